@@ -1,0 +1,53 @@
+/** Stable codes: programs may rely on them. docs/errors.md says what each one means. */
+export type ErrorCode =
+  | 'ABORTED'
+  | 'ADDON_UNAVAILABLE'
+  | 'DEVICE_UNAVAILABLE'
+  | 'DOWNLOAD_FAILED'
+  | 'EMPTY_CORPUS'
+  | 'ENGINE_FAILED'
+  | 'FORMAT_UNCLEAR'
+  | 'INPUT_INVALID'
+  | 'INPUT_NOT_FOUND'
+  | 'LIMIT_EXCEEDED'
+  | 'MODEL_CORRUPT'
+  | 'MODEL_DISPOSED'
+  | 'MODEL_NOT_FOUND'
+  | 'MODEL_UNSUPPORTED'
+  | 'NOT_FINITE'
+  | 'NO_GOLD'
+  | 'OPTION_INVALID'
+  | 'OUTPUT_EXISTS'
+  | 'OUT_OF_MEMORY'
+  | 'WRITE_FAILED'
+  | 'WRONG_TASK';
+
+export interface Place {
+  file?: string | undefined;
+  /** Counted from 1. */
+  line?: number | undefined;
+}
+
+/** Every failure that acclimate reports. The message gives the place, the cause and the next step. */
+export class AcclimateError extends Error {
+  override readonly name = 'AcclimateError';
+  readonly code: ErrorCode;
+  readonly file: string | undefined;
+  readonly line: number | undefined;
+
+  constructor(code: ErrorCode, message: string, { file, line, cause }: Place & { cause?: unknown } = {}) {
+    const place = file === undefined ? '' : line === undefined ? `${file}: ` : `${file}:${line}: `;
+    super(place + message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.file = file;
+    this.line = line;
+  }
+}
+
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new AcclimateError('ABORTED', 'Stopped on request.', { cause: signal.reason });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

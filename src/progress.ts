@@ -1,0 +1,35 @@
+export interface Progress {
+  /** More stages may be added in later releases. */
+  stage: 'download' | 'read' | 'chart' | 'train' | 'check' | 'predict';
+  /** Bytes for `download`, characters for `predict`, and tokens for the other stages. */
+  done: number;
+  /** Absent while it is unknown, as it is for a stream. */
+  total?: number;
+  secondsLeft?: number;
+  /** The file being downloaded. */
+  file?: string;
+  /** While training: the epoch, counted from 1, and the last step's loss. */
+  epoch?: number;
+  loss?: number;
+}
+
+/** How a caller follows and stops long work. */
+export interface Control {
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export type Advance = (amount: number, detail?: Pick<Progress, 'file' | 'epoch' | 'loss'>) => void;
+
+/** Reports the start of a stage, and returns the function that reports each further amount of it. */
+export function startStage({ onProgress }: Control, stage: Progress['stage'], total?: number): Advance {
+  const started = performance.now();
+  let done = 0;
+  onProgress?.({ stage, done, total });
+  return (amount, detail) => {
+    done += amount;
+    const seconds = (performance.now() - started) / 1000;
+    const secondsLeft = total === undefined || done === 0 ? undefined : (seconds * (total - done)) / done;
+    onProgress?.({ stage, done, total, secondsLeft, ...detail });
+  };
+}

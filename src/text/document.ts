@@ -1,0 +1,56 @@
+import type { Place } from '../errors.js';
+
+/** JavaScript string indices: `text.slice(start, end)`. */
+export interface Range {
+  start: number;
+  end: number;
+}
+
+export interface LabelledSpan extends Range {
+  label: string;
+  /** The parts of a discontinuous span, which `start` and `end` then enclose. */
+  fragments?: Range[];
+}
+
+export interface InputRecord {
+  id?: string | number;
+  text: string;
+  /** What a classifier such as negation is asked about. */
+  target?: Range;
+  spans?: LabelledSpan[];
+  label?: string | number;
+  /** `false` means that unmarked text is unknown, not outside every entity. */
+  complete?: boolean;
+}
+
+export type Input = string | InputRecord;
+
+export type InputFormat = 'text' | 'jsonl' | 'conll' | 'anafora' | 'tsv';
+
+/** What every reader yields. `spans` or `label` is present only where the input has gold. */
+export interface Document extends Omit<InputRecord, 'id' | 'label'> {
+  id: string | number;
+  label?: string;
+  /** Set where the input fixes the words, as CoNLL does. Such a document is one sentence. */
+  words?: Range[];
+  origin: Place & { format?: InputFormat };
+}
+
+export interface Span extends Range {
+  label: string;
+  text: string;
+  /** The probability that the model gives to exactly this span and type. */
+  score: number;
+}
+
+export interface TaggerPrediction {
+  id: string | number;
+  spans: Span[];
+}
+
+export interface ClassifierPrediction {
+  id: string | number;
+  label: string;
+  score: number;
+  scores: Record<string, number>;
+}
