@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.20)
+project(acclimate LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Torch REQUIRED)
+find_package(OpenMP)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)
+add_library(acclimate SHARED ${sources} ${CMAKE_JS_SRC})
+set_target_properties(acclimate PROPERTIES PREFIX "" SUFFIX ".node")
+target_include_directories(acclimate PRIVATE native)
+target_include_directories(acclimate SYSTEM PRIVATE ${CMAKE_JS_INC})
+target_compile_definitions(acclimate PRIVATE NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
+target_link_libraries(acclimate PRIVATE ${TORCH_LIBRARIES} ${CMAKE_JS_LIB})
+
+# at::parallel_for is inline, and serial without this flag. The runtime is the one that libtorch ships.
+if(OpenMP_CXX_FOUND)
+  separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
+  target_compile_options(acclimate PRIVATE ${openmp_flags})
+endif()
+
+if(NOT MSVC)
+  # The math flags let loops with comparisons vectorise; neither changes a result.
+  target_compile_options(acclimate PRIVATE -Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math)
+endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # The compute thread outlives the worker that first loads the addon, so the addon is never unloaded.
+  target_link_options(acclimate PRIVATE "LINKER:-z,nodelete")
+endif()
