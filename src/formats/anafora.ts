@@ -1,0 +1,73 @@
+import { mkdir, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { AcclimateError } from '../errors.js';
+import type { Document, LabelledSpan } from '../text/document.js';
+import { Offsets } from '../text/offsets.js';
+import { chooseAnnotations, foldersOf, SYSTEM_SUFFIX } from './anafora-layout.js';
+import { formatEntities, readEntities } from './anafora-xml.js';
+import { readText } from './decode.js';
+import { pacer } from './pace.js';
+import { partsOf, rangeFromIndices, rangeToIndices, spanOf } from './ranges.js';
+import { writeToFile } from './sinks.js';
+import type { Reading, Row } from './types.js';
+
+/** The text in `file`, with the gold of one of its XML files if it has any. */
+export async function readAnafora(
+  file: string,
+  xmlFiles: string[],
+  { ignoreLabels, signal, warn }: Reading,
+): Promise<Row> {
+  const { text, hadMark } = await readText(file, signal);
+  const row: Row = { text, origin: { file, format: 'anafora' } };
+  if (ignoreLabels || xmlFiles.length === 0) return row;
+  if (hadMark) {
+    warn(
+      `${file}: This text starts with a byte-order mark, and its gold offsets were counted from after it. ` +
+        'If the annotation tool counted the mark, replace it with a space.',
+    );
+  }
+  const offsets = new Offsets(text, 'anafora');
+  const pace = pacer(signal);
+  row.spans = [];
+  for (const { parts, label, name, place } of await readEntities(
+    chooseAnnotations(xmlFiles, 'gold'),
+    signal,
+  )) {
+    const placed = parts.map((part) => rangeToIndices(part, offsets, name, place));
+    row.spans.push(spanOf(placed, label));
+    await pace();
+  }
+  return row;
+}
+
+export async function writeAnafora(root: string, document: Document, spans: LabelledSpan[]): Promise<void> {
+  const offsets = new Offsets(document.text, 'anafora');
+  const entities = spans.map((span) => ({
+    parts: partsOf(span).map((part) => rangeFromIndices(part, offsets)),
+    label: span.label,
+  }));
+  const folders = foldersOf(document.id);
+  const name = folders[folders.length - 1];
+  const folder = join(root, ...folders);
+  await mkdir(folder, { recursive: true });
+  try {
+    await writeToFile(join(folder, name + SYSTEM_SUFFIX), formatEntities(name, entities));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    const message =
+      "This document's id gives the same Anafora folder as an earlier one's. " +
+      'Give each document its own id, or use --format jsonl.';
+    throw new AcclimateError('INPUT_INVALID', message, document.origin);
+  }
+}
+
+/** Whether a folder holds only what `writeAnafora` writes. A corpus has the same layout, so names are not enough. */
+export async function holdsOnlyPredictions(folder: string): Promise<boolean> {
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const ours = entry.isDirectory()
+      ? await holdsOnlyPredictions(join(folder, entry.name))
+      : entry.name.endsWith(SYSTEM_SUFFIX) || entry.name === '.DS_Store';
+    if (!ours) return false;
+  }
+  return true;
+}

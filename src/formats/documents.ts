@@ -1,0 +1,98 @@
+import { basename } from 'node:path';
+import { z } from 'zod';
+import { AcclimateError, throwIfAborted } from '../errors.js';
+import { parseOptions } from '../options.js';
+import type { Document, InputFormat } from '../text/document.js';
+import { readAnafora } from './anafora.js';
+import { readConll } from './conll.js';
+import { type Data, dataSchema, splitData } from './data.js';
+import { readText } from './decode.js';
+import { readJsonl } from './jsonl.js';
+import { pacer, untilAborted } from './pace.js';
+import { parseInput } from './record.js';
+import { findSources, type Source } from './sources.js';
+import { readTsv } from './tsv.js';
+import { INPUT_FORMATS, type Reading, type Warn } from './types.js';
+
+export interface ReadOptions {
+  format?: InputFormat | undefined;
+  /** Gold is never read: Anafora XML is not opened, and bad gold is no error. */
+  ignoreLabels?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+  /** Told of files that were left out, and the like. By default these are process warnings. */
+  onWarning?: Warn | undefined;
+}
+
+const ROW_READERS = { jsonl: readJsonl, conll: readConll, tsv: readTsv };
+
+const callSchema = z.object({ data: dataSchema, inputFormat: z.enum(INPUT_FORMATS).optional() });
+
+export const emitWarning: Warn = (message) => process.emitWarning(message, 'AcclimateWarning');
+
+/** Whether the id has the form that a row with none is given, and so says only where the row stands. */
+export function hasPositionalId({ id, origin }: Document): boolean {
+  return typeof id === 'string' && (origin.file === undefined ? /^\d+$/ : /#\d+$/).test(id);
+}
+
+async function* readSource(source: Source, reading: Reading): AsyncGenerator<Document> {
+  const { file, name, format, xmlFiles } = source;
+  if (source.kind === 'absent') {
+    // Where plain text was asked for, XML with no text of its own is such text.
+    for (const xml of xmlFiles) {
+      const id = name.replace(/[^/]*$/, '') + basename(xml);
+      yield { id, text: (await readText(xml, reading.signal)).text, origin: { file: xml, format } };
+    }
+  } else if (format === 'text') {
+    yield { id: name, text: (await readText(file, reading.signal)).text, origin: { file, format } };
+  } else if (format === 'anafora') {
+    yield { id: name, ...(await readAnafora(file, xmlFiles, reading)) };
+  } else {
+    let count = 0;
+    for await (const row of ROW_READERS[format](file, reading)) yield { id: `${name}#${++count}`, ...row };
+  }
+}
+
+async function* readFiles(paths: string[], format: InputFormat | undefined, reading: Reading) {
+  const sources = await findSources(paths, { ...reading, format });
+  const orphan = sources.find(({ kind }) => kind === 'absent');
+  if (orphan && format !== 'text') {
+    const message =
+      'This XML file has no text beside it. In Anafora, DOC.TimeNorm.gold.completed.xml needs the text file ' +
+      'DOC. To read XML as plain text, use --input-format text.';
+    throw new AcclimateError('FORMAT_UNCLEAR', message, { file: orphan.xmlFiles[0] });
+  }
+  for (const source of sources) yield* readSource(source, reading);
+}
+
+async function* readItems(
+  items: Iterable<unknown> | AsyncIterable<unknown>,
+  { ignoreLabels, signal, warn }: Reading,
+) {
+  let index = 0;
+  let warned = false;
+  const onMisplaced = () => {
+    if (warned) return;
+    warned = true;
+    warn(`In the item at index ${index}, a span's "text" is not text.slice(start, end). Check the offsets.`);
+  };
+  for await (const item of untilAborted(items, signal)) {
+    const row = parseInput(item, { origin: {}, index }, { unit: 'index', ignoreLabels, onMisplaced });
+    yield { id: String(index++), ...row };
+  }
+}
+
+/** Streams the documents of files, folders or the caller's own items. docs/formats.md has the rules. */
+export async function* readDocuments(data: Data, options: ReadOptions = {}): AsyncGenerator<Document> {
+  const { format, ignoreLabels = false, signal, onWarning = emitWarning } = options;
+  parseOptions(callSchema, { data, inputFormat: format });
+  throwIfAborted(signal);
+  const reading = { ignoreLabels, signal, warn: onWarning };
+  const given = splitData(data);
+  const documents =
+    'paths' in given ? readFiles(given.paths, format, reading) : readItems(given.items, reading);
+  const pace = pacer(signal);
+  for await (const document of documents) {
+    yield document;
+    await pace();
+  }
+}

@@ -1,0 +1,17 @@
+export { foldersOf } from './anafora-layout.js';
+export { type Data, dataOf, dataSchema } from './data.js';
+export { hasPositionalId, readDocuments, type ReadOptions } from './documents.js';
+export { LIMITS } from './limits.js';
+export { pacer } from './pace.js';
+export { type GivenPrediction, type PredictionData, readPredictions } from './predictions.js';
+export { partsOf } from './ranges.js';
+export { countMisplaced, placeSpans } from './record.js';
+export { INPUT_FORMATS } from './types.js';
+export {
+  checkPredictionOutput,
+  OUTPUT_FORMATS,
+  type OutputFormat,
+  type PredictedRow,
+  type WriteOptions,
+  writePredictions,
+} from './write.js';

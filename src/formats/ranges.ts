@@ -1,0 +1,29 @@
+import { AcclimateError, type Place } from '../errors.js';
+import type { LabelledSpan, Range } from '../text/document.js';
+import type { Offsets } from '../text/offsets.js';
+
+/** Checks a range that was read, and gives it in JavaScript indices. `name` says which one it is. */
+export function rangeToIndices({ start, end }: Range, offsets: Offsets, name: string, place: Place): Range {
+  if (start > end || end > offsets.length) {
+    const fault =
+      start > end ? 'ends before it starts' : `runs past the end of its text (${offsets.length} characters)`;
+    const message = `${name}, from ${start} to ${end}, ${fault}. Check that the offsets belong to this text.`;
+    throw new AcclimateError('INPUT_INVALID', message, place);
+  }
+  return { start: offsets.toIndex(start), end: offsets.toIndex(end) };
+}
+
+/** The span made of these parts. */
+export function spanOf(parts: Range[], label: string): LabelledSpan {
+  const start = parts.reduce((least, part) => Math.min(least, part.start), Infinity);
+  const end = parts.reduce((most, part) => Math.max(most, part.end), 0);
+  return parts.length > 1 ? { start, end, label, fragments: parts } : { start, end, label };
+}
+
+export function partsOf(span: Range & { fragments?: Range[] | null | undefined }): Range[] {
+  return span.fragments?.length ? span.fragments : [span];
+}
+
+export function rangeFromIndices({ start, end }: Range, offsets: Offsets): Range {
+  return { start: offsets.fromIndex(start), end: offsets.fromIndex(end, 'end') };
+}

@@ -1,0 +1,116 @@
+import { basename, resolve, sep } from 'node:path';
+import { AcclimateError } from '../errors.js';
+import type { InputFormat } from '../text/document.js';
+import { detectFormat } from './detect.js';
+import { pacer } from './pace.js';
+import type { Warn } from './types.js';
+import { type Found, Walker } from './walk.js';
+
+export interface Source extends Found {
+  format: InputFormat;
+  /** The file's part of its documents' ids: unique in a call, and free of how the path was spelled. */
+  name: string;
+}
+
+export interface SourceOptions {
+  format?: InputFormat | undefined;
+  /** Used only for a file whose own format is unclear. */
+  fallbackFormat?: InputFormat | undefined;
+  signal?: AbortSignal | undefined;
+  warn: Warn;
+}
+
+const PAPERWORK =
+  /^(readme|licen[cs]e|copying|notice|citation|changelog)([-_][\w-]+)?(\.(txt|md|rst|cff))?$|\.licen[cs]e$/i;
+
+async function formatOf(
+  found: Found,
+  { format, fallbackFormat, signal }: SourceOptions,
+): Promise<InputFormat> {
+  if (format) return format;
+  if (found.xmlFiles.length > 0) return 'anafora';
+  try {
+    return await detectFormat(found.file, found.kind === 'pipe', signal);
+  } catch (error) {
+    if (fallbackFormat && error instanceof AcclimateError && error.code === 'FORMAT_UNCLEAR')
+      return fallbackFormat;
+    throw error;
+  }
+}
+
+/** The last parts of the path: those below the given folder, and `extra` more. */
+function nameOf({ file, depth }: Found, extra: number): string {
+  const parts = resolve(file).split(sep).slice(1);
+  const inOwnFolder = parts.at(-1) === parts.at(-2);
+  return parts.slice(-(Math.max(1 + (depth ?? 0), inOwnFolder ? 2 : 1) + extra)).join('/');
+}
+
+/** Where two paths give one name, both take in parent folders until they differ. */
+async function nameUniquely(groups: Source[][], signal: AbortSignal | undefined): Promise<void> {
+  const pace = pacer(signal);
+  const extras = groups.map(() => 0);
+  for (let changed = true; changed;) {
+    const owners = new Map<string, number>();
+    const clashing = new Set<number>();
+    changed = false;
+    for (const [index, group] of groups.entries()) {
+      for (const source of group) {
+        const name = nameOf(source, extras[index]);
+        changed ||= name !== source.name;
+        source.name = name;
+        const owner = owners.get(name);
+        if (owner !== undefined) clashing.add(owner).add(index);
+        owners.set(name, index);
+        await pace();
+      }
+    }
+    if (clashing.size === 0) return;
+    for (const index of clashing) extras[index]++;
+  }
+}
+
+/** Every file's format is settled first, so that a stray file stops a run at its start. */
+export async function findSources(paths: readonly string[], options: SourceOptions): Promise<Source[]> {
+  const { signal, warn } = options;
+  const walker = new Walker(signal);
+  const seen = new Set<string>();
+  const groups: Source[][] = [];
+  for (const path of paths) {
+    let group: Source[] = [];
+    let files = 0;
+    let repeats = 0;
+    const paperwork = new Set<Source>();
+    for await (const found of walker.walk(path)) {
+      files++;
+      if (seen.has(resolve(found.file))) {
+        // A shell pattern gives an Anafora document twice: as its text and as its XML.
+        if (found.xmlFiles.length === 0 || found.depth !== undefined) repeats++;
+        continue;
+      }
+      seen.add(resolve(found.file));
+      const isPaperwork =
+        found.depth !== undefined && found.xmlFiles.length === 0 && PAPERWORK.test(basename(found.file));
+      const source: Source = {
+        ...found,
+        name: '',
+        format: isPaperwork ? 'text' : await formatOf(found, options),
+      };
+      if (isPaperwork) paperwork.add(source);
+      group.push(source);
+    }
+    if (paperwork.size > 0 && group.some(({ format }) => format !== 'text')) {
+      const names = [...paperwork].slice(0, 5).map((source) => nameOf(source, 0));
+      const more = paperwork.size > names.length ? ` and ${paperwork.size - names.length} more` : '';
+      warn(
+        `${path}: Left out ${names.join(', ')}${more}, as notes on the data. To read such a file, give its own path.`,
+      );
+      group = group.filter((source) => !paperwork.has(source));
+      for (const { file } of paperwork) seen.delete(resolve(file));
+    }
+    if (files === 0) warn(`${path}: This folder holds no files to read.`);
+    if (repeats > 0) warn(`${path}: ${repeats} file(s) were given more than once, and are read once.`);
+    groups.push(group);
+  }
+  await nameUniquely(groups, signal);
+  return groups.flat();
+}
