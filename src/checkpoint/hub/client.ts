@@ -1,0 +1,108 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AcclimateError, messageOf, throwIfAborted } from '../../errors.js';
+import type { HubSettings } from './settings.js';
+
+const MAX_REDIRECTS = 10;
+const ATTEMPTS = 5;
+const FIRST_PAUSE = 200;
+const LONGEST_PAUSE = 60_000;
+
+/** A failure that another attempt may not meet. */
+export class Transient extends Error {
+  /** Whether the attempt got further than any before it, which makes it not count. */
+  advanced = false;
+
+  constructor(
+    message: string,
+    readonly pause = 0,
+  ) {
+    super(message);
+  }
+}
+
+export interface Request {
+  method: 'HEAD' | 'GET';
+  /** How long the server may stay silent, in milliseconds. */
+  timeout: number;
+  headers?: Record<string, string>;
+}
+
+/** On node:http, because loading `fetch` holds the event loop and it hides the headers of a redirect. */
+export class HubClient {
+  constructor(
+    readonly settings: HubSettings,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** Follows redirects until `isFinal`. A busy or failing server is a `Transient`. */
+  async request(
+    start: URL,
+    request: Request,
+    isFinal: (response: IncomingMessage) => boolean = () => false,
+  ): Promise<IncomingMessage> {
+    let url = start;
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const response = await this.send(url, request);
+      const { statusCode: status = 0, headers } = response;
+      if (status === 408 || status === 429 || status >= 500) {
+        response.destroy();
+        throw new Transient(`HTTP ${status}`, 1000 * (Number(headers['retry-after']) || 0));
+      }
+      if (status < 300 || status >= 400 || !headers.location || isFinal(response)) return response;
+      response.destroy();
+      if (!URL.canParse(headers.location, url.href)) throw new Transient('a redirect to an invalid address');
+      url = new URL(headers.location, url);
+    }
+    throw new Transient('too many redirects');
+  }
+
+  /** Repeats `attempt`, with growing pauses, while it throws a `Transient`. */
+  async persist<Result>(file: string, attempt: () => Promise<Result>): Promise<Result> {
+    for (let failures = 0; ;) {
+      try {
+        return await attempt();
+      } catch (error) {
+        throwIfAborted(this.signal);
+        if (!(error instanceof Transient)) throw error;
+        failures = error.advanced ? 0 : failures + 1;
+        if (failures === ATTEMPTS) throw this.failed(file, error.message);
+        const pause = Math.min(Math.max(error.pause, FIRST_PAUSE * 2 ** (failures - 1)), LONGEST_PAUSE);
+        await sleep(pause, undefined, { signal: this.signal }).catch(() => throwIfAborted(this.signal));
+      }
+    }
+  }
+
+  failed(file: string, reason: string): AcclimateError {
+    const from = `Could not download from ${this.settings.endpoint.origin} (${reason}).`;
+    const message = `${from} Check the connection and try again, set HF_ENDPOINT to a mirror, or give a folder.`;
+    return new AcclimateError('DOWNLOAD_FAILED', message, { file });
+  }
+
+  private send(url: URL, { method, timeout, headers }: Request): Promise<IncomingMessage> {
+    const { token, endpoint } = this.settings;
+    const authorization = token && url.origin === endpoint.origin ? { authorization: `Bearer ${token}` } : {};
+    const allHeaders = {
+      'user-agent': 'acclimate',
+      'accept-encoding': 'identity',
+      ...authorization,
+      ...headers,
+    };
+    return new Promise<IncomingMessage>((resolve, reject) => {
+      let response: IncomingMessage | undefined;
+      const options = { method, timeout, headers: allHeaders, signal: this.signal };
+      const request = (url.protocol === 'http:' ? http : https).request(url, options, (received) => {
+        response = received;
+        resolve(received);
+      });
+      request.on('timeout', () =>
+        (response ?? request).destroy(new Error(`no answer for ${timeout / 1000} s`)),
+      );
+      request.on('error', reject);
+      request.end();
+    }).catch((error: unknown) => {
+      throw new Transient(messageOf(error) || String((error as NodeJS.ErrnoException).code));
+    });
+  }
+}

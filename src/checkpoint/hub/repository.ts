@@ -1,0 +1,149 @@
+import { AcclimateError, throwIfAborted } from '../../errors.js';
+import { type Control, startStage } from '../../progress.js';
+import type { ModelFiles } from '../files.js';
+import { RepositoryCache } from './cache.js';
+import { HubClient } from './client.js';
+import { download } from './download.js';
+import { type Lookup, lookUp } from './lookup.js';
+import { type HubSettings, hubSettings } from './settings.js';
+
+/** Every model has one of these. */
+const CONFIGS = ['config.json', 'adapter_config.json'];
+/** The longest that a cached model waits to hear of a newer commit, in milliseconds. */
+const QUICK_TIMEOUT = 3000;
+
+const isCommit = (revision: string) => /^[0-9a-f]{40}$/.test(revision);
+
+class Repository {
+  private readonly cache: RepositoryCache;
+  private readonly client: HubClient;
+
+  constructor(
+    private readonly name: string,
+    private readonly revision: string,
+    private readonly settings: HubSettings,
+    private readonly control: Control,
+  ) {
+    this.cache = new RepositoryCache(settings.cache, name);
+    this.client = new HubClient(settings, control.signal);
+  }
+
+  async open(): Promise<ModelFiles> {
+    const cached = await this.cache.commitOf(this.revision);
+    if (this.settings.offline) {
+      if (cached) return this.filesAt(cached, { online: false });
+      throw this.notFound(
+        'There is no such folder, and no such model in the cache. Unset HF_HUB_OFFLINE to download it.',
+      );
+    }
+    if (!cached) {
+      const commit = await this.currentCommit();
+      await this.cache.noteCommit(this.revision, commit);
+      return this.filesAt(commit, { online: true });
+    }
+    if (isCommit(this.revision)) return this.filesAt(cached, { online: true });
+    const commit = await this.quickCommit(cached);
+    if (commit === undefined && (await this.hasWeights(cached)))
+      return this.filesAt(cached, { online: false });
+    const files = this.filesAt(commit ?? (await this.currentCommit()), { online: true });
+    const latest = files.source.revision;
+    // The ref moves last, so that a failed update leaves the old version usable.
+    return latest === cached ? files : { ...files, keep: () => this.cache.noteCommit(this.revision, latest) };
+  }
+
+  private filesAt(
+    commit: string,
+    { online }: { online: boolean },
+  ): ModelFiles & { source: { revision: string } } {
+    return {
+      place: online ? this.name : `${this.name} (the cached copy; the hub was not reached)`,
+      source: { name: this.name, revision: commit },
+      find: async (file) => {
+        const cached = await this.cache.file(commit, file);
+        if (cached || !online || (await this.cache.isKnownAbsent(commit, file))) return cached;
+        return this.fetch(commit, file);
+      },
+    };
+  }
+
+  /** Without them the cache is no fallback, and the hub deserves more patience. */
+  private async hasWeights(commit: string): Promise<boolean> {
+    return (await this.cache.list(commit)).some((file) => /model.*\.(safetensors|bin)$/.test(file));
+  }
+
+  /** One attempt; undefined if the hub gives no commit, for whatever reason. */
+  private async quickCommit(cached: string): Promise<string | undefined> {
+    const file = (await this.cache.file(cached, CONFIGS[1])) ? CONFIGS[1] : CONFIGS[0];
+    const timeout = Math.min(this.settings.lookupTimeout, QUICK_TIMEOUT);
+    const found = await lookUp(this.client, this.url(this.revision, file), timeout).catch(() => undefined);
+    throwIfAborted(this.control.signal);
+    return found?.commit;
+  }
+
+  private async currentCommit(): Promise<string> {
+    for (const file of CONFIGS) {
+      const { status, commit } = await this.lookUp(this.revision, file);
+      if (commit) return commit;
+      if (status === 200) throw this.client.failed(this.name, 'the answer has no x-repo-commit header');
+    }
+    throw this.absent(404);
+  }
+
+  private async fetch(commit: string, file: string): Promise<string | undefined> {
+    // Some mirrors know only branches, so the commit is named only once the branch has moved on.
+    let remote = await this.lookUp(this.revision, file);
+    if ((remote.commit ?? commit) !== commit) remote = await this.lookUp(commit, file);
+    if (remote.status === 404) {
+      await this.cache.noteAbsent(commit, file);
+      return undefined;
+    }
+    return this.cache.add(commit, file, remote, (target) => {
+      const advance = startStage(this.control, 'download', remote.size);
+      return download(this.client, `${this.name}/${file}`, remote, target, (bytes) =>
+        advance(bytes, { file }),
+      );
+    });
+  }
+
+  /** The answer's status is 200 or 404. */
+  private async lookUp(revision: string, file: string): Promise<Lookup> {
+    const url = this.url(revision, file);
+    const found = await this.client.persist(this.name, () =>
+      lookUp(this.client, url, this.settings.lookupTimeout),
+    );
+    if (found.status === 200 || found.status === 404) return found;
+    if (found.status === 401 || found.status === 403) throw this.absent(found.status);
+    throw this.client.failed(this.name, `HTTP ${found.status}`);
+  }
+
+  private url(revision: string, file: string): URL {
+    return new URL(`${this.name}/resolve/${encodeURIComponent(revision)}/${file}`, this.settings.endpoint);
+  }
+
+  private absent(status: number): AcclimateError {
+    const model = this.revision === 'main' ? 'such model' : `such model at revision "${this.revision}"`;
+    return this.notFound(
+      `There is no such folder, and ${this.settings.endpoint.origin} offers no ${model} (HTTP ${status}). ` +
+        'Check the name; for a private or gated model, set HF_TOKEN.',
+    );
+  }
+
+  private notFound(message: string): AcclimateError {
+    return new AcclimateError('MODEL_NOT_FOUND', message, { file: this.name });
+  }
+}
+
+/** A model on the hub, fixed at one commit. Its files are downloaded into the cache as they are asked for. */
+export async function hubFiles(
+  name: string,
+  { revision = 'main', ...control }: { revision?: string | undefined } & Control,
+): Promise<ModelFiles> {
+  // The revision names a file under refs/.
+  if (!revision.split('/').every((part) => /^[\w+@-][\w.+@-]*$/.test(part))) {
+    throw new AcclimateError(
+      'OPTION_INVALID',
+      'Wrong option "revision": expected a branch, a tag or a commit.',
+    );
+  }
+  return new Repository(name, revision, await hubSettings(), control).open();
+}
