@@ -35,7 +35,7 @@ export async function readEntities(file: string, signal?: AbortSignal): Promise<
   const entities: ReadEntity[] = [];
   const path: string[] = [];
   let entity: { fields: Map<string, string>; place: Place } | undefined;
-  let sawRoot = false;
+  let sawRoot = false as boolean;
   const notAnafora = () => {
     const message =
       'This is not Anafora XML, which has <data>, <annotations> and <entity>. Leave it out of the input.';

@@ -26,7 +26,7 @@ export function asReadError(error: unknown, file: string): unknown {
 
 function notText(file: string, cause?: unknown): AcclimateError {
   const message =
-    'This is not UTF-8 text. If it is text in another encoding, such as UTF-16 or Windows-1252, save it as ' +
+    'This is not UTF-8 text, or it holds NUL bytes. If it is text in another encoding, such as UTF-16 or Windows-1252, save it as ' +
     'UTF-8. If it is a binary file, leave it out of the input.';
   return new AcclimateError('INPUT_INVALID', message, { file, cause });
 }

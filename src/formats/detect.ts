@@ -3,7 +3,14 @@ import { AcclimateError } from '../errors.js';
 import type { InputFormat } from '../text/document.js';
 import { isDocumentStart, tokenRows, usualWidth } from './conll-lines.js';
 import { readHead } from './decode.js';
-import { findLabelColumn, hasTarget, isInteger, namedLayout, splitCells } from './tsv-layout.js';
+import {
+  findLabelColumn,
+  hasTarget,
+  isInteger,
+  isOtherwiseSeparated,
+  namedLayout,
+  splitCells,
+} from './tsv-layout.js';
 import { INPUT_FORMATS } from './types.js';
 
 const BY_EXTENSION: [RegExp, InputFormat][] = [
@@ -33,7 +40,7 @@ function looksLikeConll(head: string[]): Verdict {
     return 'yes';
   if (rows.length >= 2 && tagged > 0.5) return 'maybe';
   // Tags with no prefix: a column of capitals beside words that are not.
-  const capitals = share(tags, (tag) => /^\p{Lu}[^\p{Ll}]*$/u.test(tag));
+  const capitals = share(tags, (tag) => /^\p{Lu}[^\p{Ll}\d]*$/u.test(tag));
   const lowerCase = rows.some(([word]) => /\p{Ll}/u.test(word));
   return rows.length >= 3 && even && capitals > 0.6 && lowerCase ? 'maybe' : 'no';
 }
@@ -41,16 +48,22 @@ function looksLikeConll(head: string[]): Verdict {
 function looksLikeTsv(head: string[]): Verdict {
   if (share(head, hasTarget) >= 0.8) return 'yes';
   const rows = head.filter((line) => line.trim().includes('\t')).map(splitCells);
-  if (rows.length < 2 || rows.length < 0.8 * head.length) return 'no';
+  if (rows.length < 2) return isOtherwiseSeparated(head) ? 'maybe' : 'no';
   if (namedLayout(rows[0])?.text !== undefined) return 'yes';
-  const column = usualWidth(rows) === 2 ? findLabelColumn(rows) : undefined;
-  if (column === undefined) return 'maybe';
-  const labels = rows.map((row) => row[column].trim());
-  const polar = labels.every((label) => /^(-?1|0|pos(itive)?|neg(ative)?|neutral)$/i.test(label));
-  // A numbered list also has integers beside text, but they seldom repeat.
-  const repeated = labels.every(isInteger) && new Set(labels).size <= Math.min(10, labels.length / 4);
-  const sentences = share(rows, (row) => row[1 - column].trim().includes(' ')) >= 0.5;
-  return sentences && (polar || repeated) ? 'yes' : 'maybe';
+  const width = usualWidth(rows);
+  const tabular = rows.filter((row) => row.length === width).length / head.length;
+  // Text taken from a PDF may have tabs for spaces, in no even columns.
+  if (tabular < 0.5) return 'no';
+  const column = width === 2 ? findLabelColumn(rows) : undefined;
+  if (column !== undefined) {
+    const labels = rows.map((row) => (row.at(column === 0 ? 0 : -1) ?? '').trim());
+    const polar = labels.every((label) => /^(-?1|0|pos(itive)?|neg(ative)?|neutral)$/i.test(label));
+    // A numbered list also has integers beside text, but they seldom repeat.
+    const repeated = labels.every(isInteger) && new Set(labels).size <= Math.min(10, labels.length / 4);
+    const sentences = share(rows, (row) => row[1 - column].trim().includes(' ')) >= 0.5;
+    if (sentences && (polar || repeated)) return tabular >= 0.8 ? 'yes' : 'maybe';
+  }
+  return tabular >= 0.8 ? 'maybe' : 'no';
 }
 
 function unclear(file: string, cause: string): AcclimateError {

@@ -12,17 +12,16 @@ export async function* readJsonValues(
 ): AsyncGenerator<{ value: unknown; origin: Document['origin'] }> {
   for await (const { text, line } of readLines(file, signal)) {
     if (!text.trim()) continue;
+    if (text.trimStart().startsWith('[')) {
+      const message = "This is a JSON array. Put each object on a line of its own, as `jq -c '.[]'` does.";
+      throw new AcclimateError('INPUT_INVALID', message, { file, line });
+    }
     let value: unknown;
     try {
       value = JSON.parse(text);
     } catch {
       // The parser's own error quotes the text, so it is not passed on as the cause.
       const message = 'This line is not valid JSON. JSON Lines has one whole object on each line.';
-      throw new AcclimateError('INPUT_INVALID', message, { file, line });
-    }
-    if (Array.isArray(value)) {
-      const message =
-        "This line is a JSON array. Put each object on a line of its own, as `jq -c '.[]'` does.";
       throw new AcclimateError('INPUT_INVALID', message, { file, line });
     }
     yield { value, origin: { file, line, format: 'jsonl' } };
@@ -36,7 +35,7 @@ export async function* readJsonl(file: string, { ignoreLabels, signal, warn }: R
       if (warned) return;
       warned = true;
       warn(
-        `${file}:${origin.line}: A span's "text" is not what its offsets cover. Offsets in files count code points.`,
+        `${file}:${String(origin.line)}: A span's "text" is not what its offsets cover. Offsets in files count code points.`,
       );
     };
     yield parseInput(value, { origin }, { unit: 'codePoint', ignoreLabels, onMisplaced });

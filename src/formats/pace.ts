@@ -22,7 +22,10 @@ export async function* untilAborted<T>(
   items: Iterable<T> | AsyncIterable<T>,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<T> {
-  if (!signal || !(Symbol.asyncIterator in items)) return yield* items;
+  if (!signal || !(Symbol.asyncIterator in items)) {
+    yield* items;
+    return;
+  }
   const iterator = items[Symbol.asyncIterator]();
   let wake = () => {};
   const onAbort = () => wake();

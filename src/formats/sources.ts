@@ -1,4 +1,4 @@
-import { basename, resolve, sep } from 'node:path';
+import { basename, dirname, resolve, sep } from 'node:path';
 import { AcclimateError } from '../errors.js';
 import type { InputFormat } from '../text/document.js';
 import { detectFormat } from './detect.js';
@@ -23,6 +23,8 @@ export interface SourceOptions {
 const PAPERWORK =
   /^(readme|licen[cs]e|copying|notice|citation|changelog)([-_][\w-]+)?(\.(txt|md|rst|cff))?$|\.licen[cs]e$/i;
 
+const isInOwnFolder = (file: string) => basename(file) === basename(dirname(resolve(file)));
+
 async function formatOf(
   found: Found,
   { format, fallbackFormat, signal }: SourceOptions,
@@ -32,8 +34,9 @@ async function formatOf(
   try {
     return await detectFormat(found.file, found.kind === 'pipe', signal);
   } catch (error) {
-    if (fallbackFormat && error instanceof AcclimateError && error.code === 'FORMAT_UNCLEAR')
-      return fallbackFormat;
+    // A file in a folder of its own name is an Anafora text, whatever tables it holds.
+    const fallback = isInOwnFolder(found.file) ? 'text' : fallbackFormat;
+    if (fallback && error instanceof AcclimateError && error.code === 'FORMAT_UNCLEAR') return fallback;
     throw error;
   }
 }
@@ -41,8 +44,7 @@ async function formatOf(
 /** The last parts of the path: those below the given folder, and `extra` more. */
 function nameOf({ file, depth }: Found, extra: number): string {
   const parts = resolve(file).split(sep).slice(1);
-  const inOwnFolder = parts.at(-1) === parts.at(-2);
-  return parts.slice(-(Math.max(1 + (depth ?? 0), inOwnFolder ? 2 : 1) + extra)).join('/');
+  return parts.slice(-(Math.max(1 + (depth ?? 0), isInOwnFolder(file) ? 2 : 1) + extra)).join('/');
 }
 
 /** Where two paths give one name, both take in parent folders until they differ. */

@@ -16,7 +16,7 @@ export function parseTag(tag: string): Tag | undefined {
   if (!match) return { type: tag, prefixed: false, opens: true, closes: true };
   const prefix = match[1].toUpperCase();
   return {
-    type: match[2] ?? '_',
+    type: match.at(2) ?? '_',
     prefixed: true,
     opens: 'BSU'.includes(prefix),
     closes: 'ELSU'.includes(prefix),

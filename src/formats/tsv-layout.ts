@@ -33,9 +33,20 @@ export function namedLayout(cells: string[]): Layout | undefined {
   return { header: true, width: cells.length, text, label, id };
 }
 
+/** Whether these lines are labelled rows with commas or the like where the tabs should be. */
+export function isOtherwiseSeparated(head: string[]): boolean {
+  const cells = head.at(0)?.replaceAll('"', '').split(/[,;|]/) ?? [];
+  if (cells.length > 1 && namedLayout(cells)) return true;
+  const separated = head.filter((line) => /^"?-?\d"?[,;|]\D|\D[,;|]"?-?\d"?\s*$/.test(line));
+  return separated.length > 1 && separated.length >= head.length - 1;
+}
+
 /** Of two columns, the one that holds labels: undefined where they look alike. */
 export function findLabelColumn(rows: string[][]): number | undefined {
   const columns = [0, 1].map((index) => rows.map((row) => (row.at(index) ?? '').trim()));
+  const isProse = (cells: string[]) =>
+    cells.filter((cell) => cell.split(' ', 4).length === 4).length > cells.length / 2;
+  if (columns.every(isProse)) return undefined;
   const signsOfText: ((cells: string[]) => number)[] = [
     (cells) => Number(cells.some(hasTarget)),
     (cells) => Number(cells.filter(isInteger).length < cells.length / 2),
@@ -53,15 +64,18 @@ export function findLayout(head: string[], file: string): Layout {
   const rows = head.map(splitCells);
   const named = rows.length > 0 ? namedLayout(rows[0]) : undefined;
   if (named) return named;
+  if (rows.slice(1, 10).some((row) => row.length > 1 && namedLayout(row))) {
+    throw new AcclimateError('INPUT_INVALID', 'There are lines above the header. Remove them.', { file });
+  }
   const unclear = (cause: string) => {
     const remedy =
       'Start it with a header that names the columns "text" and "label", or choose another --input-format.';
     return new AcclimateError('FORMAT_UNCLEAR', `${cause} ${remedy}`, { file });
   };
   const pairs = rows.filter((row) => row.length > 1);
-  if (pairs.length === 0) {
-    const separated = head.filter((line) => /^"?-?\d"?[,;|]\D|\D[,;|]"?-?\d"?\s*$/.test(line));
-    if (separated.length > 1 && separated.length >= head.length - 1) {
+  // A few tabs in a file of texts are part of those texts.
+  if (pairs.length <= rows.length / 5) {
+    if (isOtherwiseSeparated(head)) {
       const message = 'These columns are not divided by tabs. Save the file as tab-separated text.';
       throw new AcclimateError('INPUT_INVALID', message, { file });
     }

@@ -38,6 +38,7 @@ function rowParser(layout: Layout, file: string, ignoreLabels: boolean) {
     const cell = (column: number | undefined) =>
       column === undefined ? undefined : (cells.at(column) ?? '').trim();
     const row: TableRow = { text: cell(layout.text), origin };
+    if (row.text === '') throw refuse('This row has no text. Fill it in or, if it is a title, remove it.');
     const [id, label] = [cell(layout.id), cell(layout.label)];
     if (id) row.id = id;
     if (label && !ignoreLabels) {
@@ -48,7 +49,7 @@ function rowParser(layout: Layout, file: string, ignoreLabels: boolean) {
   };
 }
 
-export async function* readTsv(file: string, { ignoreLabels, signal }: Reading): AsyncGenerator<Row> {
+export async function* readTsv(file: string, { ignoreLabels, signal, warn }: Reading): AsyncGenerator<Row> {
   const rows = parseLines(readLines(file, signal), (head) => {
     const layout = findLayout(head, file);
     if (layout.text !== undefined) return rowParser(layout, file, ignoreLabels);
@@ -56,7 +57,16 @@ export async function* readTsv(file: string, { ignoreLabels, signal }: Reading):
       file,
     });
   });
-  for await (const row of rows) yield { ...row, text: row.text ?? '' };
+  let warned = false;
+  for await (const { text = '', ...row } of rows) {
+    if (!warned && text.startsWith('"') && text.endsWith('"') && text.slice(1, -1).includes('""')) {
+      warned = true;
+      warn(
+        `${file}:${String(row.origin.line)}: This text looks quoted by a spreadsheet. TSV has no quoting, so the quotes are read as text.`,
+      );
+    }
+    yield { text, ...row };
+  }
 }
 
 /** Predicted labels, where a lone column is the label, as in the task's system.tsv. */

@@ -7,7 +7,7 @@ type Matches = (GivenPrediction | undefined)[];
 
 /** An id is the user's own, and might be text. */
 export function showId(id: string | number | undefined): string {
-  return /^\S{1,200}$/.test(String(id)) ? `"${id}"` : '(not shown)';
+  return /^\S{1,200}$/.test(String(id)) ? `"${String(id)}"` : '(not shown)';
 }
 
 function byOrder(gold: Document[], predictions: GivenPrediction[]): Matches {

@@ -111,5 +111,5 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
     );
   }
   const metrics = scorer.result();
-  return { ...metrics, warnings: [...warnings, ...metrics.warnings] };
+  return { ...metrics, warnings: [...new Set([...warnings, ...metrics.warnings])] };
 }

@@ -62,8 +62,10 @@ export class Scorer {
       throw new AcclimateError('WRONG_TASK', `This prediction is not for ${this.#task}.`, gold.origin);
     }
     this.#documents++;
-    if (this.#task === 'tagging')
-      return this.#addSpans(gold, prediction && 'spans' in prediction ? prediction.spans : []);
+    if (this.#task === 'tagging') {
+      this.#addSpans(gold, prediction && 'spans' in prediction ? prediction.spans : []);
+      return;
+    }
     const label = prediction && 'label' in prediction ? prediction.label : null;
     if (label !== null) this.#predictedLabels.add(label);
     this.#confusion.add(this.#rename(gold.label ?? '') ?? null, label);
