@@ -7,6 +7,8 @@ import type { HubClient } from './client.js';
 export interface Lookup {
   url: URL;
   status: number;
+  /** Whether a 404 is about the repository or the revision, and so says nothing of the file. */
+  revisionMissing: boolean;
   commit: string | undefined;
   /** Names the content; for a large file it is its SHA-256. */
   etag: string;
@@ -37,6 +39,7 @@ export async function lookUp(client: HubClient, url: URL, timeout: number): Prom
   return {
     url,
     status,
+    revisionMissing: /^(Repo|Revision)NotFound$/.test(header(response, 'x-error-code') ?? ''),
     commit: commit !== undefined && isPlainName(commit) ? commit : undefined,
     etag: isPlainName(etag) ? etag : createHash('sha1').update(`${url.href} ${commit} ${etag}`).digest('hex'),
     size: Number.isSafeInteger(size) && size > 0 ? size : undefined,

@@ -111,8 +111,9 @@ class Repository {
     const found = await this.client.persist(this.name, () =>
       lookUp(this.client, url, this.settings.lookupTimeout),
     );
+    if (found.revisionMissing || found.status === 401 || found.status === 403)
+      throw this.absent(found.status);
     if (found.status === 200 || found.status === 404) return found;
-    if (found.status === 401 || found.status === 403) throw this.absent(found.status);
     throw this.client.failed(this.name, `HTTP ${found.status}`);
   }
 
