@@ -1,0 +1,45 @@
+#include "binding/commands.h"
+
+namespace {
+
+Napi::Object initialize(Napi::Env env, Napi::Object exports) {
+  using namespace acclimate;
+  start_calls(env);
+  const std::initializer_list<std::pair<const char*, Command>> all = {
+      {"describe", commands::describe},
+      {"timeMatmul", commands::time_matmul},
+      {"release", commands::release},
+      {"loadModel", commands::load_model},
+      {"copyModel", commands::copy_model},
+      {"shareStages", commands::share_stages},
+      {"growModel", commands::grow_model},
+      {"readTensor", commands::read_tensor},
+      {"createScheme", commands::create_scheme},
+      {"createCorpus", commands::create_corpus},
+      {"extendCorpus", commands::extend_corpus},
+      {"createCache", commands::create_cache},
+      {"encode", commands::encode},
+      {"decode", commands::decode},
+      {"createCharts", commands::create_charts},
+      {"buildCharts", commands::build_charts},
+      {"constrainCharts", commands::constrain_charts},
+      {"compareCharts", commands::compare_charts},
+      {"createSoftLabels", commands::create_soft_labels},
+      {"createClassLabels", commands::create_class_labels},
+      {"countTaught", commands::count_taught},
+      {"createMeanTeacher", commands::create_mean_teacher},
+      {"consultPrototypes", commands::consult_prototypes},
+      {"createTrainer", commands::create_trainer},
+      {"student", commands::student},
+      {"step", commands::step},
+      {"inspectCrf", commands::inspect_crf},
+  };
+  for (const auto& [name, command] : all) exports.Set(name, as_function(env, command));
+  exports.Set("cancel", Napi::Function::New(env, cancel_call));
+  exports.Set("abandon", Napi::Function::New(env, abandon_calls));
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(acclimate, initialize)

@@ -1,0 +1,87 @@
+#include "binding/commands.h"
+#include "binding/values.h"
+#include "infer/entities.h"
+
+namespace acclimate::commands {
+
+Work create_scheme(const Napi::Object& arguments) {
+  const Fields fields(arguments);
+  auto scheme = std::make_shared<crf::Scheme>(crf::Scheme{.tags = static_cast<int>(fields.integer("tags")),
+                                                          .opens = fields.array<uint8_t>("opens"),
+                                                          .follows = fields.array<uint8_t>("follows"),
+                                                          .closes = fields.array<uint8_t>("closes"),
+                                                          .joins = fields.array<uint8_t>("joins"),
+                                                          .types = fields.array<int32_t>("types")});
+  return [scheme] {
+    scheme->check();
+    return handle_reply(scheme);
+  };
+}
+
+Work create_corpus(const Napi::Object&) {
+  return [] { return handle_reply(std::make_shared<Corpus>()); };
+}
+
+Work extend_corpus(const Napi::Object& arguments) {
+  const Fields fields(arguments);
+  const Fields sequences = fields.object("sequences");
+  return [corpus = fields.handle<Corpus>("corpus"),
+          columns = SequenceColumns{.tokens = sequences.array<int32_t>("tokens"),
+                                    .token_counts = sequences.array<int32_t>("tokenCounts"),
+                                    .unit_rows = sequences.array<int32_t>("unitRows"),
+                                    .unit_counts = sequences.array<int32_t>("unitCounts"),
+                                    .continues = sequences.array<uint8_t>("continues")}] {
+    corpus->append(columns);
+    return nothing();
+  };
+}
+
+Work create_cache(const Napi::Object& arguments) {
+  const Fields fields(arguments);
+  return [depth = static_cast<int>(fields.integer("depth")), bytes = fields.integer("bytes"),
+          precision = fields.precision("precision")] {
+    return handle_reply(std::make_shared<FeatureCache>(depth, bytes, precision));
+  };
+}
+
+Work encode(const Napi::Object& arguments) {
+  const Fields fields(arguments);
+  return
+      [model = fields.handle<Weights>("model"), corpus = fields.handle<Corpus>("corpus"),
+       sequences = fields.array<int32_t>("sequences"), cache = fields.optional_handle<FeatureCache>("cache"),
+       most_tokens = fields.integer("mostTokens"), precision = fields.precision("precision")] {
+        return handle_reply(std::make_shared<Logits>(
+            compute_logits(*model, corpus, sequences, cache.get(), most_tokens, precision)));
+      };
+}
+
+Work decode(const Napi::Object& arguments) {
+  const Fields fields(arguments);
+  const crf::Decoder decoder =
+      fields.text("decoder") == "argmax" ? crf::Decoder::kArgmax : crf::Decoder::kViterbi;
+  return [models = fields.handles<Weights>("models"), scheme = fields.handle<crf::Scheme>("scheme"),
+          logits = fields.handles<Logits>("logits"), temperature = fields.number("temperature"),
+          decoder]() -> Reply {
+    std::vector<int32_t> firsts;
+    std::vector<int32_t> lasts;
+    std::vector<int32_t> types;
+    std::vector<double> scores;
+    for (const crf::Entity& entity :
+         find_entities(mean_moves(models, *scheme), mean_logits(logits), temperature, decoder)) {
+      firsts.push_back(entity.first);
+      lasts.push_back(entity.last);
+      types.push_back(entity.type);
+      scores.push_back(entity.probability);
+    }
+    return [=](Napi::Env env) {
+      Napi::Object result = Napi::Object::New(env);
+      result.Set("firsts", typed_array(env, firsts));
+      result.Set("lasts", typed_array(env, lasts));
+      result.Set("types", typed_array(env, types));
+      result.Set("scores", typed_array(env, scores));
+      return result;
+    };
+  };
+}
+
+}  // namespace acclimate::commands

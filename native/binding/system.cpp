@@ -1,0 +1,69 @@
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <ATen/Version.h>
+#include <ATen/ops/mm.h>
+#include <torch/version.h>
+
+#include <chrono>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "binding/commands.h"
+#include "binding/values.h"
+#include "core/workspace.h"
+#include "ops/linear_cpu.h"
+
+namespace acclimate::commands {
+
+Work describe(const Napi::Object&) {
+  return []() -> Reply {
+    return [threads = at::get_num_threads(), vectors = at::get_cpu_capability(),
+            devices = at::hasCUDA() ? at::getNumGPUs() : 0](Napi::Env env) {
+      Napi::Object result = Napi::Object::New(env);
+      result.Set("torch", TORCH_VERSION);
+      result.Set("vectors", vectors);
+      Napi::Object kernels = Napi::Object::New(env);
+      for (const auto& [name, precision] : ops::kPrecisions) {
+        if (const char* found = ops::cpu::matrix_kernels(precision)) kernels.Set(name, found);
+      }
+      result.Set("matrixKernels", kernels);
+      result.Set("threads", threads);
+      result.Set("cudaDevices", devices);
+      return result;
+    };
+  };
+}
+
+Work time_matmul(const Napi::Object& arguments) {
+  const Fields fields(arguments);
+  return [device = fields.text("device"), rows = fields.integer("rows"), depth = fields.integer("depth"),
+          columns = fields.integer("columns")]() -> Reply {
+    Workspace workspace{at::Device(device)};
+    const at::Tensor left = workspace.take(rows, depth).fill_(0.5);
+    const at::Tensor right = workspace.take(columns, depth).fill_(0.5);
+    at::Tensor product = workspace.take(rows, columns).zero_();
+    const auto start = std::chrono::steady_clock::now();
+    at::mm_out(product, left, right.t())[0][0].item();  // reading a value waits for the device
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    return [elapsed](Napi::Env env) { return Napi::Number::New(env, elapsed.count()); };
+  };
+}
+
+// Freeing a model takes tens of milliseconds, so it is done on the compute thread too.
+Work release(const Napi::Object& arguments) {
+  const Fields fields(arguments);
+  return [object = std::move(fields.any_handle("handle").object), trim = fields.flag("trim")]() mutable {
+    object.reset();
+    if (trim) {
+      Workspace::free_unused();
+#ifdef __GLIBC__
+      malloc_trim(0);
+#endif
+    }
+    return nothing();
+  };
+}
+
+}  // namespace acclimate::commands

@@ -1,0 +1,108 @@
+// Copies between JavaScript values and plain C++ ones.
+#pragma once
+
+#include <napi.h>
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <string>
+#include <typeinfo>
+#include <vector>
+
+#include "binding/call.h"
+#include "core/failure.h"
+#include "ops/dispatch.h"
+
+namespace acclimate {
+
+// What JavaScript holds in place of an engine object. A call copies the pointer, so releasing a handle never
+// disturbs work that has been asked for.
+struct Handle {
+  std::shared_ptr<void> object;
+  const std::type_info* type;
+};
+
+template <typename T>
+Reply handle_reply(std::shared_ptr<T> object) {
+  return [object = std::move(object)](Napi::Env env) {
+    return Napi::External<Handle>::New(env, new Handle{object, &typeid(T)},
+                                       [](Napi::Env, const Handle* handle) { delete handle; });
+  };
+}
+
+template <typename T>
+std::shared_ptr<T> object_of(const Napi::Value& value) {
+  const Handle& handle = *value.As<Napi::External<Handle>>().Data();
+  require(handle.object && *handle.type == typeid(T), "a live handle of another kind");
+  return std::static_pointer_cast<T>(handle.object);
+}
+
+template <typename T>
+Napi::Value typed_array(Napi::Env env, const std::vector<T>& values) {
+  Napi::TypedArrayOf<T> array = Napi::TypedArrayOf<T>::New(env, values.size());
+  std::ranges::copy(values, array.Data());
+  return array;
+}
+
+// Typed reads of an object's fields. A field of another type throws.
+class Fields {
+ public:
+  explicit Fields(const Napi::Value& value) : object_(value.As<Napi::Object>()) {}
+
+  bool has(const char* name) const { return !object_.Get(name).IsUndefined(); }
+  Fields object(const char* name) const { return Fields(object_.Get(name)); }
+  double number(const char* name) const { return object_.Get(name).As<Napi::Number>().DoubleValue(); }
+  float real(const char* name) const { return static_cast<float>(number(name)); }
+  int64_t integer(const char* name) const { return object_.Get(name).As<Napi::Number>().Int64Value(); }
+  bool flag(const char* name) const { return object_.Get(name).ToBoolean(); }
+  std::string text(const char* name) const { return object_.Get(name).As<Napi::String>().Utf8Value(); }
+
+  template <typename T>
+  std::vector<T> array(const char* name) const {
+    const auto array = object_.Get(name).As<Napi::TypedArrayOf<T>>();
+    require(array.ElementSize() == sizeof(T), "a typed array of another kind");
+    return {array.Data(), array.Data() + array.ElementLength()};
+  }
+
+  // read(value) for each element of a plain array.
+  template <typename Read>
+  auto list(const char* name, const Read& read) const {
+    const auto array = object_.Get(name).As<Napi::Array>();
+    std::vector<decltype(read(Napi::Value()))> values;
+    values.reserve(array.Length());
+    for (uint32_t i = 0; i < array.Length(); ++i) values.push_back(read(array.Get(i)));
+    return values;
+  }
+
+  ops::Precision precision(const char* name) const {
+    for (const auto& [spelling, precision] : ops::kPrecisions) {
+      if (has(name) && text(name) == spelling) return precision;
+    }
+    return ops::Precision::kFp32;
+  }
+
+  Handle& any_handle(const char* name) const {
+    return *object_.Get(name).As<Napi::External<Handle>>().Data();
+  }
+
+  template <typename T>
+  std::shared_ptr<T> handle(const char* name) const {
+    return object_of<T>(object_.Get(name));
+  }
+
+  template <typename T>
+  std::vector<std::shared_ptr<T>> handles(const char* name) const {
+    return list(name, object_of<T>);
+  }
+
+  template <typename T>
+  std::shared_ptr<T> optional_handle(const char* name) const {
+    return has(name) ? handle<T>(name) : nullptr;
+  }
+
+ private:
+  Napi::Object object_;
+};
+
+}  // namespace acclimate

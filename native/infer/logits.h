@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/workspace.h"
+#include "crf/chain.h"
+#include "infer/feature_cache.h"
+
+namespace acclimate {
+
+// A model's output on some sequences of a corpus, without dropout.
+struct Logits {
+  std::shared_ptr<const Corpus> corpus;
+  std::vector<int32_t> sequences;
+  std::vector<int64_t> offsets;  // [sequences + 1] into the rows of `values`
+  at::Tensor values;             // [units, labels], on the host
+
+  // The chain over sequences[begin] … sequences[end − 1].
+  crf::Chain chain(size_t begin, size_t end, double temperature) const;
+};
+
+// [units, labels] on the model's device, in `workspace`. `cache` may be null.
+at::Tensor batch_logits(const Weights& weights, const Batch& batch, FeatureCache* cache,
+                        Workspace& workspace);
+
+// Of several models, on the same sequences.
+Logits mean_logits(const std::vector<std::shared_ptr<Logits>>& all);
+
+// Runs at most `most_tokens` at a time, and each repeated sequence once. `cache` may be null.
+Logits compute_logits(const Weights& weights, std::shared_ptr<const Corpus> corpus,
+                      std::vector<int32_t> sequences, FeatureCache* cache, int64_t most_tokens,
+                      ops::Precision precision);
+
+// A contiguous copy on the host, or the tensor itself if it is there. Throws NOT_FINITE on NaN or infinity.
+at::Tensor finite_on_host(const at::Tensor& logits);
+
+// The model's learned moves under `scheme`. A classifier has none.
+crf::Moves moves_of(const Weights& weights, const crf::Scheme& scheme);
+// The mean of several models' moves. With mean_logits(), a path's score is the mean of the models' scores for
+// it.
+crf::Moves mean_moves(const std::vector<std::shared_ptr<Weights>>& models, const crf::Scheme& scheme);
+
+}  // namespace acclimate

@@ -1,0 +1,47 @@
+#include "ops/linear.h"
+
+#include <ATen/ops/addmm.h>
+#include <ATen/ops/mm.h>
+
+#include "ops/linear_cpu.h"
+
+namespace acclimate::ops {
+namespace {
+
+void multiply(Precision precision, const at::Tensor& left, const at::Tensor& right, at::Tensor out,
+              bool accumulate) {
+  if (fused_on_cpu(out) && cpu::multiply(precision, left, right, out, accumulate)) return;
+  if (accumulate) {
+    out.addmm_(left, right);
+  } else {
+    at::mm_out(out, left, right);
+  }
+}
+
+}  // namespace
+
+void project(Precision precision, const at::Tensor& x, const Affine& layer, at::Tensor y) {
+  if (fused_on_cpu(y) && cpu::linear(precision, x, layer, false, y)) return;
+  at::mm_out(y, x, layer.weight.t());
+}
+
+void linear(Precision precision, const at::Tensor& x, const Affine& layer, at::Tensor y) {
+  if (fused_on_cpu(y) && cpu::linear(precision, x, layer, true, y)) return;
+  at::addmm_out(y, layer.bias, x, layer.weight.t());
+}
+
+void input_gradient(Precision precision, const at::Tensor& y_gradient, const Affine& layer,
+                    at::Tensor x_gradient, bool accumulate) {
+  multiply(precision, y_gradient, layer.weight, std::move(x_gradient), accumulate);
+}
+
+void add_weight_gradient(Precision precision, const at::Tensor& y_gradient, const at::Tensor& x,
+                         const at::Tensor& gradient) {
+  multiply(precision, y_gradient.t(), x, gradient, true);
+}
+
+void add_bias_gradient(const at::Tensor& y_gradient, const at::Tensor& gradient) {
+  gradient.add_(y_gradient.sum(0));
+}
+
+}  // namespace acclimate::ops

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "crf/constraints.h"
+#include "infer/logits.h"
+#include "train/loss_term.h"
+
+namespace acclimate {
+
+struct ChartSizes {
+  std::vector<double> log_paths;  // for each sequence
+  std::vector<int32_t> pairs;     // for each sequence, over all of its units
+};
+
+// A chart for each sequence of a corpus, and the loss under them: log Z(all paths) − log Z(the chart's).
+// The scans run on the host, whatever the model's device.
+class Charts final : public LossTerm {
+ public:
+  Charts(std::shared_ptr<const crf::Scheme> scheme, double temperature)
+      : scheme_(std::move(scheme)), temperature_(temperature) {}
+
+  // Charts the sequences of `logits`, which `weights` gave.
+  ChartSizes build(const Weights& weights, const Logits& logits, double threshold);
+
+  // Charts the paths that obey `rules`, which covers the units of `sequences` in order.
+  void constrain(const Corpus& corpus, std::span<const int32_t> sequences, const crf::Constraints& rules);
+  // For each sequence: whether its chart shares a path with its chart in `other`.
+  std::vector<uint8_t> meets(const Charts& other, const Corpus& corpus,
+                             std::span<const int32_t> sequences) const;
+
+  void add(const Weights& weights, const Batch& batch, const at::Tensor& logits, double weight,
+           const LossSums& sums) const override;
+
+ private:
+  const crf::Chart& of(int32_t sequence) const;
+
+  std::shared_ptr<const crf::Scheme> scheme_;
+  double temperature_;
+  std::vector<crf::Chart> charts_;
+};
+
+}  // namespace acclimate

@@ -1,0 +1,46 @@
+// Cross-entropy to stored targets (BLCUFIGHT, section 2.2.2). With p = softmax(logits / τ) and H the units of
+// a sequence that have a target:   loss = −(1 / |H|) Σ_{n ∈ H} Σ_c target[n, c] · log p[n, c]
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "infer/logits.h"
+#include "train/loss_term.h"
+
+namespace acclimate {
+
+struct Teaching {
+  double temperature = 1;
+  bool sharpen = false;  // s ∝ p² / f, where f is the class's summed probability over the units
+  bool hard = false;     // all of the probability goes to the likeliest class
+  double threshold = 0;  // a unit has a target if max s is greater
+};
+
+class SoftLabels final : public LossTerm {
+ public:
+  // A teacher's output on any of the corpus's sequences, in parts.
+  SoftLabels(const std::vector<std::shared_ptr<Logits>>& teacher, const Teaching& teaching,
+             at::Device device);
+  // A class for each unit of the corpus, or −1 for none.
+  SoftLabels(const Corpus& corpus, const std::vector<int32_t>& classes, int64_t labels, double temperature,
+             at::Device device);
+
+  int64_t taught_units() const { return taught_units_; }
+
+  void add(const Weights& weights, const Batch& batch, const at::Tensor& logits, double weight,
+           const LossSums& sums) const override;
+
+ private:
+  void store(const Corpus& corpus, const at::Tensor& targets, at::Device device);
+
+  double temperature_;
+  at::Tensor targets_;  // [the corpus's units, labels], each row divided by its |H|
+  int64_t taught_units_ = 0;
+};
+
+// Adds weight · −Σ targets ∘ log softmax(logits / τ) for each sequence, and its gradient.
+void add_cross_entropy(const Batch& batch, const at::Tensor& logits, const at::Tensor& targets,
+                       double temperature, double weight, const LossSums& sums);
+
+}  // namespace acclimate

@@ -1,0 +1,89 @@
+#include "train/trainer.h"
+
+#include <chrono>
+
+#include "core/failure.h"
+#include "infer/logits.h"
+#include "model/encoder.h"
+
+namespace acclimate {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+}  // namespace
+
+Trainer::Trainer(const Weights& source, std::shared_ptr<const Corpus> corpus,
+                 std::shared_ptr<FeatureCache> cache, const TrainerSettings& settings)
+    : settings_(settings),
+      corpus_(std::move(corpus)),
+      cache_(std::move(cache)),
+      student_(std::make_shared<Weights>(source)),
+      gradients_(source.architecture, source.device),
+      flat_gradients_(gradients_.allocate_from(settings.frozen_depth).values),
+      optimizer_(student_->copy_from(settings.frozen_depth), settings.adam) {
+  require(settings.frozen_depth >= 0 && settings.frozen_depth <= source.architecture.encoder_depth(),
+          "a depth within the encoder");
+  require(!cache_ || cache_->depth() == settings.frozen_depth, "a cache of the frozen stages");
+}
+
+StepResult Trainer::step(std::span<const int32_t> sequences, const std::vector<WeightedTerm>& terms,
+                         double learning_rate) {
+  const Clock::time_point start = Clock::now();
+  corpus_->check(sequences);
+  const std::optional<Noise> noise =
+      settings_.dropout ? std::optional(Noise{settings_.seed, steps_}) : std::nullopt;
+  StepResult result;
+  flat_gradients_.zero_();
+  for (const std::span<const int32_t> run : corpus_->split(sequences, settings_.most_tokens)) {
+    accumulate(Batch(*student_, *corpus_, run, settings_.precision, noise), terms,
+               1.0 / static_cast<double>(sequences.size()), result);
+  }
+  optimizer_.step(flat_gradients_, learning_rate);
+  for (const WeightedTerm& each : terms) each.term->follow(optimizer_.weights());
+  ++steps_;
+  result.seconds = seconds_since(start);
+  return result;
+}
+
+void Trainer::accumulate(const Batch& batch, const std::vector<WeightedTerm>& terms, double share,
+                         StepResult& result) {
+  const Weights& weights = *student_;
+  Workspace workspace(weights.device);
+  const at::Tensor states = workspace.take(batch.tokens(), weights.architecture.hidden);
+  const at::Tensor logit_gradient = workspace.take(batch.units(), weights.architecture.labels).zero_();
+  if (cache_) {
+    cache_->fill(weights, batch, states);
+  } else {
+    run_stages(weights, batch, states, 0, settings_.frozen_depth);
+  }
+  TapedPass pass(weights, batch, states, settings_.frozen_depth);
+  const Clock::time_point start = Clock::now();
+  const auto count = static_cast<int64_t>(batch.sequences.size());
+  const LossSums sums{logit_gradient.new_zeros({count}), logit_gradient, gradients_};
+  for (const auto& [term, weight] : terms) term->add(weights, batch, pass.logits(), weight * share, sums);
+  const at::Tensor on_host = finite_on_host(sums.losses);
+  const std::span losses(on_host.const_data_ptr<float>(), count);
+  result.loss_seconds += seconds_since(start);
+
+  std::vector<int32_t> learning;
+  for (int32_t i = 0; i < count; ++i) {
+    result.loss += losses[i];
+    if (settings_.negligible_loss == 0 || losses[i] >= settings_.negligible_loss * share) {
+      learning.push_back(i);
+    } else {
+      result.skipped_tokens += batch.token_offsets[i + 1] - batch.token_offsets[i];
+    }
+  }
+  if (static_cast<int64_t>(learning.size()) == count) {
+    pass.backward(logit_gradient, gradients_);
+  } else if (!learning.empty()) {
+    pass.backward_of(learning, logit_gradient, gradients_);
+  }
+}
+
+}  // namespace acclimate
