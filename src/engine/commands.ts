@@ -1,0 +1,218 @@
+// The addon's surface: each command's arguments and result. native/binding/commands.h lists the same.
+import type { Architecture, WeightSource } from '../checkpoint/types.js';
+import type { Decoder, Entities } from '../pipeline/backend.js';
+import type { Constraints } from '../pipeline/constraints.js';
+import type { SchemeTables } from '../pipeline/scheme.js';
+import type { Sequences } from '../pipeline/sequences.js';
+
+declare const kind: unique symbol;
+/** Stands for an object that stays in the engine. */
+export interface Handle<Kind extends string = string> {
+  readonly [kind]: Kind;
+}
+
+export const PRECISIONS = ['fp32', 'bf16', 'int8'] as const;
+/** What the layers' matrix products round their operands to. */
+export type Precision = (typeof PRECISIONS)[number];
+
+export interface EngineFacts {
+  torch: string;
+  vectors: string;
+  /** For each precision that this processor has kernels for, their name. */
+  matrixKernels: Partial<Record<Precision, string>>;
+  threads: number;
+  cudaDevices: number;
+}
+
+/** One term of a step's loss. */
+export type Term = { weight: number } & (
+  { charts: Handle<'charts'> } | { labels: Handle<'labels'> } | { teacher: Handle<'teacher'> }
+);
+
+export interface StepResult {
+  /** The mean over the step's sequences. */
+  loss: number;
+  seconds: number;
+  /** The part spent in the loss terms. */
+  lossSeconds: number;
+  /** Of the sequences whose loss was negligible. */
+  skippedTokens: number;
+}
+
+interface OfModel {
+  model: Handle<'model'>;
+}
+
+interface OfSequences {
+  corpus: Handle<'corpus'>;
+  sequences: Int32Array;
+}
+
+/** A depth counts stages: the embeddings, then each layer. */
+export interface Commands {
+  describe: (none: object) => EngineFacts;
+  /** The seconds that one matrix product takes. */
+  timeMatmul: (size: { device: string; rows: number; depth: number; columns: number }) => number;
+  /** `trim` also gives the engine's spare buffers back to the system. */
+  release: (given: { handle: Handle; trim?: boolean }) => undefined;
+
+  /** What `weights` lacks of the head is new, by `seed`. With no `weights` at all, they are random. */
+  loadModel: (given: {
+    architecture: Architecture;
+    weights: WeightSource[];
+    device: string;
+    seed: number;
+  }) => Handle<'model'>;
+  /** Has its own copy of the stages from `depth` up, and shares the others. With no depth it shares all. */
+  copyModel: (given: OfModel & { depth?: number }) => Handle<'model'>;
+  /** Frees the model's leading stages that equal the other's, and gives their depth. */
+  shareStages: (given: OfModel & { other: Handle<'model'> }) => number;
+  /** With more labels, and with more tokens, each of which starts as the mean of its pieces. */
+  growModel: (
+    given: OfModel & { labels: number; tokens: { pieces: Int32Array }[]; seed: number },
+  ) => Handle<'model'>;
+  readTensor: (
+    which:
+      | (OfModel & { name: string })
+      | { teacher: Handle<'teacher'>; name: string }
+      | { trainer: Handle<'trainer'>; gradient: string }
+      | { logits: Handle<'logits'> },
+  ) => Float32Array;
+
+  createScheme: (tables: SchemeTables) => Handle<'scheme'>;
+  createCorpus: (none: object) => Handle<'corpus'>;
+  extendCorpus: (given: { corpus: Handle<'corpus'>; sequences: Sequences }) => undefined;
+  /** For one corpus, and the models that share one source's stages up to `depth`. */
+  createCache: (given: {
+    depth: number;
+    bytes: number;
+    precision?: Precision | undefined;
+  }) => Handle<'cache'>;
+  encode: (
+    given: OfModel &
+      OfSequences & {
+        cache?: Handle<'cache'> | undefined;
+        mostTokens: number;
+        precision?: Precision | undefined;
+      },
+  ) => Handle<'logits'>;
+  /** Under the mean of the models' scores. `logits` has each one's output on the same sequences. */
+  decode: (given: {
+    models: Handle<'model'>[];
+    logits: Handle<'logits'>[];
+    scheme: Handle<'scheme'>;
+    temperature: number;
+    decoder: Decoder;
+  }) => Entities;
+
+  createCharts: (given: { scheme: Handle<'scheme'>; temperature: number }) => Handle<'charts'>;
+  /** For each sequence: the logarithm of its chart's number of paths, and its number of tag pairs. */
+  buildCharts: (
+    given: OfModel & { charts: Handle<'charts'>; logits: Handle<'logits'>; threshold: number },
+  ) => {
+    logPaths: Float64Array;
+    pairs: Int32Array;
+  };
+  /** Charts the paths that obey the constraints, which cover the units of `sequences` in order. */
+  constrainCharts: (given: OfSequences & { charts: Handle<'charts'>; constraints: Constraints }) => undefined;
+  /** For each sequence: 1 if its two charts share a path. */
+  compareCharts: (given: OfSequences & Record<'charts' | 'other', Handle<'charts'>>) => Uint8Array;
+  /** From a teacher's output on a corpus, in parts. native/train/soft_labels.h has the formulas. */
+  createSoftLabels: (
+    given: OfModel & {
+      logits: Handle<'logits'>[];
+      temperature: number;
+      sharpen: boolean;
+      hard: boolean;
+      threshold: number;
+    },
+  ) => Handle<'labels'>;
+  /** From a class for each unit of the corpus, or -1 for none. */
+  createClassLabels: (
+    given: OfModel & { corpus: Handle<'corpus'>; classes: Int32Array; temperature: number },
+  ) => Handle<'labels'>;
+  /** How many units have a target. */
+  countTaught: (given: { labels: Handle<'labels'> }) => number;
+  /** It follows the student of every step that has it as a term. */
+  createMeanTeacher: (
+    given: OfModel & {
+      frozenDepth: number;
+      cache?: Handle<'cache'> | undefined;
+      smoothing: number;
+      temperature: number;
+    },
+  ) => Handle<'teacher'>;
+  /** For each sequence of `logits`, its pseudo-label or -1; for each class, its number of prototypes. */
+  consultPrototypes: (
+    given: OfModel & {
+      cache: Handle<'cache'>;
+      logits: Handle<'logits'>;
+      mostTokens: number;
+      share: number;
+      most: number;
+      filter: boolean;
+    },
+  ) => { classes: Int32Array; sizes: Int32Array };
+
+  createTrainer: (
+    given: OfModel & {
+      corpus: Handle<'corpus'>;
+      cache?: Handle<'cache'> | undefined;
+      frozenDepth: number;
+      mostTokens: number;
+      dropout: boolean;
+      seed: number;
+      epsilon: number;
+      weightDecay: number;
+      /** 0 for no limit. */
+      clipNorm: number;
+      /** A sequence with a lower loss has no backward pass. */
+      negligibleLoss: number;
+      precision?: Precision | undefined;
+    },
+  ) => Handle<'trainer'>;
+  /** The model that the trainer changes. It outlives the trainer. */
+  student: (given: { trainer: Handle<'trainer'> }) => Handle<'model'>;
+  step: (given: {
+    trainer: Handle<'trainer'>;
+    sequences: Int32Array;
+    terms: Term[];
+    learningRate: number;
+  }) => StepResult;
+
+  /** For tests: every quantity of the CRF on `logits`, under the chart of `sourceLogits`. */
+  inspectCrf: (
+    given: Record<'logits' | 'sourceLogits' | 'transitions' | 'start', Float32Array> & {
+      scheme: Handle<'scheme'>;
+      temperature: number;
+      threshold: number;
+      cutBefore?: boolean;
+      cutAfter?: boolean;
+    },
+  ) => Record<string, Float64Array>;
+}
+
+export type Arguments<Name extends keyof Commands> = Parameters<Commands[Name]>[0];
+export type Result<Name extends keyof Commands> = ReturnType<Commands[Name]>;
+/** The commands that make an object. */
+export type Maker = { [Name in keyof Commands]: Result<Name> extends Handle ? Name : never }[keyof Commands];
+
+export interface JobSettings {
+  /** By default, one for each core. */
+  threads?: number | undefined;
+  /** Goes before training, and may run between its layers. */
+  urgent?: boolean;
+  /** For tests: runs each fused kernel's plain twin. */
+  plain?: boolean;
+}
+
+export type Addon = {
+  [Name in keyof Commands]: (
+    given: Arguments<Name>,
+    job: JobSettings & { ticket: number },
+  ) => Promise<Result<Name>>;
+} & {
+  cancel(ticket: number): void;
+  /** Cancels this thread's calls and waits for them. Their promises never settle. */
+  abandon(): void;
+};

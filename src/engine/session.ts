@@ -1,0 +1,83 @@
+import { AcclimateError, type ErrorCode, messageOf, throwIfAborted } from '../errors.js';
+import { loadAddon } from './addon.js';
+import type { Arguments, Commands, Handle, JobSettings, Maker, Result } from './commands.js';
+
+export interface SessionSettings extends JobSettings {
+  signal?: AbortSignal | undefined;
+}
+
+let tickets = 0;
+
+async function call<Name extends keyof Commands>(
+  name: Name,
+  given: Arguments<Name>,
+  { signal, ...job }: SessionSettings,
+): Promise<Result<Name>> {
+  const addon = await loadAddon();
+  throwIfAborted(signal);
+  const ticket = tickets++;
+  const cancel = () => addon.cancel(ticket);
+  signal?.addEventListener('abort', cancel);
+  try {
+    const command = addon[name] as (given: Arguments<Name>, job: object) => Promise<Result<Name>>;
+    return await command(given, { ...job, ticket });
+  } catch (error) {
+    throwIfAborted(signal);
+    throw new AcclimateError((error as { code?: ErrorCode }).code ?? 'ENGINE_FAILED', messageOf(error));
+  } finally {
+    signal?.removeEventListener('abort', cancel);
+  }
+}
+
+/** Frees engine objects now, which the garbage collector, blind to their size, would do much later. */
+export async function release(handles: Iterable<Handle>, trim = false): Promise<void> {
+  const all = [...handles];
+  const job = { urgent: true };
+  await Promise.all(
+    all.map((handle, index) => call('release', { handle, trim: trim && index === all.length - 1 }, job)),
+  );
+}
+
+/** Calls to the engine that share settings and a signal. It owns the objects that they make. */
+export class Session {
+  readonly #settings: SessionSettings;
+  readonly #owned = new Set<Handle>();
+
+  private constructor(settings: SessionSettings) {
+    this.#settings = settings;
+  }
+
+  /** Whatever `work` makes and does not `keep` is freed when it ends. */
+  static async run<T>(settings: SessionSettings, work: (session: Session) => Promise<T>): Promise<T> {
+    const session = new Session(settings);
+    try {
+      return await work(session);
+    } finally {
+      await release(session.#owned);
+    }
+  }
+
+  /** A shorter life for some objects, under the same settings. */
+  nested<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    return Session.run(this.#settings, work);
+  }
+
+  call<Name extends Exclude<keyof Commands, Maker>>(
+    name: Name,
+    given: Arguments<Name>,
+  ): Promise<Result<Name>> {
+    return call(name, given, this.#settings);
+  }
+
+  async make<Name extends Maker>(name: Name, given: Arguments<Name>): Promise<Result<Name>> {
+    const handle = await call(name, given, this.#settings);
+    this.#owned.add(handle);
+    return handle;
+  }
+
+  /** Hands an object over to the caller, who must release it. */
+  keep<Kept extends Handle>(handle: Kept): Kept {
+    this.#owned.delete(handle);
+    return handle;
+  }
+}

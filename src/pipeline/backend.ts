@@ -1,0 +1,20 @@
+import type { Sequences } from './sequences.js';
+
+export const DECODERS = ['viterbi', 'argmax'] as const;
+export type Decoder = (typeof DECODERS)[number];
+
+/** In order. Units are counted over all of the sequences, and an entity includes its first and last. */
+export interface Entities {
+  firsts: Int32Array;
+  lasts: Int32Array;
+  /** Indices into the scheme's types. */
+  types: Int32Array;
+  scores: Float64Array;
+}
+
+/** What runs a model. The pipeline knows no more of it than this. */
+export interface Backend {
+  tag(sequences: Sequences, decoder: Decoder): Promise<Entities>;
+  /** [units, labels] */
+  logits(sequences: Sequences): Promise<Float32Array>;
+}
