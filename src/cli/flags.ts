@@ -1,0 +1,91 @@
+import { InvalidArgumentError, Option } from 'commander';
+import type { load } from '../index.js';
+import type { ScoreOptions } from '../scoring/index.js';
+import type { InputFormat } from '../text/document.js';
+
+// Commander names each flag's value as the library names its option, and the library checks them all.
+export type LoadFlags = Pick<
+  NonNullable<Parameters<typeof load>[1]>,
+  'revision' | 'device' | 'threads' | 'units' | 'scheme'
+>;
+
+export interface InputFlags {
+  inputFormat?: InputFormat;
+}
+
+export interface DecoderFlags {
+  decoder?: 'viterbi' | 'argmax';
+}
+
+export interface ScoreFlags extends ScoreOptions, InputFlags {}
+
+export interface DisplayFlags {
+  json?: boolean;
+  quiet?: boolean;
+}
+
+export function parseNumber(text: string): number {
+  const value = Number(text);
+  if (text.trim() === '' || Number.isNaN(value)) throw new InvalidArgumentError('Give a number.');
+  return value;
+}
+
+/** Splits at the first `=`. */
+export function parsePair(text: string, form: string): [string, string] {
+  const at = text.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError(`Write it as ${form}.`);
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
+function addRenaming(text: string, earlier: Record<string, string> | undefined): Record<string, string> {
+  const [gold, model] = parsePair(text, 'GOLD=MODEL');
+  return { ...earlier, [gold]: model };
+}
+
+/** In `--label-map 1=yes -1=no`, commander would take the second pair for a flag. This repeats the flag. */
+export function separateNegativeLabels(argv: readonly string[]): string[] {
+  let flag = '';
+  return argv.flatMap((argument, index) => {
+    if (flag === '--label-map' && /^-\d.*=/.test(argument)) {
+      return argv[index - 1] === flag ? [argument] : [flag, argument];
+    }
+    if (argument.startsWith('-')) flag = argument;
+    return [argument];
+  });
+}
+
+export const MODEL_HELP = 'a name on the Hugging Face hub, or a folder';
+
+export const engineFlags = () => [
+  new Option('--device <name>', 'where to compute (default: cpu)'),
+  new Option('--threads <count>', 'threads to compute with (default: one for each core)').argParser(
+    parseNumber,
+  ),
+];
+
+export const loadFlags = () => [
+  new Option('--revision <name>', 'a branch, tag or commit of a hub model'),
+  new Option('--units <units>', 'what a tagger labels: words or pieces'),
+  new Option('--scheme <scheme>', "a tagger's tag scheme: bio, iob1, bioes or plain"),
+  ...engineFlags(),
+];
+
+export const inputFormatFlag = () =>
+  new Option('--input-format <name>', 'text, jsonl, conll, anafora or tsv (default: told from each file)');
+
+export const decoderFlag = () =>
+  new Option('--decoder <name>', 'how a tagger picks its tags (default: viterbi)').choices([
+    'viterbi',
+    'argmax',
+  ]);
+
+export const scoreFlags = () => [
+  inputFormatFlag(),
+  new Option('--ignore <label...>', 'labels to leave out of the score'),
+  new Option('--label-map <gold=model...>', "rename gold labels to the model's").argParser(addRenaming),
+  new Option('--positive <label>', "the class whose precision, recall and F1 are a classifier's score"),
+];
+
+export const jsonFlag = () => new Option('--json', 'print the result as JSON');
+
+export const quietFlag = () => new Option('--quiet', 'show no progress');

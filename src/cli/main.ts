@@ -1,0 +1,34 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { AcclimateError, messageOf } from '../errors.js';
+import { watchInterrupts } from './interrupts.js';
+import { separateNegativeLabels } from './flags.js';
+import { createProgram } from './program.js';
+import { Session } from './session.js';
+
+const WRONG_CALL = 2;
+const FAILURE = 1;
+
+/** Prints the error, and returns the exit status that it calls for. */
+function reportFailure(error: unknown, session: Session): number {
+  // Commander has printed its own.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_CALL;
+  const code = error instanceof AcclimateError ? error.code : 'UNEXPECTED';
+  session.tell(`${code}: ${messageOf(error)}`);
+  return code === 'OPTION_INVALID' ? WRONG_CALL : FAILURE;
+}
+
+const interrupts = watchInterrupts();
+const session = new Session(interrupts.signal);
+// Node's own listener would print the library's warnings across the progress bar.
+process.removeAllListeners('warning').on('warning', ({ message }) => session.warn([message]));
+// A closed standard error must not end the work.
+process.stderr.on('error', () => undefined);
+
+try {
+  await createProgram(session).parseAsync(separateNegativeLabels(process.argv));
+} catch (error) {
+  process.exitCode = reportFailure(error, session);
+}
+session.clearProgress();
+interrupts.finish();

@@ -1,0 +1,23 @@
+import type { LabelMetrics, Metrics } from '../scoring/index.js';
+import { count, percent, table } from './text.js';
+
+function rates({ precision, recall, f1 }: Metrics | LabelMetrics): string[] {
+  return [precision, recall, f1].map(percent);
+}
+
+export function describeMetrics(metrics: Metrics): string {
+  const { accuracy, positive, byLabel, documents } = metrics;
+  const classes = positive === undefined ? 'mean of the classes' : `positive (${positive})`;
+  const scores = table([
+    ['label', 'precision', 'recall', 'F1', 'gold', 'predicted', 'correct'],
+    ...Object.entries(byLabel).map(([label, each]) => [
+      label,
+      ...rates(each),
+      ...[each.gold, each.predicted, each.correct].map(count),
+    ]),
+    [],
+    [accuracy === undefined ? 'all spans' : classes, ...rates(metrics)],
+  ]);
+  const right = accuracy === undefined ? '' : `, accuracy ${percent(accuracy)}`;
+  return `${scores}\n${count(documents)} document(s) scored${right}`;
+}

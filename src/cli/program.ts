@@ -1,0 +1,27 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addAdapt } from './adapt.js';
+import { addBench } from './bench.js';
+import { addDoctor } from './doctor.js';
+import { addEvaluate } from './evaluate.js';
+import { addPredict } from './predict.js';
+import { addScore } from './score.js';
+import type { Session } from './session.js';
+
+const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+
+/** Each command imports the library only when it runs, so that --help is quick. */
+export function createProgram(session: Session): Command {
+  const program = new Command('acclimate')
+    .description('Adapt a BERT or RoBERTa model to your own text, without its training data.')
+    .version(version, '--version', 'show the version')
+    .exitOverride()
+    .configureOutput({
+      outputError: (message) => session.tell(`OPTION_INVALID: ${message.replace(/^error: /, '').trimEnd()}`),
+    });
+  for (const add of [addAdapt, addPredict, addEvaluate, addScore, addBench, addDoctor]) add(program, session);
+  for (const command of program.commands) {
+    command.showHelpAfterError(`See: acclimate ${command.name()} --help`);
+  }
+  return program;
+}

@@ -1,0 +1,40 @@
+import { Readable } from 'node:stream';
+import { writeToStdout } from '../formats/sinks.js';
+import type { Control } from '../progress.js';
+import { ProgressDisplay } from './progress-display.js';
+import { printableLines } from './text.js';
+
+/** What a command says to its user: results on standard output, and all else on standard error. */
+export class Session {
+  readonly #progress = new ProgressDisplay(process.stderr);
+
+  constructor(readonly signal: AbortSignal) {}
+
+  /** The library's options for following and stopping work. */
+  control(quiet: boolean | undefined): Control {
+    return {
+      signal: this.signal,
+      onProgress: quiet ? undefined : (progress) => this.#progress.show(progress),
+    };
+  }
+
+  clearProgress(): void {
+    this.#progress.clear();
+  }
+
+  tell(message: string): void {
+    this.clearProgress();
+    process.stderr.write(`acclimate: ${printableLines(message)}\n`);
+  }
+
+  warn(warnings: readonly string[]): void {
+    for (const warning of warnings) this.tell(`warning: ${warning}`);
+  }
+
+  /** Prints a command's result, as JSON or as `describe` puts it. */
+  async print<Result>(result: Result, json: boolean | undefined, describe: (result: Result) => string) {
+    this.clearProgress();
+    const text = json ? JSON.stringify(result, undefined, 2) : describe(result);
+    await writeToStdout(Readable.from([`${printableLines(text)}\n`]));
+  }
+}

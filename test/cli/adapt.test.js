@@ -1,0 +1,79 @@
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { tinyModel } from '../support/models.js';
+import { failure, parseLines, start, workspace } from './run.js';
+
+const tagger = tinyModel('bert-tagger');
+const notes = {
+  'notes/a.txt': 'Ann met June on Monday. No rain since Friday.',
+  'notes/b.txt': 'It is June.',
+};
+const call = ['adapt', tagger, 'notes', '-o', 'out', '--method', 'ptst', '--set', 'frozenLayers=1'];
+
+test('saves a model that predict loads, and replaces it only when asked', async () => {
+  const { folder, run } = workspace(notes);
+  const { status, stdout } = await run(...call);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^corpus +2 documents, .*3 sentences/m);
+  expect(stdout).toMatch(/^entities +\d+ before, \d+ after/m);
+  expect(readdirSync(join(folder, 'out'))).toEqual(expect.arrayContaining(['config.json', 'acclimate.json']));
+  expect(parseLines((await run('predict', 'out', 'notes')).stdout)).toHaveLength(2);
+
+  expect(await run(...call)).toMatchObject(failure('OUTPUT_EXISTS'));
+  expect(await run(...call, '--overwrite')).toMatchObject({ status: 0 });
+});
+
+test('flags win over --config, setting by setting', async () => {
+  const method = { name: 'ptst', epochs: 4, temperature: 1.5, frozenLayers: 1 };
+  const config = JSON.stringify({ method, seed: 1, output: 'out', units: 'pieces' });
+  const { run } = workspace({ ...notes, 'run.json': `\uFEFF${config}` });
+  const flags = ['--config', 'run.json', '--seed', '7', '--set', 'epochs=2', '--json'];
+  const report = JSON.parse((await run('adapt', tagger, 'notes', ...flags)).stdout);
+  expect(report).toMatchObject({ seed: 7, units: 'pieces', settings: { epochs: 2, temperature: 1.5 } });
+  expect(report.epochs).toHaveLength(2);
+});
+
+test.each([
+  [['--set', 'epoch=2'], /"epoch"/],
+  [['--set', 'epochs=many'], /epochs/],
+  [['--method', 'magic'], /ptst/],
+  [['--units', 'letters'], /units/],
+  [['--config', 'typo.json'], /"sead"/],
+  [['--config', 'list.json'], /JSON object/],
+  [['--config', 'notes/a.txt'], /^(?!.*Ann).*not valid JSON/],
+])('%j is a wrong call, and writes nothing', async (flags, message) => {
+  const { folder, run } = workspace({ ...notes, 'typo.json': '{ "sead": 1 }', 'list.json': '[]' });
+  const result = await run(...call, ...flags);
+  expect(result).toMatchObject(failure('OPTION_INVALID'));
+  expect(result.stderr).toMatch(message);
+  expect(readdirSync(folder)).not.toContain('out');
+});
+
+test('an empty corpus and a classifier are failures', async () => {
+  expect(await workspace({ 'notes/a.txt': ' \n' }).run(...call)).toMatchObject(failure('EMPTY_CORPUS'));
+  const withClassifier = call.with(1, tinyModel('roberta-classifier'));
+  expect(await workspace(notes).run(...withClassifier)).toMatchObject(failure('WRONG_TASK'));
+});
+
+(process.platform === 'win32' ? test.skip : test)(
+  'Ctrl-C stops training soon, and leaves nothing',
+  async () => {
+    const { folder } = workspace({
+      'notes/a.txt': 'Ann met June on Monday. No rain since Friday. '.repeat(3000),
+    });
+    const { child, ended } = start([...call, '--set', 'epochs=1000'], { cwd: folder });
+    const [line] = await once(child.stderr, 'data');
+    expect(line).toMatch(/^acclimate: [a-z ]+ \d+%, .* left/);
+
+    const interrupted = performance.now();
+    // Twice, as under npm, which forwards the signal that the terminal has sent.
+    child.kill('SIGINT');
+    child.kill('SIGINT');
+    const result = await ended;
+    expect(performance.now() - interrupted).toBeLessThan(2000);
+    expect(result).toMatchObject({ signal: 'SIGINT', stdout: '' });
+    expect(result.stderr).toContain('acclimate: ABORTED: ');
+    expect(readdirSync(folder)).toEqual(['notes']);
+  },
+);
