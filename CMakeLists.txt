@@ -29,7 +29,7 @@ if(NOT MSVC)
   target_compile_options(acclimate PRIVATE -Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math)
 endif()
 
-include(cmake/cpu.cmake OPTIONAL)
+include(cmake/cpu.cmake)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # The compute thread outlives the worker that first loads the addon, so the addon is never unloaded.

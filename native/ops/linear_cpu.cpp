@@ -1,13 +1,54 @@
 #include "ops/linear_cpu.h"
 
-namespace acclimate::ops::cpu {
+#include "matmul/matmul.h"
 
-const char* matrix_kernels(Precision precision) {
-  return precision == Precision::kFp32 ? "libtorch" : nullptr;
+namespace acclimate::ops::cpu {
+namespace {
+
+const matmul::Kernel* float_kernel(Precision precision) {
+  const matmul::Kernels& kernels = matmul::kernels();
+  return precision == Precision::kBf16 && kernels.bf16 != nullptr ? kernels.bf16 : kernels.fp32;
 }
 
-bool linear(Precision, const at::Tensor&, const Affine&, bool, const at::Tensor&) { return false; }
+matmul::Matrix matrix_of(const at::Tensor& tensor) {
+  if (tensor.size(1) == 1 || tensor.stride(1) == 1) return {tensor.const_data_ptr<float>(), tensor.stride(0)};
+  TORCH_CHECK(tensor.size(0) == 1 || tensor.stride(0) == 1, "a product needs contiguous rows or columns");
+  return {tensor.const_data_ptr<float>(), 1, tensor.stride(1)};
+}
 
-bool multiply(Precision, const at::Tensor&, const at::Tensor&, const at::Tensor&, bool) { return false; }
+matmul::Product product_of(const at::Tensor& left, const at::Tensor& right, const at::Tensor& out) {
+  TORCH_CHECK(left.size(0) == out.size(0) && left.size(1) == right.size(0) && right.size(1) == out.size(1),
+              "a product needs matching shapes");
+  return {out.size(0), left.size(1), out.size(1), matrix_of(left), matrix_of(right), floats(out), out.size(1)};
+}
+
+}  // namespace
+
+const char* matrix_kernels(Precision precision) {
+  const matmul::Kernels& kernels = matmul::kernels();
+  if (precision == Precision::kFp32) return kernels.fp32 != nullptr ? kernels.fp32->name : "libtorch";
+  if (precision == Precision::kBf16 && kernels.bf16 != nullptr) return kernels.bf16->name;
+  return nullptr;
+}
+
+bool linear(Precision precision, const at::Tensor& x, const Affine& layer, bool with_bias,
+            const at::Tensor& y) {
+  const matmul::Kernel* kernel = float_kernel(precision);
+  if (kernel == nullptr || x.numel() == 0 || y.numel() == 0) return false;
+  matmul::Product product = product_of(x, layer.weight.t(), y);
+  if (with_bias) product.bias = floats(layer.bias);
+  matmul::multiply(*kernel, product);
+  return true;
+}
+
+bool multiply(Precision precision, const at::Tensor& left, const at::Tensor& right, const at::Tensor& out,
+              bool accumulate) {
+  const matmul::Kernel* kernel = float_kernel(precision);
+  if (kernel == nullptr || left.numel() == 0 || out.numel() == 0) return false;
+  matmul::Product product = product_of(left, right, out);
+  product.accumulate = accumulate;
+  matmul::multiply(*kernel, product);
+  return true;
+}
 
 }  // namespace acclimate::ops::cpu
