@@ -33,6 +33,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
       {"student", commands::student},
       {"step", commands::step},
       {"inspectCrf", commands::inspect_crf},
+      {"inspectMatmul", commands::inspect_matmul},
   };
   for (const auto& [name, command] : all) exports.Set(name, as_function(env, command));
   exports.Set("cancel", Napi::Function::New(env, cancel_call));

@@ -44,4 +44,7 @@ Work step(const Napi::Object& arguments);
 // inspect_crf.cpp
 Work inspect_crf(const Napi::Object& arguments);
 
+// inspect_matmul.cpp
+Work inspect_matmul(const Napi::Object& arguments);
+
 }  // namespace acclimate::commands

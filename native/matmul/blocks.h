@@ -1,5 +1,5 @@
-// The fp32 and bf16 product, cut into blocks that fit the caches. Each block of the right operand is packed just
-// before its use, so no second copy of a weight is kept.
+// The fp32 and bf16 product, cut into blocks that fit the caches. Each block of the right operand is packed
+// just before its use, so no second copy of a weight is kept.
 #pragma once
 
 #include "matmul/pack.h"
@@ -36,7 +36,8 @@ void multiply_in_blocks(const Product& p) {
       const int64_t depth = least(depth_step, p.depth - k);
       const float* left = p.left.data + row * p.left.row_stride + k * p.left.column_stride;
       if (packs_left) {
-        pack_rows<Isa>({left, rows, depth, p.left.row_stride, p.left.column_stride}, packed_left, packed_stride);
+        pack_rows<Isa>({left, rows, depth, p.left.row_stride, p.left.column_stride}, packed_left,
+                       packed_stride);
       }
       for (int64_t column = 0; column < p.columns; column += column_step) {
         const Block block{.rows = rows,
@@ -48,8 +49,8 @@ void multiply_in_blocks(const Product& p) {
                           .panel_stride = word_step * kPanel<Isa>,
                           .out = p.out + row * p.out_stride + column,
                           .out_stride = p.out_stride};
-        pack_panels<Isa>({p.right.data + k * p.right.row_stride + column * p.right.column_stride, block.columns,
-                          depth, p.right.column_stride, p.right.row_stride},
+        pack_panels<Isa>({p.right.data + k * p.right.row_stride + column * p.right.column_stride,
+                          block.columns, depth, p.right.column_stride, p.right.row_stride},
                          right, block.panel_stride);
         if (k > 0 || p.accumulate) {
           add_block<Isa>(block, block.out, block.out_stride);

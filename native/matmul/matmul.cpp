@@ -35,8 +35,8 @@ int64_t share(int64_t size, int64_t parts, int64_t multiple) {
 // number of threads changes no sum.
 template <typename Work>
 void for_parts(const Product& whole, int64_t tile_rows, int64_t tile_columns, const Work& work) {
-  const int64_t threads = std::clamp<int64_t>(whole.rows * whole.depth * whole.columns / kProductsWorthAThread,
-                                              1, at::get_num_threads());
+  const int64_t threads = std::clamp<int64_t>(
+      whole.rows * whole.depth * whole.columns / kProductsWorthAThread, 1, at::get_num_threads());
   const auto cost = [](int64_t rows, int64_t columns) { return (rows + kLineCost) * (columns + kLineCost); };
   int64_t rows = whole.rows;
   int64_t columns = whole.columns;

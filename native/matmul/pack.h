@@ -1,5 +1,5 @@
-// Copies operands into the words and the order that tiles read. A line is a row of the left operand or a column
-// of the right one.
+// Copies operands into the words and the order that tiles read. A line is a row of the left operand or a
+// column of the right one.
 #pragma once
 
 #include "matmul/tile.h"
@@ -40,7 +40,8 @@ struct Lines {
 };
 
 // Goes through squares of kLanes lines by kLanes words in the order of memory, padding them with zeros. A
-// square's vectors are stored `stride` apart from place(line, word): one for each line if kByLine, or each word.
+// square's vectors are stored `stride` apart from place(line, word): one for each line if kByLine, or each
+// word.
 template <typename Isa, bool kByLine, typename Place>
 void pack(Lines from, int64_t stride, Place place) {
   constexpr int64_t kDepth = Isa::kLanes * Isa::kWordValues;
@@ -67,8 +68,8 @@ void pack(Lines from, int64_t stride, Place place) {
     for (int64_t line = 0; line < from.count; line += Isa::kLanes) {
       ACCLIMATE_UNROLL for (int i = 0; i < Isa::kLanes; ++i) {
         const int64_t at = k + i * Isa::kWordValues;
-        square[i] = at < from.depth ? Isa::across(from.data + at * from.depth_stride + line, from.depth_stride,
-                                                  from.depth - at, from.count - line)
+        square[i] = at < from.depth ? Isa::across(from.data + at * from.depth_stride + line,
+                                                  from.depth_stride, from.depth - at, from.count - line)
                                     : Isa::broadcast(0);
       }
       if constexpr (kByLine) transpose<Isa>(square);

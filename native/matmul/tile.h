@@ -1,5 +1,5 @@
-// The innermost product: a tile of sums that stays in registers. It works on 32-bit words, each of which holds
-// one fp32 value, two bf16 values or four int8 values that are neighbours in depth.
+// The innermost product: a tile of sums that stays in registers. It works on 32-bit words, each of which
+// holds one fp32 value, two bf16 values or four int8 values that are neighbours in depth.
 #pragma once
 
 #include "core/vectorize.h"

@@ -19,7 +19,8 @@ matmul::Matrix matrix_of(const at::Tensor& tensor) {
 matmul::Product product_of(const at::Tensor& left, const at::Tensor& right, const at::Tensor& out) {
   TORCH_CHECK(left.size(0) == out.size(0) && left.size(1) == right.size(0) && right.size(1) == out.size(1),
               "a product needs matching shapes");
-  return {out.size(0), left.size(1), out.size(1), matrix_of(left), matrix_of(right), floats(out), out.size(1)};
+  return {out.size(0),      left.size(1), out.size(1), matrix_of(left),
+          matrix_of(right), floats(out),  out.size(1)};
 }
 
 }  // namespace

@@ -190,6 +190,14 @@ export interface Commands {
       cutAfter?: boolean;
     },
   ) => Record<string, Float64Array>;
+  /** For tests: left · right, plus nothing (`project`), the first row of `start` (`linear`) or all of it. */
+  inspectMatmul: (
+    given: Record<'left' | 'right' | 'start', Float32Array> & {
+      product: 'project' | 'linear' | 'inputGradient' | 'weightGradient';
+      depth: number;
+      precision: Precision;
+    },
+  ) => Float32Array;
 }
 
 export type Arguments<Name extends keyof Commands> = Parameters<Commands[Name]>[0];

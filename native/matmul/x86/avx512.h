@@ -20,7 +20,9 @@ struct Avx512 {
   static Vector load(const float* from) { return _mm512_loadu_ps(from); }
   static Vector load(const float* from, int64_t count) { return _mm512_maskz_loadu_ps(first(count), from); }
   static void store(float* to, Vector value) { _mm512_storeu_ps(to, value); }
-  static void store(float* to, Vector value, int64_t count) { _mm512_mask_storeu_ps(to, first(count), value); }
+  static void store(float* to, Vector value, int64_t count) {
+    _mm512_mask_storeu_ps(to, first(count), value);
+  }
   static Vector multiply_add(Vector a, Vector b, Vector sum) { return _mm512_fmadd_ps(a, b, sum); }
 
   // Deals two vectors into each other: their first halves into `a`, their second halves into `b`.

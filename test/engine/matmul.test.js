@@ -1,0 +1,41 @@
+import { execFileSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { Session } from '../../dist/engine/session.js';
+
+const CAPABILITIES = ['default', 'avx2', 'avx512'];
+const script = fileURLToPath(new URL('matmul-cases.js', import.meta.url));
+const { vectors } = await Session.run({}, (session) => session.call('describe', {}));
+
+for (const [level, capability] of CAPABILITIES.entries()) {
+  const runs = level <= Math.max(CAPABILITIES.indexOf(vectors.toLowerCase()), 0);
+  (runs ? describe : describe.skip)(`matrix products under ${capability}`, () => {
+    let matrixKernels;
+    let cases;
+    beforeAll(() => {
+      const env = { ...process.env, ATEN_CPU_CAPABILITY: capability };
+      ({ matrixKernels, cases } = JSON.parse(execFileSync(process.execPath, [script], { env })));
+    });
+    const quantised = ({ precision, product }) =>
+      precision === 'int8' && 'int8' in matrixKernels && !product.endsWith('Gradient');
+    // JSON turns a NaN into null.
+    const beyond = (bound) => (each) => each.error === null || each.error > bound(each);
+
+    test('use the kernels of that instruction set', () => {
+      expect(matrixKernels.fp32).toBe(capability === 'default' ? 'libtorch' : capability);
+      if (capability !== 'avx512') expect(matrixKernels.bf16).toBeUndefined();
+    });
+
+    test('differ from double precision by no more than rounding each sum to fp32 can', () => {
+      const exact = cases.filter((each) => !quantised(each));
+      expect(exact.length).toBeGreaterThan(0);
+      expect(exact.filter(beyond(({ depth }) => (depth + 1) * 2 ** -24))).toEqual([]);
+    });
+
+    if (capability === 'default') return;
+
+    test('give the same bits whatever the batch and the number of threads', () => {
+      expect(cases.filter((each) => !each.sameOnThreads || !each.sameInBatch)).toEqual([]);
+    });
+  });
+}
