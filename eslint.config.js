@@ -7,7 +7,9 @@ import typescript from 'typescript-eslint';
 const LAYERS = [
   'cli',
   'index',
+  'tasks',
   'methods',
+  'training',
   'model',
   'engine',
   'pipeline',

@@ -14,6 +14,7 @@ export type ErrorCode =
   | 'MODEL_DISPOSED'
   | 'MODEL_NOT_FOUND'
   | 'MODEL_UNSUPPORTED'
+  | 'NOTHING_TO_LEARN'
   | 'NOT_FINITE'
   | 'NO_GOLD'
   | 'OPTION_INVALID'

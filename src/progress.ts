@@ -1,6 +1,6 @@
 export interface Progress {
   /** More stages may be added in later releases. */
-  stage: 'download' | 'read' | 'chart' | 'train' | 'check' | 'predict';
+  stage: 'download' | 'read' | 'encode' | 'chart' | 'train' | 'check' | 'predict';
   /** Bytes for `download`, characters for `predict`, and tokens for the other stages. */
   done: number;
   /** Absent while it is unknown, as it is for a stream. */

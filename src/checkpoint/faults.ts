@@ -22,6 +22,6 @@ export function notFineTuned(file: string): AcclimateError {
   return unsupported(
     file,
     'This is a bare encoder that is not fine-tuned: it has no tagging or classification head. ' +
-      'Choose a model trained for your task, such as dslim/bert-base-NER.',
+      'Choose a model trained for your task, such as dslim/bert-base-NER, or make one with train.',
   );
 }

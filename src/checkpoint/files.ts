@@ -38,3 +38,7 @@ export function folderFiles(folder: string): ModelFiles {
   const root = resolve(folder);
   return { place: folder, source: { name: basename(root) }, find: (name) => existingFile(join(root, name)) };
 }
+
+export function subfolder(files: ModelFiles, folder: string): ModelFiles {
+  return { ...files, place: join(files.place, folder), find: (name) => files.find(`${folder}/${name}`) };
+}

@@ -4,6 +4,10 @@ import { corrupt, notFineTuned, unsupported } from './faults.js';
 import type { Tensors } from './tensors.js';
 import type { Task } from './types.js';
 
+export function hasHead({ byName }: Tensors): boolean {
+  return [...byName.keys()].some((name) => name.startsWith('classifier.'));
+}
+
 /** For configs from before `architectures` was saved. */
 export function inferTask({ encoder, labels }: Config, tensors: Tensors): Task {
   if (!tensors.byName.has(`${FAMILIES[encoder.model_type].sequenceHead.dense}.weight`)) return 'tagging';
@@ -16,8 +20,7 @@ export function labelsOfHead(config: Config, task: Task, tensors: Tensors): stri
   const output = task === 'tagging' ? 'classifier' : FAMILIES[config.encoder.model_type].sequenceHead.output;
   const weight = tensors.byName.get(`${output}.weight`);
   if (!weight) {
-    if (![...tensors.byName.keys()].some((name) => name.startsWith('classifier.')))
-      throw notFineTuned(tensors.file);
+    if (!hasHead(tensors)) throw notFineTuned(tensors.file);
     throw corrupt(tensors.file, `The weight ${output}.weight is missing.`);
   }
   const rows = weight.shape.at(0) ?? 0;

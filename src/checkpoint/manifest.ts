@@ -4,7 +4,10 @@ import { checked, readJson } from './json.js';
 
 export const MANIFEST_FILE = 'acclimate.json';
 export const CRF_FILE = 'crf.safetensors';
+export const RULES_FILE = 'rules.csv';
 export const FORMAT_VERSION = 1;
+
+export const MOST_MEMBERS = 64;
 
 export const manifestSchema = z.object({
   formatVersion: z.literal(FORMAT_VERSION),
@@ -12,12 +15,21 @@ export const manifestSchema = z.object({
   units: z.enum(['pieces', 'words']).optional(),
   scheme: z.enum(['bio', 'iob1', 'bioes', 'plain']).optional(),
   temperature: z.number().positive(),
+  /** Present if the model must be given a target. */
   markers: z.tuple([z.string(), z.string()]).optional(),
+  /** A classifier reads only the target's sentence. */
+  targetSentence: z.boolean().optional(),
+  /** Where the model reads shorter sequences than it could. */
+  maxTokens: z.int().min(3).optional(),
+  rules: z.literal(RULES_FILE).optional(),
   method: z.string().optional(),
-  settings: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).optional(),
+  settings: z.record(z.string(), z.json()).optional(),
   seed: z.number().optional(),
   source: z.object({ name: z.string(), revision: z.string().optional() }),
-  members: z.tuple([]),
+  /** Empty unless the model is an ensemble. */
+  members: z
+    .array(z.object({ folder: z.string().regex(/^members\/\w+$/), group: z.int() }))
+    .max(MOST_MEMBERS),
 });
 
 /** What transformers has no place for. */
@@ -28,9 +40,6 @@ export async function readManifest(file: string): Promise<Manifest> {
   if (raw.formatVersion > FORMAT_VERSION) {
     const versions = `format version ${raw.formatVersion}, and this release reads up to ${FORMAT_VERSION}`;
     throw unsupported(file, `The model has ${versions}. Upgrade acclimate.`);
-  }
-  if (Array.isArray(raw.members) && raw.members.length > 0) {
-    throw unsupported(file, 'The model is an ensemble, which this release cannot load. Upgrade acclimate.');
   }
   return checked(file, manifestSchema, raw);
 }

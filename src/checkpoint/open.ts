@@ -3,8 +3,8 @@ import { AcclimateError, throwIfAborted } from '../errors.js';
 import { architectureOf, type Config, type EncoderSettings, readConfig } from './config.js';
 import { crfParameters, FAMILIES, modelParameters, modernName, type Parameter } from './families.js';
 import { corrupt, notFineTuned, unsupported } from './faults.js';
-import { kindOf, type ModelFiles, type Source } from './files.js';
-import { inferTask, labelsOfHead } from './head.js';
+import { kindOf, type ModelFiles, type Source, subfolder } from './files.js';
+import { hasHead, inferTask, labelsOfHead } from './head.js';
 import { locate, type OpenOptions } from './locate.js';
 import { type AdapterConfig, lowRankTerms, readAdapterConfig, unwrapAdapter } from './lora.js';
 import { CRF_FILE, type Manifest, MANIFEST_FILE, readManifest } from './manifest.js';
@@ -27,6 +27,21 @@ export interface Checkpoint {
   manifest?: Manifest | undefined;
   source: Source;
   encoder: EncoderSettings;
+  /** A bare encoder, whose `weights` lack the head. */
+  bare: boolean;
+  /** Empty unless the model is an ensemble. The rest then describes its first member. */
+  members: { weights: WeightSource[]; group: number }[];
+  rulesFile?: string | undefined;
+}
+
+export interface NewHead {
+  task: Task;
+  labels: string[];
+}
+
+export interface CheckpointOptions extends OpenOptions {
+  /** What a bare encoder gets. Without it, one is refused. */
+  newHead?: NewHead | undefined;
 }
 
 /** A model's files, read but not yet checked against each other. */
@@ -57,9 +72,9 @@ function withModernNames({ encoder }: Config, tensors: Tensors): Tensors {
 
 // Weights come last, here and below: a wrong model fails before the long download, and a cache that has the
 // weights has the rest.
-async function readWhole(files: ModelFiles): Promise<Parts> {
+async function readWhole(files: ModelFiles, mayBeBare: boolean): Promise<Parts> {
   const config = (await findConfig(files)) ?? lacks(files, 'config.json');
-  if (config.head === 'none') throw notFineTuned(config.file);
+  if (config.head === 'none' && !mayBeBare) throw notFineTuned(config.file);
   const tokenizer = (await findTokenizer(files)) ?? lacks(files, TOKENIZER);
   const tensors = (await findTensors(files, MODEL_WEIGHTS)) ?? lacks(files, WEIGHTS);
   return { config, tokenizer, tensors: withModernNames(config, tensors) };
@@ -112,10 +127,16 @@ async function readAdapted(files: ModelFiles, adapterFile: string, options: Open
   return { config, tokenizer, tensors, adapter: { config: adapterConfig, tensors: own }, base };
 }
 
-function weightsOf({ config, tensors, adapter }: Parts, architecture: Architecture): WeightSource[] {
+function weightsOf(
+  { config, tensors, adapter }: Parts,
+  architecture: Architecture,
+  bare: boolean,
+): WeightSource[] {
   const parameters: Parameter[] = [];
   const weights: WeightSource[] = [];
   for (const parameter of modelParameters(FAMILIES[config.encoder.model_type], architecture)) {
+    // BERT's pooler is part of a classifier's head, and a bare encoder may have it.
+    if (bare && parameter.name.startsWith('head.') && !tensors.byName.has(parameter.stored)) continue;
     weights.push({ name: parameter.name, tensor: requireTensor(tensors, parameter) });
     parameters.push(parameter);
   }
@@ -134,28 +155,23 @@ async function crfWeights(file: string, architecture: Architecture): Promise<Wei
   }));
 }
 
-/** Finds and checks a model, given a folder or a hub name. Of the weights it reads only the headers. */
-export async function openCheckpoint(name: string, options: OpenOptions = {}): Promise<Checkpoint> {
-  throwIfAborted(options.signal);
-  const files = await locate(name, options);
-  const manifestFile = await files.find(MANIFEST_FILE);
-  const manifest = manifestFile === undefined ? undefined : await readManifest(manifestFile);
+async function openSingle(files: ModelFiles, options: CheckpointOptions): Promise<Checkpoint> {
   const crfFile = await files.find(CRF_FILE);
   const adapterFile = await files.find('adapter_config.json');
-  const parts = await (adapterFile ? readAdapted(files, adapterFile, options) : readWhole(files));
+  const parts = await (adapterFile
+    ? readAdapted(files, adapterFile, options)
+    : readWhole(files, options.newHead !== undefined));
 
   const { config, tensors } = parts;
-  const task = config.head === undefined || config.head === 'none' ? inferTask(config, tensors) : config.head;
-  if (manifestFile && manifest?.task !== task)
-    throw corrupt(manifestFile, `"task" must be the model's, ${task}.`);
-  const labels = labelsOfHead(config, task, tensors);
+  const newHead = hasHead(tensors) ? undefined : options.newHead;
+  const stated = config.head === 'none' ? undefined : config.head;
+  const task = newHead?.task ?? stated ?? inferTask(config, tensors);
+  const labels = newHead?.labels ?? labelsOfHead(config, task, tensors);
   const architecture = architectureOf(config, task, labels.length);
-  const weights = weightsOf(parts, architecture);
+  const weights = weightsOf(parts, architecture, newHead !== undefined);
   if (crfFile && task === 'tagging') weights.push(...(await crfWeights(crfFile, architecture)));
 
-  await files.keep?.();
   await parts.base?.keep?.();
-  throwIfAborted(options.signal);
   const { encoder } = config;
   return {
     task,
@@ -168,8 +184,41 @@ export async function openCheckpoint(name: string, options: OpenOptions = {}): P
       defaultClass: defaultTokenizerClass(encoder),
       vocabulary: architecture.vocabulary,
     },
-    manifest,
     source: files.source,
     encoder,
+    bare: newHead !== undefined,
+    members: [],
   };
+}
+
+async function openEnsemble(files: ModelFiles, listed: Manifest['members'], options: OpenOptions) {
+  let first: Checkpoint | undefined;
+  const members: Checkpoint['members'] = [];
+  const shapeOf = ({ architecture, labels }: Checkpoint) => JSON.stringify([architecture, labels]);
+  for (const { folder, group } of listed) {
+    const own = subfolder(files, folder);
+    const member = await openSingle(own, options);
+    if (shapeOf(member) !== shapeOf((first ??= member))) {
+      throw corrupt(own.place, "This member's config differs from the first member's.");
+    }
+    members.push({ weights: member.weights, group });
+  }
+  return first && { ...first, members };
+}
+
+/** Finds and checks a model, given a folder or a hub name. Of the weights it reads only the headers. */
+export async function openCheckpoint(name: string, options: CheckpointOptions = {}): Promise<Checkpoint> {
+  throwIfAborted(options.signal);
+  const files = await locate(name, options);
+  const manifestFile = await files.find(MANIFEST_FILE);
+  const manifest = manifestFile === undefined ? undefined : await readManifest(manifestFile);
+  const checkpoint =
+    (await openEnsemble(files, manifest?.members ?? [], options)) ?? (await openSingle(files, options));
+  if (manifestFile && manifest?.task !== checkpoint.task) {
+    throw corrupt(manifestFile, `"task" must be the model's, ${checkpoint.task}.`);
+  }
+  const rulesFile = manifest?.rules && ((await files.find(manifest.rules)) ?? lacks(files, manifest.rules));
+  await files.keep?.();
+  throwIfAborted(options.signal);
+  return { ...checkpoint, manifest, rulesFile };
 }

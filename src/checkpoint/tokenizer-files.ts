@@ -47,3 +47,36 @@ export function storedTokenizerFiles({
   const kept = Object.entries(settings).filter(([key]) => !/_(file|path|dir)$|^(name|auto_map)$/.test(key));
   return { ...contents, [name]: formatJson(Object.fromEntries(kept)) };
 }
+
+/** Declares new tokens, numbered from `firstId`, in each file in which some reader looks for them. */
+export function withAddedTokens(
+  files: TokenizerFiles,
+  tokens: readonly string[],
+  firstId: number,
+): TokenizerFiles {
+  const contents = { ...files.contents };
+  const read = <Schema extends z.ZodType>(name: TokenizerFileName, schema: Schema) =>
+    checked(name, schema, contents[name] ? parseJson(name, contents[name]) : {});
+  const store = (name: TokenizerFileName, value: object) =>
+    (contents[name] = Buffer.from(JSON.stringify(value)));
+  // Each takes the space before it, as a word's first piece does.
+  const flags = { single_word: false, lstrip: true, rstrip: false, normalized: false, special: false };
+  const added = tokens.map((content, index) => ({ id: firstId + index, content, ...flags }));
+
+  if (contents['tokenizer.json']) {
+    const whole = read('tokenizer.json', z.looseObject({ added_tokens: z.array(z.unknown()).default([]) }));
+    store('tokenizer.json', { ...whole, added_tokens: [...whole.added_tokens, ...added] });
+  }
+  const config = read(
+    'tokenizer_config.json',
+    z.looseObject({ added_tokens_decoder: z.looseObject({}).optional() }),
+  );
+  if (config.added_tokens_decoder) {
+    for (const { id, ...token } of added) config.added_tokens_decoder[id] = token;
+    store('tokenizer_config.json', config);
+  } else if (!contents['tokenizer.json']) {
+    const ids = Object.fromEntries(added.map(({ content, id }) => [content, id]));
+    store('added_tokens.json', { ...read('added_tokens.json', z.looseObject({})), ...ids });
+  }
+  return { ...files, contents, vocabulary: Math.max(files.vocabulary, firstId + tokens.length) };
+}

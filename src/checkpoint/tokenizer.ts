@@ -44,5 +44,5 @@ export function buildTokenizer(files: TokenizerFiles): TokenizerSpec {
     decoder: null,
     ...withoutStructuralTokens(pipeline.model, added, structural),
   });
-  return { json, open: idOf(open), close: idOf(close) };
+  return { json, open: idOf(open), close: idOf(close), size: ids.size };
 }

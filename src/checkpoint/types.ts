@@ -66,4 +66,6 @@ export interface TokenizerSpec {
   /** The ids that open and close every sequence. */
   open: number;
   close: number;
+  /** The id that one more added token would get. */
+  size: number;
 }

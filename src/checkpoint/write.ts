@@ -52,6 +52,16 @@ function storedManifest({ source, ...rest }: CheckpointContent['manifest']): Man
   );
 }
 
+/** The config and the manifest. An ensemble's own folder has no more of a model than this. */
+export async function writeDescription(
+  dir: string,
+  { encoder, task, labels }: Checkpoint,
+  manifest: CheckpointContent['manifest'],
+): Promise<void> {
+  await writeFile(join(dir, 'config.json'), formatJson(storedConfig(encoder, task, labels)), { flush: true });
+  await writeFile(join(dir, MANIFEST_FILE), formatJson(storedManifest(manifest)), { flush: true });
+}
+
 /** Fills the empty folder `dir`. The caller makes it appear whole, and removes it on failure. */
 export async function writeCheckpoint(
   dir: string,
@@ -59,16 +69,13 @@ export async function writeCheckpoint(
   content: CheckpointContent,
   control: Control = {},
 ): Promise<void> {
-  const { encoder, task, labels, architecture } = checkpoint;
-  const smallFiles = {
-    ...storedTokenizerFiles(checkpoint.tokenizer),
-    'config.json': formatJson(storedConfig(encoder, task, labels)),
-    [MANIFEST_FILE]: formatJson(storedManifest(content.manifest)),
-  };
+  const { encoder, task, architecture } = checkpoint;
   const slicesOf = (parameter: Parameter) => checkedSlices(parameter, content, control);
   const parameters = [...modelParameters(FAMILIES[encoder.model_type], architecture)];
   await writeSafetensors(join(dir, 'model.safetensors'), parameters, slicesOf);
   if (task === 'tagging') await writeSafetensors(join(dir, CRF_FILE), crfParameters(architecture), slicesOf);
-  for (const [name, data] of Object.entries(smallFiles))
+  for (const [name, data] of Object.entries(storedTokenizerFiles(checkpoint.tokenizer))) {
     await writeFile(join(dir, name), data, { flush: true });
+  }
+  await writeDescription(dir, checkpoint, content.manifest);
 }

@@ -8,7 +8,7 @@ export async function readConfig(file: string): Promise<Record<string, unknown>>
   const bytes = await readFile(file).catch((error: unknown) => {
     throw wrong(`Could not read this file (${messageOf(error)}). Check the path given to --config.`, error);
   });
-  const expected = `--config takes a JSON object of adapt()'s options, such as { "method": "ptst" }.`;
+  const expected = `--config takes a JSON object of options, such as { "threads": 2 }.`;
   let config: unknown;
   try {
     // TextDecoder drops the byte order mark that some editors write.

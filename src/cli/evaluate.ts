@@ -1,25 +1,32 @@
 import type { Command } from 'commander';
 import {
   decoderFlag,
-  type DecoderFlags,
   type DisplayFlags,
   jsonFlag,
   loadFlags,
-  type LoadFlags,
   MODEL_HELP,
   quietFlag,
   scoreFlags,
-  type ScoreFlags,
 } from './flags.js';
 import { describeMetrics } from './metrics.js';
+import { optionsOf, type SettingFlags, settingFlags } from './options.js';
 import type { Session } from './session.js';
 
-type EvaluateFlags = LoadFlags & DecoderFlags & ScoreFlags & DisplayFlags;
+type Flags = SettingFlags & DisplayFlags;
 
-async function run(session: Session, model: string, paths: string[], flags: EvaluateFlags): Promise<void> {
-  const { json, quiet, ...options } = flags;
-  const { evaluate } = await import('../index.js');
-  const metrics = await evaluate({ model, data: { paths }, ...options, ...session.control(quiet) });
+async function run(
+  session: Session,
+  model: string,
+  paths: string[],
+  { json, quiet, ...flags }: Flags,
+): Promise<void> {
+  const { evaluate } = await import('../model/evaluate.js');
+  const metrics = await evaluate({
+    ...(await optionsOf(flags)),
+    ...session.control(quiet),
+    model,
+    data: { paths },
+  });
   await session.print(metrics, json, describeMetrics);
   session.warn(metrics.warnings);
 }
@@ -30,8 +37,15 @@ export function addEvaluate(program: Command, session: Session): void {
     .description("score a model's predictions against gold labels")
     .argument('<model>', MODEL_HELP)
     .argument('<gold...>', 'labelled files or folders')
-    .action((model: string, paths: string[], flags: EvaluateFlags) => run(session, model, paths, flags));
-  for (const flag of [decoderFlag(), ...scoreFlags(), ...loadFlags(), jsonFlag(), quietFlag()]) {
+    .action((model: string, paths: string[], flags: Flags) => run(session, model, paths, flags));
+  for (const flag of [
+    decoderFlag(),
+    ...scoreFlags(),
+    ...loadFlags(),
+    ...settingFlags(),
+    jsonFlag(),
+    quietFlag(),
+  ]) {
     command.addOption(flag);
   }
 }

@@ -1,24 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
-import type { load } from '../index.js';
-import type { ScoreOptions } from '../scoring/index.js';
-import type { InputFormat } from '../text/document.js';
 
 // Commander names each flag's value as the library names its option, and the library checks them all.
-export type LoadFlags = Pick<
-  NonNullable<Parameters<typeof load>[1]>,
-  'revision' | 'device' | 'threads' | 'units' | 'scheme'
->;
-
-export interface InputFlags {
-  inputFormat?: InputFormat;
-}
-
-export interface DecoderFlags {
-  decoder?: 'viterbi' | 'argmax';
-}
-
-export interface ScoreFlags extends ScoreOptions, InputFlags {}
-
 export interface DisplayFlags {
   json?: boolean;
   quiet?: boolean;
@@ -57,7 +39,7 @@ export function separateNegativeLabels(argv: readonly string[]): string[] {
 export const MODEL_HELP = 'a name on the Hugging Face hub, or a folder';
 
 export const engineFlags = () => [
-  new Option('--device <name>', 'where to compute (default: cpu)'),
+  new Option('--device <name>', 'auto, cpu or cuda:N (default: auto)'),
   new Option('--threads <count>', 'threads to compute with (default: one for each core)').argParser(
     parseNumber,
   ),
@@ -67,6 +49,9 @@ export const loadFlags = () => [
   new Option('--revision <name>', 'a branch, tag or commit of a hub model'),
   new Option('--units <units>', 'what a tagger labels: words or pieces'),
   new Option('--scheme <scheme>', "a tagger's tag scheme: bio, iob1, bioes or plain"),
+  new Option('--precision <name>', 'of the matrix products when predicting: fp32, bf16 or int8'),
+  new Option('--rules <file>', 'a word list that is applied after a tagger'),
+  new Option('--no-rules', 'turn off the rules that were saved with the model'),
   ...engineFlags(),
 ];
 
@@ -85,6 +70,26 @@ export const scoreFlags = () => [
   new Option('--label-map <gold=model...>', "rename gold labels to the model's").argParser(addRenaming),
   new Option('--positive <label>', "the class whose precision, recall and F1 are a classifier's score"),
 ];
+
+export const trainingFlags = () => [
+  new Option('--overwrite', 'replace an earlier output'),
+  new Option('--dev <gold>', 'gold that chooses checkpoints and settings'),
+  new Option('--test <gold>', 'gold that is only scored, source against result'),
+  ...scoreFlags(),
+  ...loadFlags(),
+  jsonFlag(),
+  quietFlag(),
+];
+
+export const methodFlags = () => [
+  new Option('--method <name>', 'ptst, teacher-student or prototypes (required)'),
+  new Option('--preset <name>', "paper: the paper's exact setting"),
+];
+
+export const seedFlag = () =>
+  new Option('--seed <number>', 'fixes the order of batches and the dropout (default: 0)').argParser(
+    parseNumber,
+  );
 
 export const jsonFlag = () => new Option('--json', 'print the result as JSON');
 

@@ -5,7 +5,7 @@ function rates({ precision, recall, f1 }: Metrics | LabelMetrics): string[] {
   return [precision, recall, f1].map(percent);
 }
 
-export function describeMetrics(metrics: Metrics): string {
+export function describeMetrics(metrics: Metrics & { withoutRules?: Metrics }): string {
   const { accuracy, positive, byLabel, documents } = metrics;
   const classes = positive === undefined ? 'mean of the classes' : `positive (${positive})`;
   const scores = table([
@@ -17,6 +17,7 @@ export function describeMetrics(metrics: Metrics): string {
     ]),
     [],
     [accuracy === undefined ? 'all spans' : classes, ...rates(metrics)],
+    ...(metrics.withoutRules ? [['without rules', ...rates(metrics.withoutRules)]] : []),
   ]);
   const right = accuracy === undefined ? '' : `, accuracy ${percent(accuracy)}`;
   return `${scores}\n${count(documents)} document(s) scored${right}`;

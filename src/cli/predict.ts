@@ -4,22 +4,16 @@ import type { OutputFormat, PredictedRow } from '../formats/index.js';
 import type { Document } from '../text/document.js';
 import {
   decoderFlag,
-  type DecoderFlags,
   type DisplayFlags,
   inputFormatFlag,
-  type InputFlags,
   loadFlags,
-  type LoadFlags,
   MODEL_HELP,
   quietFlag,
 } from './flags.js';
+import { optionsOf, type SettingFlags, settingFlags } from './options.js';
 import type { Session } from './session.js';
 
-interface PredictFlags extends LoadFlags, InputFlags, DecoderFlags, Pick<DisplayFlags, 'quiet'> {
-  output?: string;
-  overwrite?: boolean;
-  format: OutputFormat;
-}
+type PredictFlags = SettingFlags & DisplayFlags;
 
 /** A pipe can be read only once. A missing path is left for the reader to report. */
 async function canBeReadTwice(paths: string[]): Promise<boolean> {
@@ -41,13 +35,22 @@ async function showOnTerminal(session: Session, rows: AsyncIterable<PredictedRow
   for await (const row of rows) await session.print(row, false, lineOf);
 }
 
-async function run(session: Session, name: string, paths: string[], flags: PredictFlags): Promise<void> {
-  const { output, overwrite, format, inputFormat, decoder, quiet, ...loading } = flags;
+async function run(
+  session: Session,
+  name: string,
+  paths: string[],
+  { quiet, ...flags }: PredictFlags,
+): Promise<void> {
   const { checkPredictionOutput, readDocuments, writePredictions } = await import('../formats/index.js');
-  const { load } = await import('../index.js');
-  const { predictDocuments } = await import('../model/predict.js');
+  const { withModel } = await import('../model/load.js');
+  const { predictDocuments, withRules } = await import('../model/predict.js');
+  const { parsePredictOptions } = await import('./predict-options.js');
+  const { output, overwrite, format, inputFormat, decoder, ...loading } = parsePredictOptions(
+    await optionsOf(flags),
+  );
   const writing = { format, output, overwrite };
   const reading = { format: inputFormat, ignoreLabels: true, signal: session.signal };
+  const control = session.control(quiet);
 
   await checkPredictionOutput(writing);
   // This pass gives the bar its total, and finds bad input before any work. The next one gives the warnings.
@@ -55,16 +58,16 @@ async function run(session: Session, name: string, paths: string[], flags: Predi
     ? await countCharacters(readDocuments({ paths }, { ...reading, onWarning: () => undefined }))
     : undefined;
 
-  const model = await load(name, { ...loading, ...session.control(quiet) });
-  try {
-    await checkPredictionOutput(writing, model.kind === 'tagger' ? 'tagging' : 'classification');
-    const control = session.control(quiet);
-    const rows = predictDocuments(model, readDocuments({ paths }, reading), { decoder, total, ...control });
-    if (output === undefined && process.stdout.isTTY) await showOnTerminal(session, rows, format);
-    else await writePredictions(rows, writing);
-  } finally {
-    await model.dispose();
-  }
+  await withModel(name, { ...loading, ...control }, async (state) => {
+    await checkPredictionOutput(writing, state.checkpoint.task);
+    async function* rows() {
+      const documents = readDocuments({ paths }, reading);
+      for await (const row of predictDocuments(state, documents, { decoder, total, ...control }))
+        yield withRules(row, state.rules);
+    }
+    if (output === undefined && process.stdout.isTTY) await showOnTerminal(session, rows(), format);
+    else await writePredictions(rows(), writing);
+  });
 }
 
 export function addPredict(program: Command, session: Session): void {
@@ -75,7 +78,8 @@ export function addPredict(program: Command, session: Session): void {
     .argument('<data...>', 'files or folders of text')
     .option('-o, --output <path>', 'a file, or a folder for anafora (default: standard output)')
     .option('--overwrite', 'replace an earlier output')
-    .option('--format <name>', 'jsonl, anafora (taggers) or tsv (classifiers)', 'jsonl')
+    .option('--format <name>', 'jsonl (the default), anafora (taggers) or tsv (classifiers)')
     .action((name: string, paths: string[], flags: PredictFlags) => run(session, name, paths, flags));
-  for (const flag of [decoderFlag(), inputFormatFlag(), ...loadFlags(), quietFlag()]) command.addOption(flag);
+  for (const flag of [decoderFlag(), inputFormatFlag(), ...loadFlags(), ...settingFlags(), quietFlag()])
+    command.addOption(flag);
 }

@@ -1,12 +1,13 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addAdapt } from './adapt.js';
-import { addBench } from './bench.js';
 import { addDoctor } from './doctor.js';
 import { addEvaluate } from './evaluate.js';
 import { addPredict } from './predict.js';
 import { addScore } from './score.js';
 import type { Session } from './session.js';
+import { addSweep } from './sweep.js';
+import { addTrain } from './train.js';
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 
@@ -19,7 +20,8 @@ export function createProgram(session: Session): Command {
     .configureOutput({
       outputError: (message) => session.tell(`OPTION_INVALID: ${message.replace(/^error: /, '').trimEnd()}`),
     });
-  for (const add of [addAdapt, addPredict, addEvaluate, addScore, addBench, addDoctor]) add(program, session);
+  for (const add of [addAdapt, addTrain, addPredict, addEvaluate, addScore, addSweep, addDoctor])
+    add(program, session);
   for (const command of program.commands) {
     command.showHelpAfterError(`See: acclimate ${command.name()} --help`);
   }

@@ -5,6 +5,7 @@ import { count, duration, printable } from './text.js';
 const STAGES: Record<Progress['stage'], { name: string; unit: string }> = {
   download: { name: 'downloading', unit: 'bytes' },
   read: { name: 'reading', unit: 'tokens' },
+  encode: { name: 'running the source model', unit: 'tokens' },
   chart: { name: 'building charts', unit: 'tokens' },
   train: { name: 'training', unit: 'tokens' },
   check: { name: 'checking', unit: 'tokens' },

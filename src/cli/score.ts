@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
-import { type DisplayFlags, jsonFlag, scoreFlags, type ScoreFlags } from './flags.js';
+import type { ScoreOptions } from '../scoring/index.js';
+import { type DisplayFlags, jsonFlag, scoreFlags } from './flags.js';
 import { describeMetrics } from './metrics.js';
 import type { Session } from './session.js';
 
-type Flags = ScoreFlags & Pick<DisplayFlags, 'json'>;
+type Flags = ScoreOptions & Pick<DisplayFlags, 'json'>;
 
 async function run(session: Session, predictions: string, gold: string, flags: Flags): Promise<void> {
   const { json, ...options } = flags;

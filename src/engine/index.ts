@@ -1,4 +1,19 @@
-export { computeLogits, countFrom, INFERENCE_TOKENS, nativeBackend, type Network } from './backend.js';
-export type { EngineFacts, Handle, StepResult, Term } from './commands.js';
+export {
+  type EngineFacts,
+  type Handle,
+  type Precision,
+  PRECISIONS,
+  type StepResult,
+  type Term,
+} from './commands.js';
 export { describeEngine, type Device, resolveDevice } from './device.js';
+export {
+  countFrom,
+  decodeMembers,
+  encodeMembers,
+  INFERENCE_TOKENS,
+  type Member,
+  nativeBackend,
+  type Network,
+} from './network.js';
 export { release, Session, type SessionSettings } from './session.js';

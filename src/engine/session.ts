@@ -75,6 +75,17 @@ export class Session {
     return handle;
   }
 
+  /** Frees objects before the session ends. */
+  free(handles: readonly Handle[]): Promise<void> {
+    return release(handles.filter((handle) => this.#owned.delete(handle)));
+  }
+
+  /** Takes over an object that another session kept. */
+  adopt<Adopted extends Handle>(handle: Adopted): Adopted {
+    this.#owned.add(handle);
+    return handle;
+  }
+
   /** Hands an object over to the caller, who must release it. */
   keep<Kept extends Handle>(handle: Kept): Kept {
     this.#owned.delete(handle);

@@ -96,3 +96,9 @@ export async function* readDocuments(data: Data, options: ReadOptions = {}): Asy
     await pace();
   }
 }
+
+export async function readAll(data: Data, options: ReadOptions = {}): Promise<Document[]> {
+  const documents: Document[] = [];
+  for await (const document of readDocuments(data, options)) documents.push(document);
+  return documents;
+}

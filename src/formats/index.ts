@@ -1,6 +1,6 @@
 export { foldersOf } from './anafora-layout.js';
 export { type Data, dataOf, dataSchema } from './data.js';
-export { hasPositionalId, readDocuments, type ReadOptions } from './documents.js';
+export { emitWarning, hasPositionalId, readAll, readDocuments, type ReadOptions } from './documents.js';
 export { LIMITS } from './limits.js';
 export { pacer } from './pace.js';
 export { type GivenPrediction, type PredictionData, readPredictions } from './predictions.js';
@@ -15,3 +15,4 @@ export {
   type WriteOptions,
   writePredictions,
 } from './write.js';
+export { formatWordList, type ListedPhrase, readWordList } from './word-list.js';

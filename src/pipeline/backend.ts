@@ -12,9 +12,8 @@ export interface Entities {
   scores: Float64Array;
 }
 
+/** A tagger's entities, or the logits [sequences, labels] of each member of a classifier. */
+export type Output = Entities | Float32Array[];
+
 /** What runs a model. The pipeline knows no more of it than this. */
-export interface Backend {
-  tag(sequences: Sequences, decoder: Decoder): Promise<Entities>;
-  /** [units, labels] */
-  logits(sequences: Sequences): Promise<Float32Array>;
-}
+export type Backend = (sequences: Sequences, decoder: Decoder) => Promise<Output>;

@@ -1,6 +1,5 @@
-import type { Task } from '../checkpoint/types.js';
 import type { Document } from '../text/document.js';
-import { type Markers, type PlacedSegment, segmentsOf } from './segments.js';
+import { type PlacedSegment, type Segmenting, segmentsOf } from './segments.js';
 import type { Tokenized, UnitKind } from './sequences.js';
 import type { TokenizerThread } from './tokenizer-thread.js';
 
@@ -10,13 +9,11 @@ const BLOCK_CHARACTERS = 12_000;
 const OVERHEAD_CHARACTERS = 8;
 
 /** How a model reads text. */
-export interface Reader {
-  task: Task;
+export interface Reader extends Segmenting {
   tokenizer: TokenizerThread;
   maxTokens: number;
   /** Absent for a classifier. */
   units: UnitKind | undefined;
-  markers: Markers;
 }
 
 /** A document's segments in one block. A long document has a part in several. */
@@ -34,8 +31,9 @@ export interface Block {
 /** Streams documents as tokenised blocks of whole segments. Where blocks end depends on the text alone. */
 export async function* readBlocks(
   documents: AsyncIterable<Document> | Iterable<Document>,
-  { task, tokenizer, maxTokens, units, markers }: Reader,
+  reader: Reader,
 ): AsyncGenerator<Block> {
+  const { tokenizer, maxTokens, units } = reader;
   let parts: Part[] = [];
   let size = 0;
   const flush = async (): Promise<Block> => {
@@ -47,7 +45,7 @@ export async function* readBlocks(
   };
   for await (const document of documents) {
     let segments: PlacedSegment[] = [];
-    for (const segment of segmentsOf(document, task, markers)) {
+    for (const segment of segmentsOf(document, reader)) {
       if (size >= BLOCK_CHARACTERS) {
         parts.push({ document, segments, last: false });
         segments = [];

@@ -1,3 +1,9 @@
+import type { Document, LabelledSpan, Range } from '../text/document.js';
+import type { Block } from './blocks.js';
+import { OUTSIDE } from './rules.js';
+import type { Scheme } from './scheme.js';
+import { sum } from './sequences.js';
+
 /** What is known of the entities of some units, in columns. */
 export interface Constraints {
   /** [sets, tags]: 1 for each tag in a set. */
@@ -6,4 +12,76 @@ export interface Constraints {
   kinds: Int32Array;
   /** For each unit: 1 if it continues the entity of the unit before, 0 if it does not, -1 if either may hold. */
   joins: Int8Array;
+}
+
+/** A run of a block's units, all from one document, with their ranges in it. */
+export interface PlacedUnits {
+  document: Document;
+  first: number;
+  ranges: Range[];
+}
+
+export function* unitsByPart({ parts, tokenized }: Block): Generator<PlacedUnits> {
+  const { sequenceCounts, unitCounts, unitStarts, unitEnds } = tokenized;
+  let [segment, sequence, unit] = [0, 0, 0];
+  for (const { document, segments } of parts) {
+    const placed: PlacedUnits = { document, first: unit, ranges: [] };
+    for (const { offset } of segments) {
+      const end = unit + sum(unitCounts.subarray(sequence, (sequence += sequenceCounts[segment++])));
+      for (; unit < end; unit++)
+        placed.ranges.push({ start: offset + unitStarts[unit], end: offset + unitEnds[unit] });
+    }
+    yield placed;
+  }
+}
+
+/** The indices of the ranges that a span touches, as [start, end). `ranges` are in order. */
+export function touched(ranges: Range[], span: Range): Range {
+  let [start, high] = [0, ranges.length];
+  while (start < high) {
+    const middle = (start + high) >>> 1;
+    if (ranges[middle].end <= span.start) start = middle + 1;
+    else high = middle;
+  }
+  let end = start;
+  while (end < ranges.length && ranges[end].start < span.end) end++;
+  return { start, end };
+}
+
+/** A set for each entity type, then one for the tags outside entities: all tags, if the scheme has none such. */
+function tagSets({ types, tables }: Scheme): Uint8Array {
+  const outside = tables.types.includes(-1);
+  const rows = types.map((_, type) => Array.from(tables.types, (own) => own === type));
+  rows.push(Array.from(tables.types, (own) => own < 0 || !outside));
+  return Uint8Array.from(rows.flat(), Number);
+}
+
+/**
+ * The documents' spans as constraints. A span takes in every unit that it touches, and of two that overlap the
+ * longer stays. `exact` gathers those that came through as they are.
+ */
+export function goldConstraints(block: Block, scheme: Scheme, exact = new Set<LabelledSpan>()): Constraints {
+  const count = block.tokenized.unitStarts.length;
+  const kinds = new Int32Array(count);
+  const joins = new Int8Array(count);
+  const outside = scheme.types.length;
+  for (const { document, first, ranges } of unitsByPart(block)) {
+    const known = document.spans !== undefined && document.complete !== false;
+    const ownKinds = kinds.subarray(first, first + ranges.length).fill(known ? outside : -1);
+    const ownJoins = joins.subarray(first, first + ranges.length).fill(known ? 0 : -1);
+    const taken = new Uint8Array(ranges.length);
+    const longestFirst = (document.spans ?? []).toSorted((a, b) => b.end - b.start - (a.end - a.start));
+    for (const span of longestFirst) {
+      const kind = span.label === OUTSIDE ? outside : scheme.types.indexOf(span.label);
+      for (const part of span.fragments ?? [span]) {
+        const { start, end } = touched(ranges, part);
+        if (start === end || taken.subarray(start, end).includes(1)) continue;
+        taken.fill(1, start, end);
+        ownKinds.fill(kind, start, end);
+        ownJoins.fill(0, start, end + 1).fill(Number(kind !== outside), start + 1, end);
+        if (ranges[start].start === span.start && ranges[end - 1].end === span.end) exact.add(span);
+      }
+    }
+  }
+  return { sets: tagSets(scheme), kinds, joins };
 }

@@ -1,7 +1,7 @@
 // A config lists a tagger's labels, but not whether it was trained on words or on pieces, nor whether an
 // entity opens with B- or I-. Its answers on a fixed text tell, and so are the same for every corpus.
 import { parseTag } from '../formats/tags.js';
-import { argmax, softmax } from './outputs.js';
+import { argmax, softmax } from './probabilities.js';
 import { type SchemeName, schemeOfLabels } from './scheme.js';
 import type { Sequences, Tokenized, UnitKind } from './sequences.js';
 import type { TokenizerThread } from './tokenizer-thread.js';

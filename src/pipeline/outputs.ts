@@ -1,68 +1,96 @@
-import type { ClassifierPrediction, Span } from '../text/document.js';
-import type { Entities } from './backend.js';
+import type { ClassifierPrediction, Document, Span, TaggerPrediction } from '../text/document.js';
+import type { Entities, Output } from './backend.js';
 import type { Block } from './blocks.js';
-import { sum } from './sequences.js';
+import { vote } from './ensemble.js';
+import { argmax, softmax } from './probabilities.js';
+import { sum, type Tokenized } from './sequences.js';
 
-export type Classified = Omit<ClassifierPrediction, 'id'>;
+export interface Predicted {
+  document: Document;
+  prediction: TaggerPrediction | ClassifierPrediction;
+}
 
-/** The spans of each part of a block, as ranges of its document. */
-export function spansByPart(
-  { parts, tokenized }: Block,
-  entities: Entities,
-  types: readonly string[],
-): Span[][] {
-  const { sequenceCounts, unitCounts, unitStarts, unitEnds } = tokenized;
-  let segment = 0;
+/** For each segment, the index just past its last entity. */
+export function entityEnds(
+  { sequenceCounts, unitCounts }: Pick<Tokenized, 'sequenceCounts' | 'unitCounts'>,
+  { firsts }: Entities,
+): Int32Array {
   let sequence = 0;
-  let unitsSoFar = 0;
+  let units = 0;
   let entity = 0;
-  return parts.map(({ document, segments }) => {
-    const spans: Span[] = [];
-    for (const { offset } of segments) {
-      unitsSoFar += sum(unitCounts.subarray(sequence, (sequence += sequenceCounts[segment++])));
-      for (; entity < entities.firsts.length && entities.firsts[entity] < unitsSoFar; entity++) {
-        const start = offset + unitStarts[entities.firsts[entity]];
-        const end = offset + unitEnds[entities.lasts[entity]];
-        const label = types[entities.types[entity]];
-        spans.push({
-          start,
-          end,
-          label,
-          text: document.text.slice(start, end),
-          score: entities.scores[entity],
-        });
+  return sequenceCounts.map((count) => {
+    units += sum(unitCounts.subarray(sequence, (sequence += count)));
+    while (entity < firsts.length && firsts[entity] < units) entity++;
+    return entity;
+  });
+}
+
+/** Each segment's probabilities. One of several windows gets their mean. */
+export function classProbabilities(
+  sequenceCounts: Int32Array,
+  members: Float32Array[],
+  labels: number,
+): number[][] {
+  let next = 0;
+  return Array.from(sequenceCounts, (windows) => {
+    const first = next;
+    next += windows;
+    const meanOf = (logits: Float32Array) => {
+      const mean = Array<number>(labels).fill(0);
+      for (let row = first; row < next; row++) {
+        softmax(logits.subarray(row * labels, (row + 1) * labels)).forEach(
+          (probability, label) => (mean[label] += probability / windows),
+        );
       }
-    }
-    return spans;
+      return mean;
+    };
+    return vote(members.map(meanOf));
   });
 }
 
-export function softmax(logits: Float32Array): number[] {
-  const highest = logits.reduce((a, b) => Math.max(a, b));
-  const weights = Array.from(logits, (logit) => Math.exp(logit - highest));
-  const total = sum(weights);
-  return weights.map((weight) => weight / total);
-}
+/** Turns the outputs on a run of blocks into a prediction for each document. */
+export class Assembler {
+  /** Of a document that goes on in the next block. */
+  #spans: Span[] = [];
 
-export function argmax(values: readonly number[]): number {
-  return values.reduce((best, value, index) => (value > values[best] ? index : best), 0);
-}
+  /** `names` are a tagger's entity types, or a classifier's labels. */
+  constructor(private readonly names: readonly string[]) {}
 
-/** The class of each part of a block. An input of several windows gets the mean of their probabilities. */
-export function classesByPart(
-  { tokenized }: Block,
-  logits: Float32Array,
-  labels: readonly string[],
-): Classified[] {
-  let row = 0;
-  return Array.from(tokenized.sequenceCounts, (windows) => {
-    const mean = labels.map(() => 0);
-    for (let window = 0; window < windows; window++, row++) {
-      const probabilities = softmax(logits.subarray(row * labels.length, (row + 1) * labels.length));
-      probabilities.forEach((probability, index) => (mean[index] += probability / windows));
+  /** The documents that end in this block. */
+  add(block: Block, output: Output): Predicted[] {
+    return Array.isArray(output) ? this.#classes(block, output) : this.#entities(block, output);
+  }
+
+  #classes({ parts, tokenized }: Block, members: Float32Array[]): Predicted[] {
+    const all = classProbabilities(tokenized.sequenceCounts, members, this.names.length);
+    return parts.map(({ document }, part) => {
+      const best = argmax(all[part]);
+      const scores = Object.fromEntries(this.names.map((label, index) => [label, all[part][index]]));
+      return {
+        document,
+        prediction: { id: document.id, label: this.names[best], score: all[part][best], scores },
+      };
+    });
+  }
+
+  #entities({ parts, tokenized }: Block, entities: Entities): Predicted[] {
+    const ends = entityEnds(tokenized, entities);
+    const finished: Predicted[] = [];
+    let segment = 0;
+    let entity = 0;
+    for (const { document, segments, last } of parts) {
+      for (const { offset } of segments) {
+        for (; entity < ends[segment]; entity++) {
+          const start = offset + tokenized.unitStarts[entities.firsts[entity]];
+          const end = offset + tokenized.unitEnds[entities.lasts[entity]];
+          const label = this.names[entities.types[entity]];
+          const text = document.text.slice(start, end);
+          this.#spans.push({ start, end, label, text, score: entities.scores[entity] });
+        }
+        segment++;
+      }
+      if (last) finished.push({ document, prediction: { id: document.id, spans: this.#spans.splice(0) } });
     }
-    const best = argmax(mean);
-    const scores = Object.fromEntries(labels.map((label, index) => [label, mean[index]]));
-    return { label: labels[best], score: mean[best], scores };
-  });
+    return finished;
+  }
 }

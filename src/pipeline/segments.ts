@@ -1,4 +1,5 @@
 import type { Task } from '../checkpoint/types.js';
+import { AcclimateError } from '../errors.js';
 import type { Document, Range } from '../text/document.js';
 import { splitSentences } from '../text/sentences.js';
 import type { Segment } from './sequences.js';
@@ -6,33 +7,77 @@ import type { Segment } from './sequences.js';
 export type Markers = readonly [open: string, close: string];
 export const DEFAULT_MARKERS: Markers = ['<e>', '</e>'];
 
+/** How a model takes a document apart. All but `task` is for classifiers. */
+export interface Segmenting {
+  task: Task;
+  markers: Markers;
+  needsTarget: boolean;
+  /** Reads only the target's sentence, with its white space made plain. */
+  targetSentence: boolean;
+}
+
 export interface PlacedSegment extends Segment {
   /** Where a tagger's segment starts in its document. */
   offset: number;
 }
 
 /** The marked part of a text, markers included. */
-export function findMarked(text: string, [open, close]: Markers): Range | undefined {
+function findMarked(text: string, [open, close]: Markers): Range | undefined {
   const start = text.indexOf(open);
   const end = start < 0 ? -1 : text.indexOf(close, start + open.length);
   return end < 0 ? undefined : { start, end: end + close.length };
 }
 
+export function hasTarget({ text, target }: Document, markers: Markers): boolean {
+  return target !== undefined || findMarked(text, markers) !== undefined;
+}
+
+export function lacksTarget(
+  { id, origin }: Pick<Document, 'id' | 'origin'>,
+  [open, close]: Markers,
+): AcclimateError {
+  const which = origin.file === undefined ? `The input with the id ${JSON.stringify(id)}` : 'This input';
+  const message = `${which} has no target, and the model classifies one. Mark it as "${open} word ${close}", or give "target": { start, end }.`;
+  return new AcclimateError('INPUT_INVALID', message, origin);
+}
+
 /** Writes the target as the shared task does: `no <e> fever </e> today`. */
-function markTarget({ text, target }: Document, markers: Markers): PlacedSegment {
-  if (!target) return { text, focus: findMarked(text, markers), offset: 0 };
+function markTarget({ text, target }: Document, markers: Markers): Segment {
+  if (!target) return { text, focus: findMarked(text, markers) };
   const marked = `${markers[0]} ${text.slice(target.start, target.end)} ${markers[1]}`;
   return {
     text: text.slice(0, target.start) + marked + text.slice(target.end),
     focus: { start: target.start, end: target.start + marked.length },
-    offset: 0,
   };
 }
 
-export function* segmentsOf(document: Document, task: Task, markers: Markers): Generator<PlacedSegment> {
+/** BLCUFIGHT, section 2.1.1. Text with no target is kept whole. */
+function cutToSentence({ text, focus }: Segment): Segment {
+  const plain = (start: number, end: number) => text.slice(start, end).replace(/\s+/g, ' ');
+  if (!focus) return { text: plain(0, text.length).trim() };
+  const kept = { ...focus };
+  for (const { start, end } of splitSentences(text)) {
+    if (start >= focus.end) break;
+    if (end > focus.start)
+      Object.assign(kept, { start: Math.min(kept.start, start), end: Math.max(kept.end, end) });
+  }
+  const before = plain(kept.start, focus.start);
+  const marked = plain(focus.start, focus.end);
+  return {
+    text: before + marked + plain(focus.end, kept.end),
+    focus: { start: before.length, end: before.length + marked.length },
+  };
+}
+
+export function* segmentsOf(document: Document, how: Segmenting): Generator<PlacedSegment> {
   const { text, words } = document;
-  if (task === 'classification') yield markTarget(document, markers);
-  else if (words) yield { text, words, offset: 0 };
-  else
+  if (how.task === 'classification') {
+    const marked = markTarget(document, how.markers);
+    if (how.needsTarget && !marked.focus) throw lacksTarget(document, how.markers);
+    yield { ...(how.targetSentence ? cutToSentence(marked) : marked), offset: 0 };
+  } else if (words) {
+    yield { text, words, offset: 0 };
+  } else {
     for (const { start, end } of splitSentences(text)) yield { text: text.slice(start, end), offset: start };
+  }
 }

@@ -3,7 +3,7 @@ import type { TokenizerFiles } from '../checkpoint/tokenizer.js';
 import { AcclimateError, messageOf } from '../errors.js';
 import type { Tokenized } from './sequences.js';
 import type { TokenizeRequest } from './tokenize.js';
-import type { Answer, Question } from './tokenizer-worker.js';
+import type { Answer, Question, Reply } from './tokenizer-worker.js';
 
 /** A tokenizer on a thread of its own, which keeps the process alive only while it has work. */
 export class TokenizerThread {
@@ -25,6 +25,15 @@ export class TokenizerThread {
   }
 
   async tokenize(request: TokenizeRequest): Promise<Tokenized> {
+    return (await this.#ask(request)).tokenized;
+  }
+
+  /** The number of tokens. It throws if the tokenizer's files are at fault. */
+  async size(): Promise<number> {
+    return (await this.#ask({ segments: [], maxTokens: 3 })).size;
+  }
+
+  async #ask(request: TokenizeRequest): Promise<Reply> {
     const answer = await new Promise<Answer>((resolve) => {
       const question: Question = { ticket: this.#tickets++, request };
       this.#waiting.set(question.ticket, resolve);
@@ -33,7 +42,7 @@ export class TokenizerThread {
       else this.#fail(this.#failure);
     });
     if ('code' in answer) throw new AcclimateError(answer.code, answer.message);
-    return answer.tokenized;
+    return answer;
   }
 
   /** For another model with the same tokenizer. Each user calls `release` once. */

@@ -10,14 +10,25 @@ export interface Question {
   request: TokenizeRequest;
 }
 
-export type Answer = { ticket: number } & ({ tokenized: Tokenized } | { code: ErrorCode; message: string });
+export interface Reply {
+  tokenized: Tokenized;
+  /** Of the vocabulary. */
+  size: number;
+}
 
-let tokenize: ReturnType<typeof createTokenize> | undefined;
+export type Answer = { ticket: number } & (Reply | { code: ErrorCode; message: string });
+
+function build() {
+  const spec = buildTokenizer(workerData as TokenizerFiles);
+  return { size: spec.size, tokenize: createTokenize(spec) };
+}
+
+let built: ReturnType<typeof build> | undefined;
 
 async function answer({ ticket, request }: Question): Promise<Answer> {
   try {
-    tokenize ??= createTokenize(buildTokenizer(workerData as TokenizerFiles));
-    return { ticket, tokenized: await tokenize(request) };
+    built ??= build();
+    return { ticket, size: built.size, tokenized: await built.tokenize(request) };
   } catch (error) {
     if (error instanceof AcclimateError) return { ticket, code: error.code, message: error.message };
     const message = `The model's tokenizer does not work (${messageOf(error)}). Get a new copy of its files.`;

@@ -10,7 +10,7 @@ import {
   pacer,
   placeSpans,
   type PredictionData,
-  readDocuments,
+  readAll,
   readPredictions,
 } from '../formats/index.js';
 import { controlShape, parseOptions } from '../options.js';
@@ -73,7 +73,7 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
   const warnings: string[] = [];
   const reading = { format, signal, onWarning: (message: string) => void warnings.push(message) };
   const predictions = await collect(readPredictions(request.predictions, reading));
-  const gold = await collect(readDocuments(request.gold, reading));
+  const gold = await readAll(request.gold, reading);
   if (predictions.length === 0) {
     throw new AcclimateError(
       'INPUT_INVALID',

@@ -10,7 +10,7 @@ export type Task = 'tagging' | 'classification';
 
 /** The shared task's conventions. */
 const NEGATION = { negated: '1', affirmed: '-1', skipped: '0' };
-const UNSCORED_TYPE = 'Event';
+export const UNSCORED_TYPE = 'Event';
 
 /** Adds up documents' gold and predictions. docs/formats.md has the rules. */
 export class Scorer {

@@ -146,7 +146,7 @@ test('stops on a signal', async () => {
 
 test.each([
   [{ 'acclimate.json': { formatVersion: 2, task: 'new' } }, 'MODEL_UNSUPPORTED', /format version 2.*Upgrade/],
-  [{ 'acclimate.json': { members: ['members/0'] } }, 'MODEL_UNSUPPORTED', /ensemble/],
+  [{ 'acclimate.json': { members: [{ folder: '../other', group: 0 }] } }, 'MODEL_CORRUPT', /members/],
   [{ 'acclimate.json': { temperature: 0 } }, 'MODEL_CORRUPT', /"temperature" is wrong/],
   [{ 'acclimate.json': { task: 'classification' } }, 'MODEL_CORRUPT', /"task" must be/],
   [{ 'crf.safetensors': '' }, 'MODEL_CORRUPT', /crf.safetensors: .*cut off/],

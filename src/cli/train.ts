@@ -1,0 +1,36 @@
+import type { Command } from 'commander';
+import { type DisplayFlags, seedFlag, trainingFlags } from './flags.js';
+import { optionsOf, requireOutput, type SettingFlags, settingFlags } from './options.js';
+import { printReport } from './report.js';
+import type { Session } from './session.js';
+
+type Flags = SettingFlags & DisplayFlags;
+
+async function run(
+  session: Session,
+  model: string,
+  paths: string[],
+  { json, quiet, ...flags }: Flags,
+): Promise<void> {
+  const options = await optionsOf(flags);
+  const output = requireOutput(options);
+  const { train } = await import('../tasks/train.js');
+  await printReport(
+    session,
+    await train({ ...options, ...session.control(quiet), model, data: { paths } }),
+    output,
+    json,
+  );
+}
+
+export function addTrain(program: Command, session: Session): void {
+  const command = program
+    .command('train')
+    .description('fine-tune a model on gold labels, and save it')
+    .argument('<model>', 'a bare encoder or a trained model: a hub name, or a folder')
+    .argument('<gold...>', 'labelled files or folders')
+    .option('-o, --output <folder>', 'where to save the model (required)')
+    .option('--add-labels', "give a trained model the gold's labels that it lacks")
+    .action((model: string, paths: string[], flags: Flags) => run(session, model, paths, flags));
+  for (const flag of [...settingFlags(), seedFlag(), ...trainingFlags()]) command.addOption(flag);
+}

@@ -1,0 +1,17 @@
+export type { Task } from './checkpoint/index.js';
+export type { Device, Precision } from './engine/index.js';
+export { AcclimateError, type ErrorCode } from './errors.js';
+export type { Data } from './formats/index.js';
+export type { MethodChoice, MethodName } from './methods/index.js';
+export { evaluate, type EvaluateOptions, type Evaluation } from './model/evaluate.js';
+export { load } from './model/load.js';
+export type { Classifier, Model, PredictOptions, Tagger } from './model/model.js';
+export type { LoadOptions, WordList } from './model/options.js';
+export type { Progress } from './progress.js';
+export { type Metrics, score, type ScoreRequest } from './scoring/index.js';
+export { adapt, type AdaptOptions } from './tasks/adapt.js';
+export type { Result } from './tasks/common.js';
+export { sweep, type SweepOptions, type SweepResult, type Trial } from './tasks/sweep.js';
+export { train, type TrainOptions } from './tasks/train.js';
+export type { ClassifierPrediction, Input, Span, TaggerPrediction } from './text/document.js';
+export type { Report } from './training/report.js';

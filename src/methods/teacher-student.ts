@@ -1,0 +1,104 @@
+// BLCUFIGHT's time system (Wang et al. 2021), section 2.2. A teacher, which is the student as it was at the
+// start of each period, gives soft labels. The student fits the confident ones, and a moving average of itself:
+//   loss = CE(soft labels, over the units with max s > ε) + w(t) · CE(mean teacher, over all units)
+import { z } from 'zod';
+import type { Handle, Term } from '../engine/index.js';
+import { AcclimateError } from '../errors.js';
+import { fit, type Step } from '../training/fit.js';
+import type { Method } from '../training/run.js';
+import { FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
+
+export interface TeacherStudentSettings extends FitSettings {
+  /** What the teacher gives. With `none`, the mean teacher is alone. */
+  labels: 'soft' | 'hard' | 'none';
+  /** s ∝ p² / f, where f is the class's summed probability over the data (BOND). */
+  sharpen: boolean;
+  /** ε */
+  threshold: number;
+  /** In epochs, how long a teacher stays. */
+  teacherPeriod: number;
+  meanTeacher: boolean;
+  /** α, the share of the mean teacher's weights that stays at each step. */
+  smoothing: number;
+  /** The level at which w(t) stays. */
+  meanTeacherWeight: number;
+  /** The share of the run over which w(t) rises. */
+  rampUp: number;
+}
+
+const schema = z
+  .strictObject({
+    labels: z.enum(['soft', 'hard', 'none']),
+    sharpen: z.boolean(),
+    threshold: share,
+    teacherPeriod: z.number().positive(),
+    meanTeacher: z.boolean(),
+    smoothing: share,
+    meanTeacherWeight: z.number().min(0),
+    rampUp: share,
+    ...fitShape,
+  })
+  .refine(
+    ({ labels, meanTeacher }) => labels !== 'none' || meanTeacher,
+    'with labels "none", meanTeacher must be on',
+  );
+
+/** Tarvainen and Valpola's ramp, exp(−5 (1 − x)²), which stays at 1 from x = 1. */
+function ramp({ index, count }: Step, rampUp: number): number {
+  return index >= rampUp * count ? 1 : Math.exp(-5 * (1 - index / (rampUp * count)) ** 2);
+}
+
+export const teacherStudent: Method<TeacherStudentSettings> = {
+  name: 'teacher-student',
+  tasks: ['tagging', 'classification'],
+  schema,
+  defaults: {
+    ...{ labels: 'soft', sharpen: true, threshold: 0.9, teacherPeriod: 1 },
+    ...{ meanTeacher: true, smoothing: 0.99, meanTeacherWeight: 1, rampUp: 0.3 },
+    ...{ epochs: 5, learningRate: 2e-5, batchSize: 16, ...FIT_DEFAULTS, adamEpsilon: 1e-6 },
+  },
+  paper: { frozenLayers: 0, freezeEmbeddings: false, ensemble: true },
+  ensemble: [32, 42].flatMap((seed, group) =>
+    [2e-5, 2.5e-5, 3e-5].map((learningRate) => ({ seed, group, learningRate })),
+  ),
+  shared: [],
+
+  async fit(run, settings) {
+    const { session, model, corpus } = run;
+    const { temperature } = run.source.network;
+    const { sharpen, threshold, smoothing } = settings;
+    const teacher = settings.meanTeacher
+      ? await session.make('createMeanTeacher', {
+          model,
+          frozenDepth: run.depth,
+          cache: corpus.cache,
+          smoothing,
+          temperature,
+        })
+      : undefined;
+    let labels: Handle<'labels'> | undefined;
+    let taughtShare: number | undefined;
+
+    async function replaceTeacher(step: Step): Promise<void> {
+      if (labels) await session.free([labels]);
+      const teaching = { temperature, sharpen, threshold, hard: settings.labels === 'hard' };
+      labels = await session.make('createSoftLabels', { model, logits: await step.outputs(), ...teaching });
+      taughtShare ??= (await session.call('countTaught', { labels })) / corpus.size.units;
+      if (taughtShare > 0) return;
+      const message = `The source is nowhere more confident than the threshold, ${threshold}, so it has nothing to teach. Lower the setting "threshold".`;
+      throw new AcclimateError('NOTHING_TO_LEARN', message);
+    }
+
+    const fitted = await fit(run, settings, {
+      watchesDrift: true,
+      async terms(step) {
+        if (settings.labels !== 'none' && step.starts(settings.teacherPeriod)) await replaceTeacher(step);
+        const terms: Term[] = labels ? [{ labels, weight: 1 }] : [];
+        if (teacher)
+          terms.push({ teacher, weight: settings.meanTeacherWeight * ramp(step, settings.rampUp) });
+        return terms;
+      },
+    });
+    return { ...fitted, diagnostics: taughtShare === undefined ? {} : { taughtShare } };
+  },
+};

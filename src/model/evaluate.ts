@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { type Data, dataSchema, INPUT_FORMATS, readAll } from '../formats/index.js';
+import { parseOptions } from '../options.js';
+import { type Decoder, DECODERS } from '../pipeline/backend.js';
+import type { Predicted } from '../pipeline/outputs.js';
+import { type Metrics, type ScoreOptions, Scorer, scoreShape } from '../scoring/index.js';
+import type { Document, InputFormat } from '../text/document.js';
+import { modelSchema, withModel } from './load.js';
+import type { Model } from './model.js';
+import { type LoadOptions, loadShape } from './options.js';
+import { predictDocuments, withRules } from './predict.js';
+import { type ModelState, namesOf } from './state.js';
+
+export interface EvaluateOptions extends LoadOptions, ScoreOptions {
+  model: string | Model;
+  /** With gold labels. */
+  data: Data;
+  decoder?: Decoder | undefined;
+  inputFormat?: InputFormat | undefined;
+}
+
+export interface Evaluation extends Metrics {
+  /** The model alone, where it has rules. */
+  withoutRules?: Metrics;
+}
+
+const schema = z.strictObject({
+  model: modelSchema,
+  data: dataSchema,
+  decoder: z.enum(DECODERS).optional(),
+  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  ...scoreShape,
+  ...loadShape,
+});
+
+/** Scores a model's own predictions, with its rules and without. */
+export class Evaluator {
+  readonly #bare: Scorer;
+  readonly #ruled: Scorer | undefined;
+
+  constructor(
+    private readonly state: ModelState,
+    options: ScoreOptions,
+  ) {
+    const scorer = () => new Scorer(state.checkpoint.task, options, namesOf(state));
+    this.#bare = scorer();
+    this.#ruled = state.rules && scorer();
+  }
+
+  /** The documents that have gold to score. */
+  async *wanted(documents: AsyncIterable<Document> | Iterable<Document>): AsyncGenerator<Document> {
+    for await (const document of documents) if (this.wants(document)) yield document;
+  }
+
+  /** Those that have none are counted, for the warnings. */
+  wants(document: Document): boolean {
+    this.#ruled?.wants(document);
+    return this.#bare.wants(document);
+  }
+
+  add(row: Predicted): void {
+    this.#bare.add(row.document, row.prediction);
+    this.#ruled?.add(row.document, withRules(row, this.state.rules).prediction);
+  }
+
+  result(): Evaluation {
+    return this.#ruled ? { ...this.#ruled.result(), withoutRules: this.#bare.result() } : this.#bare.result();
+  }
+}
+
+/** Predicts on labelled data, and scores the predictions. */
+export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
+  const { model, data, decoder, inputFormat: format, ...rest } = parseOptions(schema, options);
+  const { signal, onProgress } = rest;
+  const warnings: string[] = [];
+  const onWarning = (message: string) => void warnings.push(message);
+  // All gold is read first, so that a fault in it costs no work and progress has a total.
+  const documents = await readAll(data, { format, signal, onWarning });
+
+  return withModel(model, rest, async (state) => {
+    const evaluator = new Evaluator(state, rest);
+    let total = 0;
+    for await (const { text } of evaluator.wanted(documents)) total += text.length;
+    const rows = predictDocuments(state, evaluator.wanted(documents), {
+      decoder,
+      total,
+      signal,
+      onProgress,
+      onWarning,
+    });
+    for await (const row of rows) evaluator.add(row);
+    const result = evaluator.result();
+    return { ...result, warnings: [...warnings, ...result.warnings] };
+  });
+}

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import type { Task } from '../checkpoint/index.js';
+import { AcclimateError } from '../errors.js';
+import { parseOptions } from '../options.js';
+import { Lease } from './lease.js';
+import { type Classifier, leaseOf, type Model, modelOf, type Tagger } from './model.js';
+import { openModel, type OpenOptions, openRules, warnOfPrecision } from './open.js';
+import { type LoadOptions, loadShape } from './options.js';
+import { freeState, type ModelState } from './state.js';
+
+export type ModelFor<Kind extends Task | undefined> = Kind extends 'tagging'
+  ? Tagger
+  : Kind extends 'classification'
+    ? Classifier
+    : Model;
+
+export const taskSchema = z.enum(['tagging', 'classification']).optional();
+
+export const modelSchema = z.custom<string | Model>(
+  (value) => (typeof value === 'string' ? value !== '' : leaseOf(value) !== undefined),
+  'expected a hub name, a folder, or a loaded model',
+);
+
+const loadSchema = z.strictObject({ name: z.string().min(1), task: taskSchema, ...loadShape });
+
+function checkTask({ checkpoint }: ModelState, task: Task | undefined): void {
+  if (task === undefined || task === checkpoint.task) return;
+  const message = `The model is for ${checkpoint.task}, and "task" asks for ${task}. Give another model, or another task.`;
+  throw new AcclimateError('WRONG_TASK', message);
+}
+
+/** Loads a tagger or a classifier from a folder or the Hugging Face hub. */
+export async function load<Kind extends Task | undefined = undefined>(
+  name: string,
+  options: LoadOptions & { task?: Kind } = {},
+): Promise<ModelFor<Kind>> {
+  const { task, ...rest } = parseOptions(loadSchema, { ...options, name });
+  const state = await openModel(name, rest);
+  try {
+    checkTask(state, task);
+  } catch (error) {
+    await freeState(state);
+    throw error;
+  }
+  return modelOf(state) as ModelFor<Kind>;
+}
+
+/** A loaded model, as one call's options want it. Those that were fixed on loading may only be repeated. */
+async function viewOf(state: ModelState, options: LoadOptions): Promise<ModelState> {
+  const { reader, scheme, device, network, checkpoint } = state;
+  const fixed = {
+    revision: [checkpoint.source.revision],
+    device: [device, device.split(':')[0], 'auto'],
+    units: [reader.units],
+    scheme: [scheme.name],
+    markers: [reader.markers.join()],
+  };
+  for (const [name, allowed] of Object.entries(fixed)) {
+    const given = options[name as keyof typeof fixed];
+    if (given === undefined || (allowed as unknown[]).includes(given.toString())) continue;
+    throw new AcclimateError(
+      'OPTION_INVALID',
+      `The model is loaded already, with another "${name}". Give that to load().`,
+    );
+  }
+  await warnOfPrecision(device, options.precision);
+  return {
+    ...state,
+    threads: options.threads ?? state.threads,
+    network: { ...network, precision: options.precision ?? network.precision },
+    rules: options.rules === undefined ? state.rules : await openRules(options.rules, state, options.signal),
+  };
+}
+
+/** Lends `work` a loaded model, or one that is loaded for it and freed afterwards. */
+export async function withModel<T>(
+  model: string | Model,
+  options: OpenOptions & { task?: Task | undefined },
+  work: (state: ModelState) => Promise<T>,
+): Promise<T> {
+  const loaded = leaseOf(model);
+  const lease = loaded ?? new Lease(await openModel(model as string, options));
+  try {
+    return await lease.use(async (state) => {
+      checkTask(state, options.task);
+      return work(loaded ? await viewOf(state, options) : state);
+    });
+  } finally {
+    if (!loaded) await lease.dispose();
+  }
+}

@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import { type Data, INPUT_FORMATS, readDocuments } from '../formats/index.js';
+import { controlShape, parseOptions } from '../options.js';
+import { type Decoder, DECODERS } from '../pipeline/backend.js';
+import type { Control } from '../progress.js';
+import type { ClassifierPrediction, Input, InputFormat, TaggerPrediction } from '../text/document.js';
+import { Lease } from './lease.js';
+import { predictDocuments, withRules } from './predict.js';
+import { saveModel, type SaveOptions } from './save.js';
+import { type ModelState, namesOf } from './state.js';
+
+export interface PredictOptions extends Control {
+  /** How a tagger picks its tags. */
+  decoder?: Decoder | undefined;
+  /** Of `{ paths }`. */
+  inputFormat?: InputFormat | undefined;
+}
+
+/** Here a string is a text, so files are given as `{ paths }`. */
+export type Inputs = Exclude<Data, string>;
+
+interface Predictor<Prediction> {
+  /** A tagger's entity types, or a classifier's classes. */
+  readonly labels: readonly string[];
+  predict(input: Input, options?: PredictOptions): Promise<Prediction>;
+  predict(inputs: Inputs, options?: PredictOptions): Promise<Prediction[]>;
+  /** In order, reading only a little ahead of the caller. */
+  predictStream(inputs: Inputs, options?: PredictOptions): AsyncGenerator<Prediction>;
+  /** Writes a Hugging Face folder, whole or not at all. */
+  save(dir: string, options?: SaveOptions): Promise<void>;
+  /** Refuses new calls, and frees the model's memory as soon as those under way have ended. */
+  dispose(): Promise<void>;
+}
+
+export interface Tagger extends Predictor<TaggerPrediction> {
+  readonly kind: 'tagger';
+}
+
+export interface Classifier extends Predictor<ClassifierPrediction> {
+  readonly kind: 'classifier';
+}
+
+export type Model = Tagger | Classifier;
+
+const predictSchema = z.strictObject({
+  decoder: z.enum(DECODERS).optional(),
+  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  ...controlShape,
+});
+const saveSchema = z.strictObject({
+  dir: z.string().min(1),
+  overwrite: z.boolean().optional(),
+  signal: controlShape.signal,
+});
+
+function isOneInput(given: unknown): given is Input {
+  return typeof given === 'string' || (typeof given === 'object' && given !== null && 'text' in given);
+}
+
+function countCharacters(inputs: Inputs): number | undefined {
+  if (!Array.isArray(inputs)) return undefined;
+  const lengthOf = (input: unknown) => {
+    const text = typeof input === 'object' && input !== null && 'text' in input ? input.text : input;
+    return typeof text === 'string' ? text.length : 0;
+  };
+  return (inputs as unknown[]).reduce<number>((total, input) => total + lengthOf(input), 0);
+}
+
+class LoadedModel {
+  readonly kind: Model['kind'];
+  readonly labels: readonly string[];
+  readonly #lease: Lease;
+
+  constructor(state: ModelState) {
+    this.kind = state.checkpoint.task === 'tagging' ? 'tagger' : 'classifier';
+    this.labels = Object.freeze([...namesOf(state)]);
+    this.#lease = new Lease(state);
+  }
+
+  static leaseOf(this: void, value: unknown): Lease | undefined {
+    return typeof value === 'object' && value !== null && #lease in value ? value.#lease : undefined;
+  }
+
+  async predict(given: Input | Inputs, options?: PredictOptions) {
+    const predictions = [];
+    for await (const prediction of this.predictStream(given, options)) predictions.push(prediction);
+    return isOneInput(given) ? predictions[0] : predictions;
+  }
+
+  async *predictStream(given: Input | Inputs, options: PredictOptions = {}) {
+    const { inputFormat: format, ...rest } = parseOptions(predictSchema, options);
+    const inputs = isOneInput(given) ? [given] : given;
+    const state = this.#lease.borrow();
+    try {
+      const documents = readDocuments(inputs, { format, ignoreLabels: true, signal: rest.signal });
+      for await (const row of predictDocuments(state, documents, {
+        ...rest,
+        total: countCharacters(inputs),
+      })) {
+        yield withRules(row, state.rules).prediction;
+      }
+    } finally {
+      await this.#lease.giveBack();
+    }
+  }
+
+  async save(dir: string, options: SaveOptions = {}): Promise<void> {
+    parseOptions(saveSchema, { ...options, dir });
+    await this.#lease.use((state) => saveModel(state, dir, options));
+  }
+
+  dispose(): Promise<void> {
+    return this.#lease.dispose();
+  }
+}
+
+/** The model takes over the state. */
+export const modelOf = (state: ModelState) => new LoadedModel(state) as Model;
+
+/** Undefined for anything but a model. */
+export const { leaseOf } = LoadedModel;

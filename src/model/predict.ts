@@ -1,0 +1,95 @@
+import { nativeBackend } from '../engine/index.js';
+import { emitWarning, pacer } from '../formats/index.js';
+import type { Decoder } from '../pipeline/backend.js';
+import { type Block, readBlocks } from '../pipeline/blocks.js';
+import { Assembler, type Predicted } from '../pipeline/outputs.js';
+import type { Rules } from '../pipeline/rules.js';
+import { type Control, startStage } from '../progress.js';
+import type { Document } from '../text/document.js';
+import { type ModelState, namesOf } from './state.js';
+
+export interface PredictingOptions extends Control {
+  decoder?: Decoder | undefined;
+  /** The documents' characters, where they are known. */
+  total?: number | undefined;
+  onWarning?: ((message: string) => void) | undefined;
+}
+
+export function withRules(row: Predicted, rules: Rules | undefined): Predicted {
+  const { document, prediction } = row;
+  if (!rules || !('spans' in prediction)) return row;
+  return { document, prediction: { ...prediction, spans: rules.apply(document.text, prediction.spans) } };
+}
+
+/**
+ * Starts `work` on each item as soon as it is read, and reads one ahead, so that the engine never waits for the
+ * tokenizer or for the caller.
+ */
+async function* overlapped<Item, Result>(items: AsyncGenerator<Item>, work: (item: Item) => Promise<Result>) {
+  const running = new Set<Promise<Result>>();
+  let stopped = false;
+  const start = async () => {
+    const next = await items.next();
+    if (next.done || stopped) return undefined;
+    const result = work(next.value);
+    const forget = () => running.delete(result);
+    running.add(result);
+    result.then(forget, forget);
+    return { item: next.value, result };
+  };
+  try {
+    for (let current = await start(); current;) {
+      const following = start();
+      following.catch(() => undefined);
+      yield { item: current.item, result: await current.result };
+      current = await following;
+    }
+  } finally {
+    stopped = true;
+    // This waits for a read in progress, which on a quiet stream may never end.
+    items.return(undefined).catch(() => undefined);
+    await Promise.allSettled(running);
+  }
+}
+
+/** Warns once if only some of a classifier's inputs have a target. */
+function watchTargets(warn: (message: string) => void): (block: Block) => void {
+  const seen = new Set<boolean>();
+  return ({ parts }) => {
+    if (seen.size === 2) return;
+    for (const { segments } of parts) seen.add(segments.at(0)?.focus !== undefined);
+    if (seen.size < 2) return;
+    warn('Some inputs have a target and some have none. If the model classifies a target, mark one in each.');
+  };
+}
+
+/** The model's own predictions, in order. Its rules are not applied. */
+export async function* predictDocuments(
+  state: ModelState,
+  documents: AsyncIterable<Document> | Iterable<Document>,
+  { decoder = 'viterbi', total, onWarning = emitWarning, ...control }: PredictingOptions,
+): AsyncGenerator<Predicted> {
+  const backend = nativeBackend(state.network, { threads: state.threads, signal: control.signal });
+  const assembler = new Assembler(namesOf(state));
+  const watch = watchTargets(onWarning);
+  const advance = startStage(control, 'predict', total);
+  const pace = pacer(control.signal);
+  let reached = 0;
+  const blocks = overlapped(readBlocks(documents, state.reader), ({ tokenized }) =>
+    backend(tokenized, decoder),
+  );
+  for await (const { item: block, result } of blocks) {
+    watch(block);
+    let characters = 0;
+    for (const { document, segments, last } of block.parts) {
+      const end = last ? document.text.length : (segments.at(-1)?.offset ?? reached);
+      characters += end - reached;
+      reached = last ? 0 : end;
+    }
+    advance(characters);
+    for (const row of assembler.add(block, result)) {
+      yield row;
+      await pace();
+    }
+  }
+}

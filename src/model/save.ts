@@ -1,0 +1,80 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import {
+  type CheckpointContent,
+  MANIFEST_FILE,
+  RULES_FILE,
+  writeCheckpoint,
+  writeDescription,
+} from '../checkpoint/index.js';
+import { type Handle, Session } from '../engine/index.js';
+import { formatWordList } from '../formats/index.js';
+import { checkOutput, type OutputRules, writeWhole } from '../output.js';
+import type { ModelState } from './state.js';
+
+export interface SaveOptions {
+  /** Replaces a model that acclimate saved there. */
+  overwrite?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+/** Whatever a model's folder holds, as this or transformers writes it. Anything else is the user's. */
+const MODEL_ENTRY = /^(members|rules\.csv|vocab\.txt|merges\.txt|\.DS_Store|[\w.-]+\.(json|safetensors))$/;
+
+function outputRules(overwrite: boolean | undefined): OutputRules {
+  const replaceable = (entries: string[]) =>
+    [MANIFEST_FILE, 'config.json'].some((name) => entries.includes(name)) &&
+    entries.every((name) => MODEL_ENTRY.test(name));
+  return { kind: 'folder', overwrite, replaceable };
+}
+
+export function checkModelOutput(dir: string, overwrite: boolean | undefined): Promise<void> {
+  return checkOutput(dir, outputRules(overwrite));
+}
+
+function manifestOf({
+  checkpoint,
+  reader,
+  scheme,
+  network,
+  origin,
+}: ModelState): CheckpointContent['manifest'] {
+  const reading =
+    checkpoint.task === 'tagging'
+      ? { units: reader.units, scheme: scheme.name }
+      : {
+          markers: reader.needsTarget ? ([...reader.markers] satisfies [string, string]) : undefined,
+          targetSentence: reader.targetSentence,
+        };
+  const maxTokens = reader.maxTokens < checkpoint.maxTokens ? reader.maxTokens : undefined;
+  return {
+    task: checkpoint.task,
+    temperature: network.temperature,
+    ...reading,
+    maxTokens,
+    ...origin,
+    members: [],
+  };
+}
+
+export function saveModel(state: ModelState, dir: string, { overwrite, signal }: SaveOptions): Promise<void> {
+  const { checkpoint, network, rules, threads } = state;
+  const single = manifestOf(state);
+  const whole = { ...single, rules: rules && (RULES_FILE as typeof RULES_FILE) };
+  const write = (folder: string, model: Handle<'model'>, manifest: typeof single) =>
+    Session.run({ threads, signal }, (session) => {
+      const readTensor = (name: string) => session.call('readTensor', { model, name });
+      return writeCheckpoint(folder, checkpoint, { manifest, readTensor }, { signal });
+    });
+
+  return writeWhole(dir, outputRules(overwrite), async (root) => {
+    if (rules) await writeFile(join(root, RULES_FILE), formatWordList(rules.list), { flush: true });
+    if (network.members.length === 1) return write(root, network.members[0].model, whole);
+    const members = network.members.map(({ group }, index) => ({ folder: `members/${index}`, group }));
+    for (const [index, { folder }] of members.entries()) {
+      await mkdir(join(root, folder), { recursive: true });
+      await write(join(root, folder), network.members[index].model, single);
+    }
+    await writeDescription(root, checkpoint, { ...whole, members });
+  });
+}

@@ -1,0 +1,42 @@
+// How the members of an ensemble reach one answer.
+import type { Entities } from './backend.js';
+import { argmax } from './probabilities.js';
+
+/** The union of the groups' entities. Of two that overlap, the likelier stays, or else the earlier group's. */
+export function uniteEntities(groups: Entities[]): Entities {
+  if (groups.length === 1) return groups[0];
+  const offered = groups.flatMap(({ firsts, lasts, types, scores }) =>
+    Array.from(firsts, (first, index) => ({
+      first,
+      last: lasts[index],
+      type: types[index],
+      score: scores[index],
+    })),
+  );
+  const taken = new Uint8Array(offered.reduce((end, { last }) => Math.max(end, last + 1), 0));
+  const kept = [];
+  for (const entity of offered.sort((a, b) => b.score - a.score)) {
+    if (taken.subarray(entity.first, entity.last + 1).includes(1)) continue;
+    taken.fill(1, entity.first, entity.last + 1);
+    kept.push(entity);
+  }
+  kept.sort((a, b) => a.first - b.first);
+  return {
+    firsts: Int32Array.from(kept, ({ first }) => first),
+    lasts: Int32Array.from(kept, ({ last }) => last),
+    types: Int32Array.from(kept, ({ type }) => type),
+    scores: Float64Array.from(kept, ({ score }) => score),
+  };
+}
+
+/** Each class's share of the votes. One more vote is split by mean probability, which settles only ties. */
+export function vote(members: number[][]): number[] {
+  const count = members.length;
+  if (count === 1) return members[0];
+  const shares = members[0].map(() => 0);
+  for (const probabilities of members) {
+    shares[argmax(probabilities)] += 1 / (count + 1);
+    probabilities.forEach((probability, label) => (shares[label] += probability / count / (count + 1)));
+  }
+  return shares;
+}

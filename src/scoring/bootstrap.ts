@@ -1,0 +1,108 @@
+// The paired bootstrap (Efron and Tibshirani 1993): both systems are scored on the same resampled units.
+import { pacer } from '../formats/index.js';
+import { Random } from '../random.js';
+import type { Document, LabelledSpan } from '../text/document.js';
+import { splitSentences } from '../text/sentences.js';
+import { type Counts, macroRates, ratesOf, sumOf } from './metrics.js';
+import type { Scorer } from './scorer.js';
+
+type Prediction = { spans: readonly LabelledSpan[] } | { label: string };
+
+export interface Pair {
+  document: Document;
+  before: Prediction;
+  after: Prediction;
+}
+
+export interface Interval {
+  /** Holds 95% of the resampled differences in F1. */
+  interval: [low: number, high: number];
+  resampled: 'documents' | 'sentences';
+}
+
+const RESAMPLES = 1000;
+/** Sentences of one document are not independent, but with fewer documents than this there is nothing else. */
+const ENOUGH_DOCUMENTS = 20;
+
+function* bySentence(pair: Pair): Generator<Pair> {
+  const { document, before, after } = pair;
+  if (!('spans' in before && 'spans' in after) || document.words) {
+    yield pair;
+    return;
+  }
+  const ends = Array.from(splitSentences(document.text), ({ end }) => end).slice(0, -1);
+  const spread = (spans: readonly LabelledSpan[]) => {
+    const buckets = Array.from({ length: ends.length + 1 }, (): LabelledSpan[] => []);
+    let sentence = 0;
+    for (const span of spans.toSorted((a, b) => a.start - b.start)) {
+      while (sentence < ends.length && ends[sentence] <= span.start) sentence++;
+      buckets[sentence].push(span);
+    }
+    return buckets;
+  };
+  const [gold, first, second] = [document.spans ?? [], before.spans, after.spans].map(spread);
+  for (const [index, spans] of gold.entries()) {
+    yield {
+      document: { ...document, spans },
+      before: { spans: first[index] },
+      after: { spans: second[index] },
+    };
+  }
+}
+
+type Tally = [label: string, counts: Counts][];
+
+function addTo(totals: Map<string, Counts>, tally: Tally): void {
+  for (const [label, { gold, predicted, correct }] of tally) {
+    const total = totals.get(label) ?? sumOf([]);
+    total.gold += gold;
+    total.predicted += predicted;
+    total.correct += correct;
+    totals.set(label, total);
+  }
+}
+
+/** `headline` says which F1 is meant: of all spans, of one class, or the mean of the classes. */
+export async function pairedBootstrap(
+  pairs: Pair[],
+  newScorer: (side: 'before' | 'after') => Scorer,
+  headline: { positive?: string | undefined; accuracy?: number | undefined },
+  signal: AbortSignal | undefined,
+): Promise<Interval> {
+  const pace = pacer(signal);
+  const units: Record<'before' | 'after', Tally>[] = [];
+  for (const pair of pairs) {
+    for (const unit of pairs.length < ENOUGH_DOCUMENTS ? bySentence(pair) : [pair]) {
+      const tally = (side: 'before' | 'after') => {
+        const scorer = newScorer(side);
+        scorer.add(unit.document, unit[side]);
+        return Object.entries(scorer.result().byLabel);
+      };
+      units.push({ before: tally('before'), after: tally('after') });
+      await pace();
+    }
+  }
+  const f1Of = (totals: Map<string, Counts>) => {
+    if (headline.positive !== undefined) return ratesOf(totals.get(headline.positive) ?? sumOf([])).f1;
+    const all = [...totals.values()];
+    return (headline.accuracy === undefined ? ratesOf(sumOf(all)) : macroRates(all)).f1;
+  };
+  const random = new Random(0);
+  const differences = new Float64Array(RESAMPLES);
+  for (let round = 0; round < RESAMPLES; round++) {
+    const [before, after] = [new Map<string, Counts>(), new Map<string, Counts>()];
+    for (let draw = 0; draw < units.length; draw++) {
+      const unit = units[random.below(units.length)];
+      addTo(before, unit.before);
+      addTo(after, unit.after);
+    }
+    differences[round] = f1Of(after) - f1Of(before);
+    await pace();
+  }
+  differences.sort();
+  const tail = RESAMPLES * 0.025;
+  return {
+    interval: [differences[tail], differences[RESAMPLES - 1 - tail]],
+    resampled: units.length > pairs.length ? 'sentences' : 'documents',
+  };
+}

@@ -1,0 +1,90 @@
+// What adapt, train and sweep have in common: their options, their gold, and their end.
+import { z } from 'zod';
+import type { Task } from '../checkpoint/index.js';
+import type { Session } from '../engine/index.js';
+import { type Data, dataSchema, INPUT_FORMATS, readAll, type ReadOptions } from '../formats/index.js';
+import { type ModelFor, modelSchema, taskSchema } from '../model/load.js';
+import { type Model, modelOf } from '../model/model.js';
+import { type LoadOptions, loadShape } from '../model/options.js';
+import { saveModel } from '../model/save.js';
+import { freeState, type ModelState } from '../model/state.js';
+import { type ScoreOptions, scoreShape } from '../scoring/index.js';
+import type { Document, InputFormat } from '../text/document.js';
+import { denoised } from '../training/denoise.js';
+import type { Outcome } from '../training/experiment.js';
+import { GoldSet } from '../training/gold-set.js';
+import type { Report } from '../training/report.js';
+
+export interface CommonOptions<Kind extends Task | undefined> extends LoadOptions, ScoreOptions {
+  /** A hub name, a folder, or a loaded model, which is left unchanged. */
+  model: string | Model;
+  /** Checks the model's kind, and narrows the result's type. */
+  task?: Kind;
+  /** Gold that chooses checkpoints and settings. */
+  dev?: Data | undefined;
+  /** Gold that is only scored. */
+  test?: Data | undefined;
+  inputFormat?: InputFormat | undefined;
+  /** A folder, which appears whole or not at all. */
+  output?: string | undefined;
+  overwrite?: boolean | undefined;
+}
+
+export interface Result<Kind extends Task | undefined = undefined> {
+  model: ModelFor<Kind>;
+  report: Report;
+}
+
+export const commonShape = {
+  model: modelSchema,
+  task: taskSchema,
+  dev: dataSchema.optional(),
+  test: dataSchema.optional(),
+  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  output: z.string().min(1).optional(),
+  overwrite: z.boolean().optional(),
+  ...scoreShape,
+  ...loadShape,
+};
+
+type Options = CommonOptions<Task | undefined>;
+
+/** One call's clock, warnings and way of reading. */
+export class Call {
+  readonly #started = performance.now();
+  readonly warnings: string[] = [];
+  readonly warn = (message: string) => void this.warnings.push(message);
+  readonly reading: ReadOptions;
+
+  constructor(readonly options: Options) {
+    this.reading = { format: options.inputFormat, signal: options.signal, onWarning: this.warn };
+  }
+
+  /** Before the model loads, so that a fault in the gold costs no work. */
+  async readGold(): Promise<Record<'dev' | 'test', Document[] | undefined>> {
+    const { dev, test } = this.options;
+    return {
+      dev: dev === undefined ? undefined : await readAll(dev, this.reading),
+      test: test === undefined ? undefined : await readAll(test, this.reading),
+    };
+  }
+
+  async openGold(session: Session, source: ModelState, documents: Document[] | undefined, denoise = 0) {
+    const { ignore, labelMap, positive } = this.options;
+    const clean = documents?.map((document) => (denoise > 0 ? denoised(document, denoise) : document));
+    return clean && GoldSet.open(session, clean, source, { ignore, labelMap, positive });
+  }
+
+  async finish<Kind extends Task | undefined>({ state, report }: Outcome): Promise<Result<Kind>> {
+    const { output, overwrite, signal } = this.options;
+    try {
+      if (output !== undefined) await saveModel(state, output, { overwrite, signal });
+    } catch (error) {
+      await freeState(state);
+      throw error;
+    }
+    const warnings = [...new Set([...this.warnings, ...report.warnings])];
+    const seconds = { ...report.seconds, total: (performance.now() - this.#started) / 1000 };
+    return { model: modelOf(state) as ModelFor<Kind>, report: { ...report, warnings, seconds } };
+  }
+}

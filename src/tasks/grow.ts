@@ -1,0 +1,120 @@
+// What a model needs before it can be trained on some gold: a head, more labels, marker tokens, or finer units.
+import { type NewHead, type Task, withAddedTokens } from '../checkpoint/index.js';
+import type { Session } from '../engine/index.js';
+import { AcclimateError } from '../errors.js';
+import { schemeFor } from '../model/open.js';
+import type { ModelState } from '../model/state.js';
+import { readBlocks } from '../pipeline/blocks.js';
+import { goldConstraints } from '../pipeline/constraints.js';
+import { OUTSIDE } from '../pipeline/rules.js';
+import type { SchemeName } from '../pipeline/scheme.js';
+import { hasTarget } from '../pipeline/segments.js';
+import type { UnitKind } from '../pipeline/sequences.js';
+import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
+import type { Document, LabelledSpan } from '../text/document.js';
+
+const PREFIXES: Record<SchemeName, string[]> = {
+  bio: ['B-', 'I-'],
+  iob1: ['B-', 'I-'],
+  bioes: ['B-', 'I-', 'E-', 'S-'],
+  plain: [''],
+};
+
+const tagsOf = (types: string[], scheme: SchemeName) =>
+  types.flatMap((type) => PREFIXES[scheme].map((prefix) => prefix + type));
+
+export function headFor(task: Task, labels: string[], scheme: SchemeName = 'bio'): NewHead {
+  return { task, labels: task === 'tagging' ? [OUTSIDE, ...tagsOf(labels, scheme)] : labels };
+}
+
+/** Pieces, if words would miss more than one gold span in a hundred that pieces fit. */
+async function unitsFor({ reader, scheme }: ModelState, documents: Document[]): Promise<UnitKind> {
+  const fitting = { words: new Set<LabelledSpan>(), pieces: new Set<LabelledSpan>() };
+  for (const units of ['words', 'pieces'] as const) {
+    for await (const block of readBlocks(documents, { ...reader, units }))
+      goldConstraints(block, scheme, fitting[units]);
+  }
+  return fitting.words.size < 0.99 * fitting.pieces.size ? 'pieces' : 'words';
+}
+
+/** A bare encoder's markers become tokens. A trained model's stay as it learned them. */
+async function newTokens({ checkpoint, reader }: ModelState, documents: Document[]) {
+  const { tokenizer, markers, maxTokens } = reader;
+  const marked =
+    checkpoint.task === 'classification' && documents.some((document) => hasTarget(document, markers));
+  if (!checkpoint.bare || !marked) return [];
+  const tokens = [];
+  for (const text of new Set(markers)) {
+    const pieces = (await tokenizer.tokenize({ segments: [{ text }], maxTokens })).tokens.slice(1, -1);
+    if (pieces.length > 1) tokens.push({ text, pieces });
+  }
+  return tokens;
+}
+
+/** Lends `work` the source, grown to fit the gold. `added` are the gold's labels that it lacks. */
+export async function withGrown<T>(
+  session: Session,
+  source: ModelState,
+  gold: { documents: Document[]; added: string[] },
+  { units: givenUnits, seed }: { units: UnitKind | undefined; seed: number },
+  work: (grown: ModelState) => Promise<T>,
+): Promise<T> {
+  const { task, architecture, encoder, bare } = source.checkpoint;
+  const added = bare ? [] : gold.added;
+  const labels = [
+    ...source.checkpoint.labels,
+    ...(task === 'tagging' ? tagsOf(added, source.scheme.name) : added),
+  ];
+  if (labels.length < 2) {
+    throw new AcclimateError(
+      'NOTHING_TO_LEARN',
+      `The gold has ${task === 'tagging' ? 'no entity' : 'only one class'}. Give examples of each label.`,
+    );
+  }
+  const tokens = await newTokens(source, gold.documents);
+  const firstId = await source.reader.tokenizer.size();
+  const files =
+    tokens.length === 0
+      ? source.checkpoint.tokenizer
+      : withAddedTokens(
+          source.checkpoint.tokenizer,
+          tokens.map(({ text }) => text),
+          firstId,
+        );
+  const { vocabulary } = files;
+  const checkpoint = {
+    ...source.checkpoint,
+    labels,
+    tokenizer: files,
+    architecture: { ...architecture, labels: labels.length, vocabulary },
+    encoder: { ...encoder, vocab_size: vocabulary },
+  };
+  const scheme = schemeFor(checkpoint, source.scheme.name);
+  // A table with spare rows has some for the new tokens already.
+  const rows = tokens.slice(tokens.length - (vocabulary - architecture.vocabulary));
+  const model = await session.make('growModel', {
+    model: source.network.members[0].model,
+    labels: labels.length,
+    tokens: rows,
+    seed,
+  });
+  const network = {
+    ...source.network,
+    members: [{ model, group: 0 }],
+    scheme: await session.make('createScheme', scheme.tables),
+  };
+  const units =
+    bare && task === 'tagging' && !givenUnits ? await unitsFor(source, gold.documents) : source.reader.units;
+  const tokenizer = tokens.length === 0 ? source.reader.tokenizer.share() : new TokenizerThread(files);
+  try {
+    return await work({
+      ...source,
+      checkpoint,
+      scheme,
+      network,
+      reader: { ...source.reader, tokenizer, units },
+    });
+  } finally {
+    await tokenizer.release();
+  }
+}

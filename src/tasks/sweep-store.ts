@@ -1,0 +1,107 @@
+// A sweep's folder: sweep.json says what it is a sweep of, and runs/ has the report of each finished run.
+import { createHash, type Hash } from 'node:crypto';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Session } from '../engine/index.js';
+import { AcclimateError } from '../errors.js';
+import { pacer } from '../formats/index.js';
+import type { ModelState } from '../model/state.js';
+import { writeWhole } from '../output.js';
+import type { Document } from '../text/document.js';
+import type { Report } from '../training/report.js';
+
+const FORMAT_VERSION = 1;
+const INDEX = 'sweep.json';
+
+/** Hashes of all that a run's result depends on, besides its settings and seed. */
+export type Fingerprint = Record<string, string>;
+
+const digest = (hash: Hash) => hash.digest('hex').slice(0, 32);
+export const hashOf = (value: unknown) => digest(createHash('sha256').update(JSON.stringify(value)));
+
+export async function hashDocuments(documents: readonly Document[] = []): Promise<string> {
+  const hash = createHash('sha256');
+  const pace = pacer();
+  for (const { id, origin, ...content } of documents) {
+    hash.update(JSON.stringify(content));
+    await pace();
+  }
+  return digest(hash);
+}
+
+/** By its head, which any training changes, and by how it reads. A name may come to mean another model. */
+export async function hashModel({ network, checkpoint, reader, scheme, rules }: ModelState): Promise<string> {
+  const head = await Session.run({}, (session) =>
+    session.call('readTensor', { model: network.members[0].model, name: 'head.output.weight' }),
+  );
+  const { tokenizer, ...reading } = reader;
+  const listed = rules?.list.map(({ phrase, label }) => [phrase, label]);
+  const described = [
+    checkpoint.labels,
+    checkpoint.architecture,
+    reading,
+    scheme.name,
+    network.temperature,
+    network.precision,
+    listed,
+  ];
+  return digest(createHash('sha256').update(head).update(JSON.stringify(described)));
+}
+
+function store(file: string, value: unknown): Promise<void> {
+  return writeWhole(file, { kind: 'file', overwrite: true }, (temporary) =>
+    writeFile(temporary, JSON.stringify(value, null, 2), { flush: true }),
+  );
+}
+
+/** Undefined for a file that is missing or damaged, whose run is then done again. */
+function stored<T>(file: string): Promise<T | undefined> {
+  return readFile(file, 'utf8')
+    .then((text) => JSON.parse(text) as T)
+    .catch(() => undefined);
+}
+
+export class SweepStore {
+  private constructor(
+    private readonly folder: string,
+    private readonly fingerprint: Fingerprint,
+  ) {}
+
+  static async open(
+    folder: string,
+    fingerprint: Fingerprint,
+    overwrite: boolean | undefined,
+  ): Promise<SweepStore> {
+    const refuse = (message: string) => new AcclimateError('OUTPUT_EXISTS', message, { file: folder });
+    const index = await stored<{ formatVersion?: number; fingerprint?: Fingerprint }>(join(folder, INDEX));
+    const entries = await readdir(folder).catch(() => []);
+    if (!index?.fingerprint && entries.some((name) => !name.startsWith('.'))) {
+      throw refuse('This folder holds files and is not a sweep. Choose another output.');
+    }
+    if ((index?.formatVersion ?? 0) > FORMAT_VERSION)
+      throw refuse('A later release wrote this sweep. Upgrade acclimate.');
+    const changed = Object.keys(fingerprint).filter(
+      (key) => index && index.fingerprint?.[key] !== fingerprint[key],
+    );
+    if (changed.length > 0 && !overwrite) {
+      throw refuse(
+        `This sweep was run with another ${changed.join(' and ')}. Choose another output, or start again with --overwrite (overwrite: true).`,
+      );
+    }
+    await store(join(folder, INDEX), { formatVersion: FORMAT_VERSION, fingerprint });
+    return new SweepStore(folder, fingerprint);
+  }
+
+  /** `run` is what tells one run from another. */
+  find(run: unknown): Promise<Report | undefined> {
+    return stored<Report>(this.#fileOf(run));
+  }
+
+  add(run: unknown, report: Report): Promise<void> {
+    return store(this.#fileOf(run), report);
+  }
+
+  #fileOf(run: unknown): string {
+    return join(this.folder, 'runs', `${hashOf([this.fingerprint, run])}.json`);
+  }
+}

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import type { Task } from '../checkpoint/index.js';
+import { Session } from '../engine/index.js';
+import { AcclimateError } from '../errors.js';
+import { type Data, dataSchema, readAll } from '../formats/index.js';
+import { supervised } from '../methods/supervised.js';
+import { withModel } from '../model/load.js';
+import { checkModelOutput } from '../model/save.js';
+import { namesOf } from '../model/state.js';
+import { parseOptions } from '../options.js';
+import { checkFit, runRecipe } from '../training/experiment.js';
+import { prepareGold, taskOfGold } from '../training/gold.js';
+import { recipeOf } from '../training/recipe.js';
+import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
+import { setUp } from './adapt.js';
+import { Call, type CommonOptions, commonShape, type Result } from './common.js';
+import { headFor, withGrown } from './grow.js';
+
+export interface TrainOptions<Kind extends Task | undefined = undefined>
+  extends CommonOptions<Kind>, Partial<FitSettings> {
+  /** The gold to train on, under either name. */
+  data?: Data | undefined;
+  labelled?: Data | undefined;
+  /** Gives a trained model the gold's labels that it lacks. A bare encoder always gets them. */
+  addLabels?: boolean | undefined;
+  seed?: number | undefined;
+}
+
+const schema = z.strictObject({
+  ...commonShape,
+  data: dataSchema.optional(),
+  labelled: dataSchema.optional(),
+  addLabels: z.boolean().default(false),
+  seed: seedSchema.default(0),
+  ...z.object(fitShape).partial().shape,
+});
+
+/** Fine-tunes a bare encoder, or a trained tagger or classifier, on gold. */
+export async function train<Kind extends Task | undefined = undefined>(
+  given: TrainOptions<Kind>,
+): Promise<Result<Kind>> {
+  const options = parseOptions(schema, given);
+  const { labelMap, seed, signal, units } = options;
+  const data = options.data ?? options.labelled;
+  if (data === undefined || (options.data !== undefined && options.labelled !== undefined)) {
+    throw new AcclimateError(
+      'OPTION_INVALID',
+      'Give the gold to train on as "data" or as "labelled", and not as both.',
+    );
+  }
+  const recipe = recipeOf(supervised, z.object(fitShape).partial().parse(options), undefined);
+  const call = new Call(options);
+  if (options.output !== undefined) await checkModelOutput(options.output, options.overwrite);
+  const all = await readAll(data, call.reading);
+  if (all.length === 0)
+    throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to train on. Check the paths.');
+  const held = await call.readGold();
+
+  const task = options.task ?? taskOfGold(all);
+  const { added } = prepareGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
+  return withModel(
+    options.model,
+    { ...options, newHead: headFor(task, added, options.scheme) },
+    async (source) => {
+      checkFit(recipe, source);
+      const { bare } = source.checkpoint;
+      const gold = prepareGold(all, source.checkpoint.task, {
+        labelMap,
+        known: bare ? [] : namesOf(source),
+        addLabels: bare || options.addLabels,
+        warn: call.warn,
+      });
+      const outcome = await Session.run({ threads: source.threads, signal }, (session) =>
+        withGrown(session, source, gold, { units, seed }, async (grown) => {
+          const setup = await setUp(session, call, grown, recipe, gold.documents, held);
+          return runRecipe({ ...setup, original: bare ? undefined : source }, recipe, seed);
+        }),
+      );
+      return call.finish<Kind>(outcome);
+    },
+  );
+}

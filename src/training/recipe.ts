@@ -1,0 +1,49 @@
+import { AcclimateError } from '../errors.js';
+import { parseOptions } from '../options.js';
+import type { Method } from './run.js';
+import type { FitSettings } from './settings.js';
+
+/** A method with its settings checked, and those of each model that it trains. */
+export interface Recipe {
+  method: Method;
+  settings: FitSettings;
+  members: { settings: FitSettings; seed: number; group: number }[];
+}
+
+/** Members read one corpus, through one cache. */
+const SHARED = [
+  'frozenLayers',
+  'freezeEmbeddings',
+  'cacheFrozen',
+  'cacheMegabytes',
+  'frozenPrecision',
+  'maxSentenceTokens',
+  'denoise',
+  'ensemble',
+];
+
+const defined = (given: object) =>
+  Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+
+export function recipeOf(method: Method, given: object, preset: 'paper' | undefined): Recipe {
+  const settingsOf = (...layers: object[]) =>
+    parseOptions(method.schema, Object.assign({}, ...layers.map(defined)), 'setting');
+  const settings = settingsOf(method.defaults, preset ? method.paper : {}, given);
+  const listed = settings.ensemble === true ? method.ensemble : settings.ensemble || [{}];
+  const members = listed.map(({ seed, group = 0, ...own }, index) => {
+    const shared = Object.keys(own).find((key) => SHARED.includes(key) || method.shared.includes(key));
+    if (shared) {
+      throw new AcclimateError(
+        'OPTION_INVALID',
+        `The members of an ensemble share "${shared}". Set it beside "ensemble".`,
+      );
+    }
+    // What the user sets wins over the method's own list of members, but not over the user's.
+    return {
+      settings: settingsOf(settings, own, settings.ensemble === true ? given : {}),
+      seed: seed ?? index,
+      group,
+    };
+  });
+  return { method, settings, members };
+}

@@ -1,0 +1,90 @@
+import type { Source, Task } from '../checkpoint/index.js';
+import type { Evaluation } from '../model/evaluate.js';
+import type { SchemeName } from '../pipeline/scheme.js';
+import type { UnitKind } from '../pipeline/sequences.js';
+import { RATIO, type Shift } from './census.js';
+import type { Comparison } from './gold-set.js';
+
+export interface EpochReport {
+  /** The mean over the epoch's sentences. */
+  loss: number;
+  seconds: number;
+  /** After the epoch, where there is a dev set. */
+  devF1?: number;
+  /** The share of tokens that had no backward pass, where `negligibleLoss` is set. */
+  skipped?: number;
+}
+
+export interface ChartReport {
+  medianLog10Paths: number;
+  singlePathShare: number;
+  /** Tag pairs allowed into a unit. */
+  meanPairs: number;
+  /** Of the sentences of `dev`, or else of `test`: those whose gold path is in the source's chart. */
+  goldShare?: number;
+}
+
+/** What one method or another finds on its way. */
+export interface Diagnostics {
+  charts?: ChartReport;
+  /** The share of units on which the first teacher was confident enough to teach. */
+  taughtShare?: number;
+  /** The last memory: its size for each class, and the share of inputs that it labelled. */
+  prototypes?: { sizes: Record<string, number>; labelledShare: number };
+}
+
+export interface MemberReport extends Diagnostics {
+  seed: number;
+  group: number;
+  epochs: EpochReport[];
+  /** The epoch whose weights the model has; 0 for the source's. */
+  keptEpoch: number;
+}
+
+/** At the top, `epochs` and the like are those of the first member. It quotes none of the text. */
+export interface Report extends Omit<MemberReport, 'group'> {
+  method: string;
+  settings: Record<string, unknown>;
+  source: Source;
+  task: Task;
+  units?: UnitKind;
+  scheme?: SchemeName;
+  corpus: { documents: number; sentences: number; tokens: number; trainedSentences: number };
+  /** Empty unless the model is an ensemble. */
+  members: MemberReport[];
+  /** A tagger's, on `data`, without rules. */
+  entities?: Shift;
+  /** A classifier's. */
+  classes?: Shift;
+  collapsed: boolean;
+  dev?: Evaluation;
+  /** From a bare encoder there is no source to compare with. */
+  test?: Comparison | ({ adapted: Evaluation; summary: string } & Partial<Comparison>);
+  warnings: string[];
+  /** `loss` is the part of `train` that went into the loss terms. */
+  seconds: { total: number; train: number; loss: number };
+}
+
+export function hasCollapsed({ ratio }: Shift): boolean {
+  return ratio !== null && ratio < RATIO.collapsed;
+}
+
+export function warnOfShift(shift: Shift, task: Task, remedy: string): string[] {
+  const { ratio } = shift;
+  if (ratio === null) {
+    return task === 'tagging'
+      ? [
+          'The source finds no entity in this text, so it had nothing to teach. Check that the model suits the text.',
+        ]
+      : [];
+  }
+  const found = task === 'tagging' ? 'finds' : 'predicts one of its classes for';
+  const counted = `${found} ${ratio.toFixed(2)} times as many ${task === 'tagging' ? 'entities' : 'inputs'} as its source`;
+  if (hasCollapsed(shift))
+    return [`The run has collapsed: the adapted model ${counted}. Do not use it. ${remedy}`];
+  if (ratio < RATIO.drifted)
+    return [`The adapted model ${counted}, so its recall has probably fallen. ${remedy}`];
+  if (ratio > 1 / RATIO.drifted)
+    return [`The adapted model ${counted}, so its precision may have fallen. ${remedy}`];
+  return [];
+}

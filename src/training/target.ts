@@ -1,0 +1,81 @@
+// The text that models are fitted to, with what the source makes of it.
+import type { Session } from '../engine/index.js';
+import { AcclimateError } from '../errors.js';
+import type { ModelState } from '../model/state.js';
+import { lacksTarget } from '../pipeline/segments.js';
+import { type Control, startStage } from '../progress.js';
+import type { Document } from '../text/document.js';
+import { type Census, takeCensus } from './census.js';
+import { Corpus, type Outputs } from './corpus.js';
+import { denoised } from './denoise.js';
+
+export interface TargetOptions extends Control {
+  denoise: number;
+  keepText: boolean;
+  warn: (message: string) => void;
+}
+
+export class Target {
+  #outputs: Outputs | undefined;
+  #census: Census | undefined;
+
+  private constructor(
+    private readonly session: Session,
+    /** As it reads this corpus. */
+    readonly source: ModelState,
+    readonly corpus: Corpus,
+    private readonly control: Control,
+  ) {}
+
+  static async read(
+    session: Session,
+    source: ModelState,
+    documents: AsyncIterable<Document> | Iterable<Document>,
+    options: TargetOptions,
+  ): Promise<Target> {
+    const { denoise, keepText, warn } = options;
+    const seen = { text: false, denoised: 0 };
+    async function* cleaned() {
+      for await (const document of documents) {
+        const clean = denoise > 0 ? denoised(document, denoise) : document;
+        seen.denoised += Number(clean !== document);
+        seen.text ||= /\S/.test(clean.text);
+        yield clean;
+      }
+    }
+    const corpus = await Corpus.read(session, cleaned(), source.reader, {
+      keepText,
+      advance: startStage(options, 'read'),
+    });
+    if (!seen.text || corpus.size.units === 0) {
+      throw new AcclimateError(
+        'EMPTY_CORPUS',
+        'The data holds no text to train on. Check the paths, and that the files are not blank.',
+      );
+    }
+    if (denoise > 0)
+      warn(
+        `Denoising left out the first ${denoise} line(s) of ${seen.denoised} document(s). A dev score on such text is not comparable with one on whole files.`,
+      );
+
+    // Where most inputs have a target, the model is one that classifies targets.
+    const { count, firstMissing } = corpus.targets;
+    const needsTarget = count > 0 && 2 * count >= corpus.size.documents;
+    if (needsTarget && firstMissing) throw lacksTarget(firstMissing, source.reader.markers);
+    const reader = { ...source.reader, needsTarget: source.reader.needsTarget || needsTarget };
+    return new Target(session, { ...source, reader }, corpus, options);
+  }
+
+  readonly sourceOutputs = async (): Promise<Outputs> => {
+    const { members, precision } = this.source.network;
+    return (this.#outputs ??= await this.corpus.encode(
+      this.session,
+      members[0].model,
+      precision,
+      startStage(this.control, 'encode', this.corpus.size.tokens),
+    ));
+  };
+
+  readonly sourceCensus = async (): Promise<Census> =>
+    (this.#census ??= await takeCensus(this.session, this.source, this.corpus, [await this.sourceOutputs()]));
+}
