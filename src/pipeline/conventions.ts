@@ -14,7 +14,7 @@ export interface Conventions {
 /** Entities of the usual kinds, with words of many pieces, and words that hold more than one entity. */
 const PROBE = [
   'Kwabena Oyelaran of Brightwater Holdings met Angela Smith in Ouagadougou and Paris on Friday.',
-  '20140327',
+  'The call lasted 3hours, from 1530 GMT to 7pm on Monday, in Jan1999.',
   'Filed 19991108, at 1030am.',
   'She took 25mg of hydrochlorothiazide for pyelonephritis.',
 ];
@@ -43,7 +43,7 @@ function wordStarts(pieces: Tokenized, words: Tokenized): boolean[] {
 
 /**
  * Pieces are chosen only where it matters and is plain: the model is sure of new entities inside words, and
- * never does there what an untrained piece does, which is to open its word's entity again.
+ * seldom does there what an untrained piece does, which is to open its word's entity again.
  */
 export async function probeConventions(
   labels: readonly string[],
@@ -71,7 +71,7 @@ export async function probeConventions(
 
   const scheme = schemeOfLabels(labels);
   return {
-    units: seen.newInsideWord >= 2 && seen.repeatedInsideWord === 0 ? 'pieces' : 'words',
+    units: seen.newInsideWord >= 2 + 2 * seen.repeatedInsideWord ? 'pieces' : 'words',
     scheme: scheme === 'bio' && seen.openedByI >= 2 && seen.openedByB === 0 ? 'iob1' : scheme,
   };
 }
