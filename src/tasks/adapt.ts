@@ -11,7 +11,7 @@ import type { Document } from '../text/document.js';
 import { checkFit, runRecipe, type Setup } from '../training/experiment.js';
 import type { Recipe } from '../training/recipe.js';
 import { seedSchema } from '../training/settings.js';
-import { Target } from '../training/target.js';
+import { readingSettings, Target } from '../training/target.js';
 import { Call, type CommonOptions, commonShape, type Result } from './common.js';
 
 export interface AdaptOptions<Kind extends Task | undefined = undefined> extends CommonOptions<Kind> {
@@ -52,10 +52,11 @@ export async function setUp(
   const { signal, onProgress } = call.options;
   const control = { signal, onProgress };
   const reader = { ...original.reader, ...method.reading?.(settings, original.reader) };
-  const { denoise } = settings;
+  const { denoise, sampling } = readingSettings(settings);
   const target = await Target.read(session, { ...original, reader }, data, {
     ...control,
     denoise,
+    sampling,
     keepText: method.supervised === true,
     warn: call.warn,
   });

@@ -15,6 +15,7 @@ import { checkFit, type Outcome, runRecipe, type Setup } from '../training/exper
 import type { Recipe } from '../training/recipe.js';
 import type { Report } from '../training/report.js';
 import { seedSchema } from '../training/settings.js';
+import { readingSettings } from '../training/target.js';
 import { type AdaptOptions, adaptShape, setUp } from './adapt.js';
 import { Call } from './common.js';
 import { type Grid, type Point, pointsOf, type RandomSearch, spaceShape } from './search-space.js';
@@ -156,10 +157,10 @@ export async function sweep<Kind extends Task | undefined = undefined>(
       // Settings that read the text alike, and round the frozen stages alike, share one set-up.
       const setups = new Map<string, Setup>();
       return runTrials(plans, seeds, store, async (recipe, seed) => {
-        const { denoise, frozenPrecision, trainingPrecision } = recipe.settings;
+        const { frozenPrecision, trainingPrecision } = recipe.settings;
         const key = JSON.stringify([
           recipe.method.reading?.(recipe.settings, source.reader),
-          denoise,
+          readingSettings(recipe.settings),
           frozenPrecision ?? trainingPrecision,
         ]);
         const setup = setups.get(key) ?? (await setUp(session, call, source, recipe, documents, gold));

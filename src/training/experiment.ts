@@ -75,7 +75,7 @@ class Experiment {
   async run(): Promise<Outcome> {
     const started = performance.now();
     const { method, settings } = this.recipe;
-    const { source, corpus } = this.setup.target;
+    const { source } = this.setup.target;
     await this.#prepareCache();
     const fitted: Fitted[] = [];
     for (const member of this.recipe.members) fitted.push(await this.#train(member.settings, member.seed));
@@ -87,7 +87,7 @@ class Experiment {
         return { seed: this.seed + seed, group, epochs, keptEpoch, ...diagnostics };
       });
       const { group, ...first } = reports[0];
-      const { documents, sentences, tokens } = corpus.size;
+      const { documents, sentences, tokens } = this.setup.target.size;
       const findings = { ...(await this.#census(state, fitted)), ...(await this.#scores(state, fitted[0])) };
       const report: Report = {
         method: method.name,
@@ -95,7 +95,13 @@ class Experiment {
         source: source.checkpoint.source,
         task: source.checkpoint.task,
         ...(source.reader.units && { units: source.reader.units, scheme: source.scheme.name }),
-        corpus: { documents, sentences, tokens, trainedSentences: this.#chosen.sentences },
+        corpus: {
+          documents,
+          sentences,
+          tokens,
+          trainedSentences: this.#chosen.sentences,
+          trainedTokens: this.#chosen.tokens,
+        },
         ...first,
         seed: this.seed,
         members: reports.length > 1 ? reports : [],

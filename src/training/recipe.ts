@@ -18,6 +18,8 @@ const SHARED = [
   'cacheMegabytes',
   'frozenPrecision',
   'maxSentenceTokens',
+  'sampleTokens',
+  'sampleSeed',
   'denoise',
   'ensemble',
 ];

@@ -49,7 +49,13 @@ export interface Report extends Omit<MemberReport, 'group'> {
   task: Task;
   units?: UnitKind;
   scheme?: SchemeName;
-  corpus: { documents: number; sentences: number; tokens: number; trainedSentences: number };
+  corpus: {
+    documents: number;
+    sentences: number;
+    tokens: number;
+    trainedSentences: number;
+    trainedTokens: number;
+  };
   /** Empty unless the model is an ensemble. */
   members: MemberReport[];
   /** A tagger's, on `data`, without rules. */

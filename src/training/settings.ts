@@ -17,6 +17,8 @@ export interface FitSettings {
   frozenLayers: number | 'half' | 'all';
   freezeEmbeddings: boolean;
   maxSentenceTokens: number | null;
+  sampleTokens: number | null;
+  sampleSeed: number;
   denoise: number;
   earlyStopping: boolean;
   patience: number;
@@ -60,6 +62,8 @@ export const fitShape = {
   }),
   freezeEmbeddings: z.boolean(),
   maxSentenceTokens: count.nullable(),
+  sampleTokens: count.nullable(),
+  sampleSeed: seedSchema,
   denoise: z.int().min(0),
   earlyStopping: z.boolean(),
   patience: count,
@@ -84,6 +88,8 @@ export const FIT_DEFAULTS: Omit<FitSettings, 'epochs' | 'learningRate' | 'batchS
   frozenLayers: 'half',
   freezeEmbeddings: true,
   maxSentenceTokens: null,
+  sampleTokens: null,
+  sampleSeed: 0,
   denoise: 0,
   earlyStopping: true,
   patience: 2,

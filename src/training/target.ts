@@ -8,9 +8,19 @@ import type { Document } from '../text/document.js';
 import { type Census, takeCensus } from './census.js';
 import { Corpus, type Outputs } from './corpus.js';
 import { denoised } from './denoise.js';
+import { type Sample, sampleDocuments, type Sampling } from './sample.js';
+import type { FitSettings } from './settings.js';
 
-export interface TargetOptions extends Control {
-  denoise: number;
+/** The settings that decide which text is read. */
+export function readingSettings({ denoise, sampleTokens, sampleSeed, maxSentenceTokens }: FitSettings) {
+  const sampling: Sampling | undefined =
+    sampleTokens === null
+      ? undefined
+      : { tokens: sampleTokens, seed: sampleSeed, mostSentenceTokens: maxSentenceTokens };
+  return { denoise, sampling };
+}
+
+export interface TargetOptions extends Control, ReturnType<typeof readingSettings> {
   keepText: boolean;
   warn: (message: string) => void;
 }
@@ -24,6 +34,8 @@ export class Target {
     /** As it reads this corpus. */
     readonly source: ModelState,
     readonly corpus: Corpus,
+    /** Of the data, of which the corpus may be a sample. */
+    readonly size: Sample['whole'],
     private readonly control: Control,
   ) {}
 
@@ -33,7 +45,7 @@ export class Target {
     documents: AsyncIterable<Document> | Iterable<Document>,
     options: TargetOptions,
   ): Promise<Target> {
-    const { denoise, keepText, warn } = options;
+    const { denoise, sampling, keepText, warn } = options;
     const seen = { text: false, denoised: 0 };
     async function* cleaned() {
       for await (const document of documents) {
@@ -43,11 +55,14 @@ export class Target {
         yield clean;
       }
     }
-    const corpus = await Corpus.read(session, cleaned(), source.reader, {
+    const advance = startStage(options, 'read');
+    const sample = sampling && (await sampleDocuments(cleaned(), source.reader, sampling, advance));
+    const corpus = await Corpus.read(session, sample?.documents ?? cleaned(), source.reader, {
       keepText,
-      advance: startStage(options, 'read'),
+      ...(!sample && { advance }),
     });
-    if (!seen.text || corpus.size.units === 0) {
+    const size = sample?.whole ?? corpus.size;
+    if (!seen.text || size.sentences === 0) {
       throw new AcclimateError(
         'EMPTY_CORPUS',
         'The data holds no text to train on. Check the paths, and that the files are not blank.',
@@ -63,7 +78,7 @@ export class Target {
     const needsTarget = count > 0 && 2 * count >= corpus.size.documents;
     if (needsTarget && firstMissing) throw lacksTarget(firstMissing, source.reader.markers);
     const reader = { ...source.reader, needsTarget: source.reader.needsTarget || needsTarget };
-    return new Target(session, { ...source, reader }, corpus, options);
+    return new Target(session, { ...source, reader }, corpus, size, options);
   }
 
   readonly sourceOutputs = async (): Promise<Outputs> => {

@@ -1,0 +1,89 @@
+import { readBlocks, type Reader } from '../pipeline/blocks.js';
+import { sum } from '../pipeline/sequences.js';
+import type { Advance } from '../progress.js';
+import { Random } from '../random.js';
+import type { Document } from '../text/document.js';
+
+export interface Sampling {
+  tokens: number;
+  seed: number;
+  /** Longer sentences are passed over. */
+  mostSentenceTokens: number | null;
+}
+
+export interface Sample {
+  /** In the corpus's order. A tagger's are single sentences, each with the gold that starts in it. */
+  documents: Document[];
+  /** Where each starts in the document that it is from. */
+  offsets: number[];
+  whole: { documents: number; sentences: number; tokens: number };
+}
+
+interface Candidate {
+  key: number;
+  order: number;
+  tokens: number;
+  offset: number;
+  document: Document;
+}
+
+/** The candidates with the lowest keys, up to the one that fills the budget. */
+function trimmed(candidates: Candidate[], budget: number): Candidate[] {
+  let left = budget;
+  return candidates.sort((a, b) => a.key - b.key).filter(({ tokens }) => (left -= tokens) + tokens > 0);
+}
+
+function sentenceOf({ spans, ...document }: Document, text: string, offset: number): Document {
+  const moved = <Part extends { start: number; end: number }>(part: Part) => ({
+    ...part,
+    start: Math.min(text.length, part.start - offset),
+    end: Math.min(text.length, part.end - offset),
+  });
+  const own = spans
+    ?.filter(({ start }) => start >= offset && start < offset + text.length)
+    .map((span) => ({ ...moved(span), ...(span.fragments && { fragments: span.fragments.map(moved) }) }));
+  // A slice would keep its whole document in memory.
+  return { ...document, text: structuredClone(text), ...(own && { spans: own }) };
+}
+
+/** A uniform sample of sentences, or of a classifier's inputs, in one pass and in memory bounded by its size. */
+export async function sampleDocuments(
+  documents: AsyncIterable<Document> | Iterable<Document>,
+  reader: Reader,
+  { tokens: budget, seed, mostSentenceTokens }: Sampling,
+  advance?: Advance,
+): Promise<Sample> {
+  const random = new Random(seed);
+  const whole = { documents: 0, sentences: 0, tokens: 0 };
+  let candidates: Candidate[] = [];
+  let held = 0;
+  let highestKey = 1;
+  for await (const { parts, tokenized } of readBlocks(documents, reader)) {
+    let [segment, sequence] = [0, 0];
+    for (const { document, segments, last } of parts) {
+      whole.documents += Number(last);
+      for (const { text, offset } of segments) {
+        const windows = tokenized.sequenceCounts[segment++];
+        const tokens = sum(tokenized.tokenCounts.subarray(sequence, (sequence += windows)));
+        if (windows === 0) continue;
+        const [key, order] = [random.fraction(), whole.sentences++];
+        if (key > highestKey || tokens - 2 * windows > (mostSentenceTokens ?? Infinity)) continue;
+        const own = reader.task === 'tagging' ? sentenceOf(document, text, offset) : document;
+        candidates.push({ key, order, tokens, offset, document: own });
+        held += tokens;
+      }
+    }
+    whole.tokens += tokenized.tokens.length;
+    advance?.(tokenized.tokens.length);
+    if (held <= 2 * budget) continue;
+    candidates = trimmed(candidates, budget);
+    held = sum(candidates.map(({ tokens }) => tokens));
+    highestKey = candidates[candidates.length - 1].key;
+  }
+  const chosen = trimmed(candidates, budget).sort((a, b) => a.order - b.order);
+  return {
+    documents: chosen.map(({ document }) => document),
+    offsets: chosen.map(({ offset }) => offset),
+    whole,
+  };
+}
