@@ -9,6 +9,12 @@ namespace {
 
 constexpr int64_t kMostPackedRows = 1536;
 
+inline Upcoming upcoming(const Lines& lines) {
+  if (lines.depth <= 0) return {};
+  if (lines.depth_stride == 1) return {lines.data, lines.count, lines.depth, lines.line_stride};
+  return {lines.data, lines.depth, lines.count, lines.depth_stride};
+}
+
 // out ← left · right + start, where `start` may be null and has rows `start_stride` apart.
 template <typename Isa>
 void add_block(const Block& block, const float* start, int64_t start_stride) {
@@ -30,6 +36,12 @@ void multiply_in_blocks(const Product& p) {
       scratch(word_step * column_step + (packs_left ? round_up(row_step, Isa::kLanes) * packed_stride : 0));
   float* packed_left = right + word_step * column_step;
 
+  const auto right_lines = [&](int64_t k, int64_t column) -> Lines {
+    return {p.right.data + k * p.right.row_stride + column * p.right.column_stride,
+            least(column_step, p.columns - column), least(depth_step, p.depth - k), p.right.column_stride,
+            p.right.row_stride};
+  };
+
   for (int64_t row = 0; row < p.rows; row += row_step) {
     for (int64_t k = 0; k < p.depth; k += depth_step) {
       const int64_t rows = least(row_step, p.rows - row);
@@ -48,10 +60,11 @@ void multiply_in_blocks(const Product& p) {
                           .right = right,
                           .panel_stride = word_step * kPanel<Isa>,
                           .out = p.out + row * p.out_stride + column,
-                          .out_stride = p.out_stride};
-        pack_panels<Isa>({p.right.data + k * p.right.row_stride + column * p.right.column_stride,
-                          block.columns, depth, p.right.column_stride, p.right.row_stride},
-                         right, block.panel_stride);
+                          .out_stride = p.out_stride,
+                          .next_right = column + column_step < p.columns
+                                            ? upcoming(right_lines(k, column + column_step))
+                                            : upcoming(right_lines(k + depth_step, 0))};
+        pack_panels<Isa>(right_lines(k, column), right, block.panel_stride);
         if (k > 0 || p.accumulate) {
           add_block<Isa>(block, block.out, block.out_stride);
         } else {
@@ -64,7 +77,7 @@ void multiply_in_blocks(const Product& p) {
 
 template <typename Isa>
 constexpr Kernel kernel_of(const char* name) {
-  return {name, Isa::kTileRows, kPanel<Isa>, multiply_in_blocks<Isa>};
+  return {name, Isa::kTileRows, kPanel<Isa>, Isa::kWordValues > 1, multiply_in_blocks<Isa>};
 }
 
 }  // namespace

@@ -32,7 +32,20 @@ struct Kernel {
   const char* name;
   int64_t tile_rows;
   int64_t tile_columns;
+  bool rounds;
   void (*multiply)(const Product& product);
+};
+
+// For a right operand that was quantised beforehand, in panels of `tile_columns` columns.
+struct Int8Kernel {
+  const char* name;
+  int64_t tile_rows;
+  int64_t tile_columns;
+  int64_t (*panel_size)(int64_t depth);
+  // From the first rows of `weight` [columns, depth].
+  void (*prepare_panel)(const float* weight, int64_t columns, int64_t depth, float* panel);
+  // The left operand has contiguous rows, and `accumulate` is not set.
+  void (*multiply)(const Product& product, const float* panels);
 };
 
 // This thread's buffer, aligned to a cache line, with any contents. The next call may move it.
@@ -42,5 +55,7 @@ extern const Kernel kPortable;
 extern const Kernel kAvx2;
 extern const Kernel kAvx512;
 extern const Kernel kAvx512Bf16;
+extern const Int8Kernel kAvx2Int8;
+extern const Int8Kernel kAvx512Int8;
 
 }  // namespace acclimate::matmul

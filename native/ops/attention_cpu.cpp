@@ -1,69 +1,27 @@
-// One task for each sequence and head. Its matrices are small enough to stay in cache, and too small to be
-// worth a call to the matrix library.
+// One task for each sequence and head, whose matrices are small enough to stay in cache.
 #include <ATen/Parallel.h>
 
 #include <atomic>
 #include <cmath>
 #include <vector>
 
+#include "matmul/matmul.h"
 #include "ops/kernels_cpu.h"
 
 namespace acclimate::ops::cpu {
 namespace {
 
-constexpr int64_t kTileRows = 4;
-constexpr int64_t kTileColumns = 16;
+using matmul::Matrix;
 
-constexpr int64_t padded(int64_t size) { return (size + kTileColumns - 1) / kTileColumns * kTileColumns; }
+constexpr int64_t kWidestVector = 16;
 
-struct View {
-  const float* data;
-  int64_t row_stride;
-  int64_t column_stride = 1;
+constexpr int64_t padded(int64_t size) { return (size + kWidestVector - 1) / kWidestVector * kWidestVector; }
 
-  View transposed() const { return {data, column_stride, row_stride}; }
-};
+Matrix transposed(Matrix matrix) { return {matrix.data, matrix.column_stride, matrix.row_stride}; }
 
-struct Product {
-  int64_t rows;
-  int64_t depth;
-  int64_t columns;
-};
-
-// out ← left [rows, depth] · right [depth, columns]. `right` is copied a strip of columns at a time.
-ACCLIMATE_VECTORIZED void multiply(Product size, View left, View right, float* out, int64_t out_stride,
-                                   float* strip) {
-  for (int64_t column = 0; column < size.columns; column += kTileColumns) {
-    const int64_t columns = std::min(kTileColumns, size.columns - column);
-    for (int64_t k = 0; k < size.depth; ++k) {
-      const float* from = right.data + k * right.row_stride + column * right.column_stride;
-      float* to = strip + k * kTileColumns;
-      if (columns == kTileColumns && right.column_stride == 1) {
-        for (int64_t j = 0; j < kTileColumns; ++j) to[j] = from[j];
-      } else {
-        for (int64_t j = 0; j < kTileColumns; ++j) to[j] = j < columns ? from[j * right.column_stride] : 0.0F;
-      }
-    }
-    for (int64_t row = 0; row < size.rows; row += kTileRows) {
-      // Past the last row, the tile repeats it.
-      const float* rows[kTileRows];
-      for (int64_t i = 0; i < kTileRows; ++i) {
-        rows[i] = left.data + std::min(row + i, size.rows - 1) * left.row_stride;
-      }
-      float tile[kTileRows][kTileColumns] = {};
-      for (int64_t k = 0; k < size.depth; ++k) {
-        for (int64_t i = 0; i < kTileRows; ++i) {
-          const float factor = rows[i][k * left.column_stride];
-#pragma omp simd
-          for (int64_t j = 0; j < kTileColumns; ++j) tile[i][j] += factor * strip[k * kTileColumns + j];
-        }
-      }
-      for (int64_t i = 0; i < std::min(kTileRows, size.rows - row); ++i) {
-        float* to = out + (row + i) * out_stride + column;
-        for (int64_t j = 0; j < columns; ++j) to[j] = tile[i][j];
-      }
-    }
-  }
+void multiply(const matmul::Product& product) {
+  const matmul::Kernel* kernel = matmul::kernels().fp32;
+  (kernel != nullptr ? *kernel : matmul::kPortable).multiply(product);
 }
 
 struct Task {
@@ -73,22 +31,21 @@ struct Task {
   int64_t head;
   float* probabilities;  // [length, padded(length)]
   float* gradient;       // the same
-  float* strip;
 
   int64_t hidden() const { return attention.heads * attention.head_size; }
   int64_t context_at() const { return first * hidden() + head * attention.head_size; }
   int64_t qkv_at(int64_t part) const { return (first * 3 + part) * hidden() + head * attention.head_size; }
-  View qkv(int64_t part) const { return {attention.qkv + qkv_at(part), 3 * hidden()}; }
-  View square(const float* data) const { return {data, padded(length)}; }
+  Matrix qkv(int64_t part) const { return {attention.qkv + qkv_at(part), 3 * hidden()}; }
+  Matrix square(const float* data) const { return {data, padded(length)}; }
   float scale() const { return 1.0F / std::sqrt(static_cast<float>(attention.head_size)); }
 
   // square ← a · bᵀ
-  void compare(View a, View b, float* square) const {
-    multiply({length, attention.head_size, length}, a, b.transposed(), square, padded(length), strip);
+  void compare(Matrix a, Matrix b, float* square) const {
+    multiply({length, attention.head_size, length, a, transposed(b), square, padded(length)});
   }
   // out ← square · b
-  void combine(View square, View b, float* out, int64_t stride) const {
-    multiply({length, length, attention.head_size}, square, b, out, stride, strip);
+  void combine(Matrix square, Matrix b, float* out, int64_t stride) const {
+    multiply({length, length, attention.head_size, square, b, out, stride});
   }
 };
 
@@ -149,7 +106,7 @@ void for_tasks(const Attention& attention, const Finish& finish) {
   std::atomic<int64_t> next = 0;
   at::parallel_for(0, at::get_num_threads(), 1, [&](int64_t, int64_t) {
     static thread_local std::vector<float> scratch;
-    const size_t needed = 2 * square + std::max(longest, attention.head_size) * kTileColumns;
+    const size_t needed = 2 * square;
     if (scratch.size() < needed) scratch.resize(needed);
     for (int64_t index = next++; index < sequences * attention.heads; index = next++) {
       const int64_t sequence = index / attention.heads;
@@ -158,8 +115,7 @@ void for_tasks(const Attention& attention, const Finish& finish) {
                       .length = attention.offsets[sequence + 1] - attention.offsets[sequence],
                       .head = index % attention.heads,
                       .probabilities = scratch.data(),
-                      .gradient = scratch.data() + square,
-                      .strip = scratch.data() + 2 * square};
+                      .gradient = scratch.data() + square};
       task.compare(task.qkv(0), task.qkv(1), task.probabilities);
       softmax_rows(task);
       finish(task);
@@ -178,16 +134,16 @@ void attention(const Attention& attention, float* context) {
 
 void attention_backward(const Attention& attention, const float* context_gradient, float* qkv_gradient) {
   for_tasks(attention, [&](const Task& task) {
-    const View upstream{context_gradient + task.context_at(), task.hidden()};
-    const View scores = task.square(task.gradient);
+    const Matrix upstream{context_gradient + task.context_at(), task.hidden()};
+    const Matrix scores = task.square(task.gradient);
     const int64_t stride = 3 * task.hidden();
     task.compare(upstream, task.qkv(2), task.gradient);
     drop_rows(task, task.gradient);
     softmax_rows_backward(task);
     drop_rows(task, task.probabilities);
     task.combine(scores, task.qkv(1), qkv_gradient + task.qkv_at(0), stride);
-    task.combine(scores.transposed(), task.qkv(0), qkv_gradient + task.qkv_at(1), stride);
-    task.combine(task.square(task.probabilities).transposed(), upstream, qkv_gradient + task.qkv_at(2),
+    task.combine(transposed(scores), task.qkv(0), qkv_gradient + task.qkv_at(1), stride);
+    task.combine(transposed(task.square(task.probabilities)), upstream, qkv_gradient + task.qkv_at(2),
                  stride);
   });
 }

@@ -1,5 +1,7 @@
 #include "ops/linear_cpu.h"
 
+#include <ATen/ops/empty.h>
+
 #include "matmul/matmul.h"
 
 namespace acclimate::ops::cpu {
@@ -23,12 +25,25 @@ matmul::Product product_of(const at::Tensor& left, const at::Tensor& right, cons
           matrix_of(right), floats(out),  out.size(1)};
 }
 
+const float* int8_panels(const matmul::Int8Kernel& kernel, const Affine& layer) {
+  Prepared& prepared = *layer.prepared;
+  if (prepared.precision != Precision::kInt8) {
+    const int64_t columns = layer.weight.size(0);
+    const int64_t depth = layer.weight.size(1);
+    const at::Tensor panels = at::empty({matmul::prepared_size(kernel, columns, depth)}, at::kFloat);
+    matmul::prepare(kernel, floats(layer.weight), columns, depth, floats(panels));
+    prepared = {Precision::kInt8, panels};
+  }
+  return floats(prepared.values);
+}
+
 }  // namespace
 
 const char* matrix_kernels(Precision precision) {
   const matmul::Kernels& kernels = matmul::kernels();
   if (precision == Precision::kFp32) return kernels.fp32 != nullptr ? kernels.fp32->name : "libtorch";
   if (precision == Precision::kBf16 && kernels.bf16 != nullptr) return kernels.bf16->name;
+  if (precision == Precision::kInt8 && kernels.int8 != nullptr) return kernels.int8->name;
   return nullptr;
 }
 
@@ -38,7 +53,12 @@ bool linear(Precision precision, const at::Tensor& x, const Affine& layer, bool 
   if (kernel == nullptr || x.numel() == 0 || y.numel() == 0) return false;
   matmul::Product product = product_of(x, layer.weight.t(), y);
   if (with_bias) product.bias = floats(layer.bias);
-  matmul::multiply(*kernel, product);
+  const matmul::Int8Kernel* int8 = matmul::kernels().int8;
+  if (precision == Precision::kInt8 && int8 != nullptr && layer.prepared && x.is_contiguous()) {
+    matmul::multiply(*int8, product, int8_panels(*int8, layer));
+  } else {
+    matmul::multiply(*kernel, product);
+  }
   return true;
 }
 

@@ -77,6 +77,35 @@ async function measure(precision, product, [rows, depth, columns], rounds) {
   };
 }
 
+/** The largest gap between a small model's logits and those of the plain twins. Attention uses the kernels too. */
+async function gapToTwins() {
+  const dropout = { embeddings: 0, attention: 0, attentionOutput: 0, feedForward: 0, pooling: 0, head: 0 };
+  const architecture = {
+    ...{ vocabulary: 50, positions: 150, firstPosition: 0, tokenTypes: 0, hidden: 42, intermediate: 56 },
+    ...{ layers: 2, heads: 2, labels: 5, activation: 'gelu', normEpsilon: 1e-5, pooling: 'none', dropout },
+  };
+  const lengths = Int32Array.of(1, 7, 16, 33, 150);
+  const unitRows = Int32Array.from([...lengths].flatMap((length) => [...Array(length).keys()]));
+  const sequences = {
+    tokens: unitRows.map((row) => (row * 7) % 50),
+    tokenCounts: lengths,
+    unitRows,
+    unitCounts: lengths,
+    continues: new Uint8Array(lengths.length),
+  };
+  const logitsOf = (plain) =>
+    Session.run({ plain }, async (session) => {
+      const model = await session.make('loadModel', { architecture, weights: [], device: 'cpu', seed: 1 });
+      const corpus = await session.make('createCorpus', {});
+      await session.call('extendCorpus', { corpus, sequences });
+      const all = Int32Array.from(lengths.keys());
+      const logits = await session.make('encode', { model, corpus, sequences: all, mostTokens: 512 });
+      return session.call('readTensor', { logits });
+    });
+  const [fused, plain] = [await logitsOf(false), await logitsOf(true)];
+  return Math.max(...fused.map((value, at) => Math.abs(value - plain[at])));
+}
+
 const { matrixKernels } = await Session.run({}, (session) => session.call('describe', {}));
 const cases = [];
 for (const precision of ['fp32', 'bf16', 'int8']) {
@@ -85,4 +114,4 @@ for (const precision of ['fp32', 'bf16', 'int8']) {
     for (const shape of SHAPES) cases.push(await measure(precision, product, shape, rounds));
   }
 }
-console.log(JSON.stringify({ matrixKernels, cases }));
+console.log(JSON.stringify({ matrixKernels, cases, gap: await gapToTwins() }));

@@ -12,9 +12,10 @@ for (const [level, capability] of CAPABILITIES.entries()) {
   (runs ? describe : describe.skip)(`matrix products under ${capability}`, () => {
     let matrixKernels;
     let cases;
+    let gap;
     beforeAll(() => {
       const env = { ...process.env, ATEN_CPU_CAPABILITY: capability };
-      ({ matrixKernels, cases } = JSON.parse(execFileSync(process.execPath, [script], { env })));
+      ({ matrixKernels, cases, gap } = JSON.parse(execFileSync(process.execPath, [script], { env })));
     });
     const quantised = ({ precision, product }) =>
       precision === 'int8' && 'int8' in matrixKernels && !product.endsWith('Gradient');
@@ -32,7 +33,19 @@ for (const [level, capability] of CAPABILITIES.entries()) {
       expect(exact.filter(beyond(({ depth }) => (depth + 1) * 2 ** -24))).toEqual([]);
     });
 
+    test('give a model the logits of the plain twins', () => {
+      expect(gap).toBeLessThan(1e-6);
+    });
+
     if (capability === 'default') return;
+
+    // After the rotation a line is close to normal, and within 4 deviations. A step of 4 / 127 for rows and 4 / 64
+    // for weights gives an error with a deviation of 0.02 / √depth, of which 5 are allowed.
+    test('in int8 differ by no more than its steps explain', () => {
+      const rounded = cases.filter(quantised);
+      expect(Math.max(...rounded.map(({ error }) => error))).toBeGreaterThan(1e-4);
+      expect(rounded.filter(beyond(({ depth }) => 0.1 / Math.sqrt(depth)))).toEqual([]);
+    });
 
     test('give the same bits whatever the batch and the number of threads', () => {
       expect(cases.filter((each) => !each.sameOnThreads || !each.sameInBatch)).toEqual([]);

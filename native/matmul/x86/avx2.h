@@ -12,8 +12,8 @@ struct Avx2 {
   static constexpr int kLanes = 8;
   static constexpr int kTileRows = 6;
   static constexpr int kTileVectors = 2;
-  static constexpr int64_t kBlockWords = 384;
-  static constexpr int64_t kBlockColumns = 192;
+  static constexpr int64_t kBlockWords = 768;
+  static constexpr int64_t kBlockColumns = 96;
 
   static __m256i first(int64_t count) {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));

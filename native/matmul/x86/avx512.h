@@ -1,6 +1,13 @@
 #pragma once
 
+// GCC 12 warns about its own intrinsics.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <immintrin.h>
+#pragma GCC diagnostic pop
 
 #include "matmul/tile.h"
 
@@ -12,8 +19,8 @@ struct Avx512 {
   static constexpr int kLanes = 16;
   static constexpr int kTileRows = 6;
   static constexpr int kTileVectors = 4;
-  static constexpr int64_t kBlockWords = 384;
-  static constexpr int64_t kBlockColumns = 256;
+  static constexpr int64_t kBlockWords = 768;
+  static constexpr int64_t kBlockColumns = 128;
 
   static __mmask16 first(int64_t count) { return count <= 0 ? 0 : (1U << least(count, kLanes)) - 1; }
   static Vector broadcast(float value) { return _mm512_set1_ps(value); }

@@ -6,6 +6,8 @@ namespace {
 
 struct Bf16 : Avx512 {
   static constexpr int64_t kWordValues = 2;
+  static constexpr int64_t kBlockWords = 384;
+  static constexpr int64_t kBlockColumns = 256;
 
   static Vector rounded(Vector low, Vector high) { return (Vector)_mm512_cvtne2ps_pbh(high, low); }
 
