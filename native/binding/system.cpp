@@ -13,6 +13,7 @@
 #include "binding/commands.h"
 #include "binding/values.h"
 #include "core/workspace.h"
+#include "ops/linear.h"
 #include "ops/linear_cpu.h"
 
 namespace acclimate::commands {
@@ -39,13 +40,24 @@ Work describe(const Napi::Object&) {
 Work time_matmul(const Napi::Object& arguments) {
   const Fields fields(arguments);
   return [device = fields.text("device"), rows = fields.integer("rows"), depth = fields.integer("depth"),
-          columns = fields.integer("columns")]() -> Reply {
+          columns = fields.integer("columns"), own = fields.has("precision"),
+          precision = fields.precision("precision")]() -> Reply {
     Workspace workspace{at::Device(device)};
     const at::Tensor left = workspace.take(rows, depth).fill_(0.5);
     const at::Tensor right = workspace.take(columns, depth).fill_(0.5);
     at::Tensor product = workspace.take(rows, columns).zero_();
+    const ops::Affine layer{right, {}, std::make_shared<ops::Prepared>()};
+    const auto multiply = [&] {
+      if (own) {
+        ops::project(precision, left, layer, product);
+      } else {
+        at::mm_out(product, left, right.t());
+      }
+      product[0][0].item();  // reading a value waits for the device
+    };
+    multiply();  // prepares the weight
     const auto start = std::chrono::steady_clock::now();
-    at::mm_out(product, left, right.t())[0][0].item();  // reading a value waits for the device
+    multiply();
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     return [elapsed](Napi::Env env) { return Napi::Number::New(env, elapsed.count()); };
   };

@@ -23,7 +23,7 @@ export function shiftsIn({ data, models }) {
       gold: join(data, 'negation/clinical.tsv'),
       scoring: {},
     },
-    twitter: { ...NER, gold: join(data, 'ner/twitter') },
+    twitter: { ...NER, gold: join(data, 'ner/twitter/a.conll') },
     wikipedia: { ...NER, gold: join(data, 'ner/wikigold') },
     'sec-filings': { ...NER, gold: join(data, 'ner/sec-filings') },
     reviews: {

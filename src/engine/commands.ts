@@ -51,8 +51,14 @@ interface OfSequences {
 /** A depth counts stages: the embeddings, then each layer. */
 export interface Commands {
   describe: (none: object) => EngineFacts;
-  /** The seconds that one matrix product takes. */
-  timeMatmul: (size: { device: string; rows: number; depth: number; columns: number }) => number;
+  /** The seconds that one matrix product takes: the engine's own in `precision`, or else libtorch's in fp32. */
+  timeMatmul: (size: {
+    device: string;
+    rows: number;
+    depth: number;
+    columns: number;
+    precision?: Precision | undefined;
+  }) => number;
   /** `trim` also gives the engine's spare buffers back to the system. */
   release: (given: { handle: Handle; trim?: boolean }) => undefined;
 
