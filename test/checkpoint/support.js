@@ -86,10 +86,7 @@ export function readWeight({ tensor, lora }) {
   });
 }
 
-export function largestGap(left, right) {
-  if (left.length !== right.length) return Infinity;
-  return left.reduce((largest, value, index) => Math.max(largest, Math.abs(value - right[index])), 0);
-}
+export { largestGap } from '../support/numbers.js';
 
 export const failure = (code, message) => ({
   name: 'AcclimateError',

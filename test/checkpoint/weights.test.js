@@ -1,5 +1,6 @@
 import { openCheckpoint } from '../../dist/checkpoint/index.js';
 import { tinyModel } from '../support/models.js';
+import { tensors } from '../support/numbers.js';
 import { reference } from '../support/python.js';
 import { largestGap, readWeight } from './support.js';
 
@@ -19,25 +20,6 @@ const NAMES = [
   ...ADAPTERS,
 ];
 
-const RENAMINGS = [
-  [/^(bert\.pooler\.dense|pre_classifier|classifier\.dense)/, 'head.dense'],
-  [/^classifier(\.out_proj)?/, 'head.output'],
-  [/^(roberta|bert|distilbert)\./, ''],
-  [/(token_)?(word|position|type)_embeddings\.weight/, '$2'],
-  [/^embeddings\.LayerNorm/, 'embeddings.norm'],
-  [/^(encoder|transformer)\.layer/, 'layers'],
-  [/attention\.(self\.query|q_lin)/, 'query'],
-  [/attention\.(self\.key|k_lin)/, 'key'],
-  [/attention\.(self\.value|v_lin)/, 'value'],
-  [/attention\.(output\.dense|out_lin)/, 'attention_output'],
-  [/attention\.output\.LayerNorm|sa_layer_norm/, 'attention_norm'],
-  [/intermediate\.dense|ffn\.lin1/, 'expand'],
-  [/output\.dense|ffn\.lin2/, 'contract'],
-  [/output\.LayerNorm|output_layer_norm/, 'output_norm'],
-];
-const engineName = (name) => RENAMINGS.reduce((result, [from, to]) => result.replace(from, to), name);
-const floats = (base64) => new Float32Array(Uint8Array.from(Buffer.from(base64, 'base64')).buffer);
-
 let references;
 beforeAll(() => {
   const models = NAMES.map((name) => ({
@@ -49,7 +31,7 @@ beforeAll(() => {
 
 test.each(NAMES)('%s has the weights that transformers loads', async (name) => {
   const { weights: state, missing } = references[NAMES.indexOf(name)];
-  const expected = new Map(Object.entries(state).map(([key, value]) => [engineName(key), floats(value)]));
+  const expected = new Map(Object.entries(tensors(state)));
   const { weights } = await openCheckpoint(tinyModel(name));
 
   expect(missing).toEqual([]);

@@ -1,0 +1,157 @@
+// The engine's commands on tiny models, with sequences as plain objects: { tokens, units, continues }.
+import { openCheckpoint } from '../../dist/checkpoint/index.js';
+import { Session } from '../../dist/engine/index.js';
+import { buildScheme } from '../../dist/pipeline/scheme.js';
+import { Random } from '../../dist/random.js';
+import { tinyModel } from './models.js';
+
+/** Runs these same tests on another device, such as `cuda:0`. */
+export const DEVICE = process.env.ACCLIMATE_TEST_DEVICE ?? 'cpu';
+
+export const range = (count) => Array.from({ length: count }, (_, index) => index);
+export const taskOf = (name) => (name.includes('tagger') ? 'tagging' : 'classification');
+
+/** What test/reference/networks.py needs to load a tiny model. */
+export const described = (name) => ({
+  folder: tinyModel(name),
+  task: taskOf(name),
+  labels: taskOf(name) === 'tagging' ? 5 : 2,
+});
+
+/** Of ids that every tiny model has, and none pads with. `reads` is `pieces`, `words` or a classifier's `first`. */
+export function randomSequences(lengths, reads, seed = 1) {
+  const random = new Random(seed);
+  return lengths.map((length) => {
+    const isUnit = {
+      first: (row) => row === 0,
+      pieces: (row) => row > 0 && row < length - 1,
+      words: (row) => row === 1 || (row > 0 && row < length - 1 && random.fraction() < 0.6),
+    }[reads];
+    return { tokens: range(length).map(() => 5 + random.below(100)), units: range(length).filter(isUnit) };
+  });
+}
+
+export async function makeCorpus(session, sequences) {
+  const corpus = await session.make('createCorpus', {});
+  const columns = {
+    tokens: Int32Array.from(sequences.flatMap(({ tokens }) => tokens)),
+    tokenCounts: Int32Array.from(sequences, ({ tokens }) => tokens.length),
+    unitRows: Int32Array.from(sequences.flatMap(({ units }) => units)),
+    unitCounts: Int32Array.from(sequences, ({ units }) => units.length),
+    continues: Uint8Array.from(sequences, ({ continues }) => Number(continues === true)),
+  };
+  await session.call('extendCorpus', { corpus, sequences: columns });
+  return corpus;
+}
+
+/** Lends `work` a tiny model and a corpus. `changes` are to the model's architecture. */
+export function withEngine({ name, sequences, job = {}, changes = {} }, work) {
+  return Session.run(job, async (session) => {
+    const { weights, labels, ...checkpoint } = await openCheckpoint(tinyModel(name));
+    const architecture = { ...checkpoint.architecture, ...changes };
+    const model = await session.make('loadModel', { architecture, weights, device: DEVICE, seed: 0 });
+    const corpus = await makeCorpus(session, sequences);
+    const tagging = taskOf(name) === 'tagging';
+    const scheme = tagging && (await session.make('createScheme', buildScheme(labels, 'bio').tables));
+    const names = [
+      ...weights.map((weight) => weight.name),
+      ...(tagging ? ['crf.transitions', 'crf.start'] : []),
+    ];
+    const encode = ({ chosen = range(sequences.length), ...rest } = {}) =>
+      session.make('encode', {
+        model,
+        corpus,
+        sequences: Int32Array.from(chosen),
+        mostTokens: 4096,
+        ...rest,
+      });
+    const logits = async (options) => session.call('readTensor', { logits: await encode(options) });
+    return work({ session, model, corpus, scheme, names, architecture, encode, logits });
+  });
+}
+
+/** The stage of a parameter: 0 for the embeddings, then the layers. The head is above them all. */
+export function stageOf(name) {
+  if (name.startsWith('layers.')) return 1 + Number(name.split('.')[1]);
+  return name.startsWith('embeddings.') ? 0 : Infinity;
+}
+
+async function makeTerm({ session, model, corpus, scheme, encode }, term, { frozenDepth, cache }) {
+  const { kind, weight = 1, temperature = 1, ...own } = term;
+  if (kind === 'charts') {
+    const charts = await session.make('createCharts', { scheme, temperature });
+    await session.call('buildCharts', { charts, model, logits: await encode(), ...own });
+    return { charts, weight };
+  }
+  if (kind === 'teacher') {
+    const settings = { model, frozenDepth, cache, temperature, ...own };
+    return { teacher: await session.make('createMeanTeacher', settings), weight };
+  }
+  if (kind === 'classes') {
+    const classes = Int32Array.from(own.classes);
+    return {
+      labels: await session.make('createClassLabels', { model, corpus, classes, temperature }),
+      weight,
+    };
+  }
+  const teaching = { temperature, sharpen: false, hard: false, threshold: 0, ...own };
+  return {
+    labels: await session.make('createSoftLabels', { model, logits: [await encode()], ...teaching }),
+    weight,
+  };
+}
+
+export const TRAINING = {
+  frozenDepth: 0,
+  mostTokens: 4096,
+  dropout: false,
+  seed: 0,
+  learningRate: 1e-3,
+  // Adam divides by √v + ε. With a far smaller ε it would blow up the rounding of gradients that are truly 0.
+  epsilon: 1e-4,
+  weightDecay: 0,
+  clipNorm: 0,
+  negligibleLoss: 0,
+};
+
+/**
+ * One step for each batch. `gradients` are the first step's; `weights` and `teacher` follow the last.
+ * `inFull` also reads the frozen weights, and the source's.
+ */
+export function trainSteps(plan, { inFull = false } = {}) {
+  const { terms: given, batches, cacheBytes, learningRate, ...settings } = { ...TRAINING, ...plan };
+  return withEngine(plan, async (engine) => {
+    const { session, model, corpus, names } = engine;
+    const { frozenDepth, precision } = settings;
+    const cache =
+      cacheBytes === undefined
+        ? undefined
+        : await session.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision });
+    const terms = [];
+    for (const term of given) terms.push(await makeTerm(engine, term, { frozenDepth, cache }));
+    const trainer = await session.make('createTrainer', { ...settings, model, corpus, cache });
+    const read = async (chosen, where) =>
+      Object.fromEntries(
+        await Promise.all(chosen.map(async (name) => [name, await session.call('readTensor', where(name))])),
+      );
+    const trained = names.filter((name) => stageOf(name) >= frozenDepth);
+    const steps = [];
+    let gradients;
+    for (const batch of batches) {
+      steps.push(
+        await session.call('step', { trainer, sequences: Int32Array.from(batch), terms, learningRate }),
+      );
+      gradients ??= await read(trained, (gradient) => ({ trainer, gradient }));
+    }
+    const student = await session.make('student', { trainer });
+    const teacher = terms.find((term) => term.teacher)?.teacher;
+    return {
+      steps,
+      losses: steps.map(({ loss }) => loss),
+      gradients,
+      source: inFull && (await read(names, (name) => ({ model, name }))),
+      weights: await read(inFull ? names : trained, (name) => ({ model: student, name })),
+      teacher: teacher && (await read(names, (name) => ({ teacher, name }))),
+    };
+  });
+}
