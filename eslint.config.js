@@ -34,7 +34,7 @@ const layering = [
   ...LAYERS.slice(1).map((layer, previous) => {
     const above = LAYERS.slice(0, previous + 1);
     return layer === 'index'
-      ? forbidImports('src/index.ts', '\\./', above)
+      ? forbidImports('src/{index,experimental}.ts', '\\./', above)
       : forbidImports(`src/${layer}/**/*.ts`, '(\\.\\./)+', above);
   }),
 ];

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AdaptOptions } from '../index.js';
-import { type DisplayFlags, methodFlags, MODEL_HELP, seedFlag, trainingFlags } from './flags.js';
+import { type DisplayFlags, methodFlags, MODEL_HELP, modelFlags, trainingFlags } from './flags.js';
 import { optionsWithMethod, requireOutput, type SettingFlags, settingFlags } from './options.js';
 import { printReport } from './report.js';
 import type { Session } from './session.js';
@@ -13,8 +13,8 @@ async function run(
   paths: string[],
   { json, quiet, ...flags }: Flags,
 ): Promise<void> {
-  const { adapt, adaptShape } = await import('../tasks/adapt.js');
-  const options = await optionsWithMethod(flags, [...Object.keys(adaptShape), 'seed']);
+  const { adapt, adaptSchema } = await import('../tasks/adapt.js');
+  const options = await optionsWithMethod(flags, Object.keys(adaptSchema.shape));
   const output = requireOutput(options);
   const call: object = { ...options, ...session.control(quiet), model, data: { paths } };
   await printReport(session, await adapt(call as AdaptOptions), output, json);
@@ -28,6 +28,6 @@ export function addAdapt(program: Command, session: Session): void {
     .argument('<data...>', 'files or folders of text; their labels are never read')
     .option('-o, --output <folder>', 'where to save the adapted model (required)')
     .action((model: string, paths: string[], flags: Flags) => run(session, model, paths, flags));
-  for (const flag of [...methodFlags(), ...settingFlags(), seedFlag(), ...trainingFlags()])
+  for (const flag of [...methodFlags(), ...settingFlags(), ...modelFlags(), ...trainingFlags()])
     command.addOption(flag);
 }

@@ -82,11 +82,19 @@ export const trainingFlags = () => [
 ];
 
 export const methodFlags = () => [
-  new Option('--method <name>', 'ptst, teacher-student or prototypes (required)'),
+  new Option('--method <name>', 'auto (the default), ptst, teacher-student or prototypes'),
+  new Option('--labelled <gold>', 'gold that is trained on, after the method'),
+  new Option('--hints <file>', 'a word list that corrects the labels on which the model trains'),
   new Option('--preset <name>', "paper: the paper's exact setting"),
 ];
 
-export const seedFlag = () =>
+export const modelFlags = () => [
+  new Option('--add-labels', "give a trained model the gold's labels that it lacks"),
+  new Option('--report <file>', 'write a report as one HTML page, which quotes the text'),
+  seedFlag(),
+];
+
+const seedFlag = () =>
   new Option('--seed <number>', 'fixes the order of batches and the dropout (default: 0)').argParser(
     parseNumber,
   );

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type DisplayFlags, seedFlag, trainingFlags } from './flags.js';
+import { type DisplayFlags, modelFlags, trainingFlags } from './flags.js';
 import { optionsOf, requireOutput, type SettingFlags, settingFlags } from './options.js';
 import { printReport } from './report.js';
 import type { Session } from './session.js';
@@ -30,7 +30,6 @@ export function addTrain(program: Command, session: Session): void {
     .argument('<model>', 'a bare encoder or a trained model: a hub name, or a folder')
     .argument('<gold...>', 'labelled files or folders')
     .option('-o, --output <folder>', 'where to save the model (required)')
-    .option('--add-labels', "give a trained model the gold's labels that it lacks")
     .action((model: string, paths: string[], flags: Flags) => run(session, model, paths, flags));
-  for (const flag of [...settingFlags(), seedFlag(), ...trainingFlags()]) command.addOption(flag);
+  for (const flag of [...settingFlags(), ...modelFlags(), ...trainingFlags()]) command.addOption(flag);
 }

@@ -14,7 +14,7 @@ export interface Charting {
   threshold: number;
 }
 
-export function emptyCharts({ session, source }: Run, temperature: number): Promise<Handle<'charts'>> {
+function emptyCharts({ session, source }: Run, temperature: number): Promise<Handle<'charts'>> {
   return session.make('createCharts', { scheme: source.network.scheme, temperature });
 }
 

@@ -3,11 +3,17 @@ import { AcclimateError } from '../errors.js';
 import { parseOptions } from '../options.js';
 import { type Recipe, recipeOf } from '../training/recipe.js';
 import type { Method } from '../training/run.js';
+import type { FitSettings } from '../training/settings.js';
+import { auto, guarded, SAMPLE_TOKENS } from './auto/index.js';
+import { CustomMethod } from './custom.js';
 import { prototypes, type PrototypesSettings } from './prototypes.js';
 import { ptst, type PtstSettings } from './ptst.js';
+import { withStages } from './stages.js';
 import { teacherStudent, type TeacherStudentSettings } from './teacher-student.js';
 
 interface SettingsByName {
+  /** `using` runs another method inside auto's guard. */
+  auto: FitSettings & { using: MethodChoice };
   ptst: PtstSettings;
   'teacher-student': TeacherStudentSettings;
   prototypes: PrototypesSettings;
@@ -20,13 +26,26 @@ export type MethodChoice =
   | MethodName
   | {
       [Name in MethodName]: { name: Name; preset?: 'paper' | undefined } & Partial<SettingsByName[Name]>;
-    }[MethodName];
+    }[MethodName]
+  | CustomMethod
+  | { name: CustomMethod; [setting: string]: unknown };
 
-const METHODS: Record<MethodName, Method> = { ptst, 'teacher-student': teacherStudent, prototypes };
-const NAMES = Object.keys(METHODS) as MethodName[];
+const METHODS: Record<MethodName, Method> = { auto, ptst, 'teacher-student': teacherStudent, prototypes };
 
 export const presetSchema = z.literal('paper').optional();
-const choiceSchema = z.object({ method: z.enum(NAMES), preset: presetSchema });
+const choiceSchema = z.object({ method: z.enum(Object.keys(METHODS) as MethodName[]), preset: presetSchema });
+
+function parseChoice(choice: unknown, outerPreset: unknown) {
+  const named = typeof choice === 'object' && choice !== null && !(choice instanceof CustomMethod);
+  const {
+    name = 'auto',
+    preset: given = outerPreset,
+    ...settings
+  } = (named ? choice : { name: choice }) as Record<string, unknown>;
+  if (name instanceof CustomMethod) return { method: name.method, preset: undefined, settings };
+  const { method, preset } = parseOptions(choiceSchema, { method: name, preset: given });
+  return { method: METHODS[method], preset, settings };
+}
 
 /** `overrides` are further settings, such as one point of a sweep. */
 export function chooseRecipe(
@@ -34,14 +53,23 @@ export function chooseRecipe(
   outerPreset: 'paper' | undefined,
   overrides: object = {},
 ): Recipe {
-  const given = (typeof choice === 'object' && choice !== null ? choice : { name: choice }) as Record<
-    string,
-    unknown
-  >;
-  const { name, preset: ownPreset = outerPreset, ...settings } = given;
-  if (name === undefined) {
-    throw new AcclimateError('OPTION_INVALID', `Name a method with --method (method): ${NAMES.join(', ')}.`);
+  const { method, preset, settings: given } = parseChoice(choice, outerPreset);
+  const settings: Record<string, unknown> = { ...given, ...overrides };
+  if (method !== auto) return recipeOf(withStages(method), settings, preset);
+  const { using, ...outer } = settings;
+  const inner = parseChoice(using, preset);
+  if (inner.method === auto) {
+    if (preset)
+      throw new AcclimateError(
+        'OPTION_INVALID',
+        'auto has no paper. Name a method, or leave the preset out.',
+      );
+    return recipeOf(withStages(auto), { ...inner.settings, ...outer }, undefined);
   }
-  const { method, preset } = parseOptions(choiceSchema, { method: name, preset: ownPreset });
-  return recipeOf(METHODS[method], { ...settings, ...overrides }, preset);
+  const recipe = recipeOf(
+    withStages(guarded(inner.method)),
+    { sampleTokens: SAMPLE_TOKENS, ...inner.settings, ...outer },
+    inner.preset,
+  );
+  return { ...recipe, shown: { name: 'auto', settings: { using: inner.method.name, ...recipe.settings } } };
 }

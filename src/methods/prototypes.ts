@@ -7,6 +7,7 @@ import { fit, type Step } from '../training/fit.js';
 import type { Diagnostics } from '../training/report.js';
 import type { Method, Run } from '../training/run.js';
 import { count, FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
+import { softLabelTerm } from './targets.js';
 
 export interface PrototypesSettings extends FitSettings {
   /** Reads only the target's sentence. The adapted model does so too. */
@@ -24,19 +25,6 @@ export interface PrototypesSettings extends FitSettings {
   /** Keeps a label only if its class's farthest prototype is nearer than the runner-up's nearest. */
   filter: boolean;
   sourceLoss: boolean;
-}
-
-/** The likeliest class of each sequence. */
-async function ownLabels({ session, model, source }: Run, logits: Handle<'logits'>[]) {
-  const { temperature } = source.network;
-  return session.make('createSoftLabels', {
-    model,
-    logits,
-    temperature,
-    hard: true,
-    sharpen: false,
-    threshold: 0,
-  });
 }
 
 async function consultMemory(run: Run, settings: PrototypesSettings, { student }: Step) {
@@ -116,7 +104,7 @@ export const prototypes: Method<PrototypesSettings> = {
   }),
 
   async fit(run, settings) {
-    const sourceLabels = await ownLabels(run, await run.sourceOutputs());
+    const source = await softLabelTerm(run, await run.sourceOutputs(), { hard: true });
     const diagnostics: Diagnostics = {};
     let labels: Handle<'labels'> | undefined;
     const fitted = await fit(run, settings, {
@@ -124,13 +112,13 @@ export const prototypes: Method<PrototypesSettings> = {
         if (!labels || step.starts(settings.memoryPeriod)) {
           if (labels) await run.session.free([labels]);
           const memory = settings.memory ? await consultMemory(run, settings, step) : undefined;
-          labels = memory?.labels ?? (await ownLabels(run, await step.outputs()));
+          labels = memory?.labels ?? (await softLabelTerm(run, await step.outputs(), { hard: true })).labels;
           if (memory) diagnostics.prototypes = memory.report;
         }
         if (!settings.sourceLoss) return [{ labels, weight: 1 }];
         const a = Math.tanh((10 * step.index) / step.count);
         return [
-          { labels: sourceLabels, weight: 1 - a },
+          { ...source, weight: 1 - a },
           { labels, weight: a },
         ];
       },

@@ -2,11 +2,12 @@
 // start of each period, gives soft labels. The student fits the confident ones, and a moving average of itself:
 //   loss = CE(soft labels, over the units with max s > ε) + w(t) · CE(mean teacher, over all units)
 import { z } from 'zod';
-import type { Handle, Term } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { fit, type Step } from '../training/fit.js';
+import { driftJudge, LOOSE } from '../training/judges.js';
 import type { Method } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
+import { meanTeacherTerm, softLabelTerm } from './targets.js';
 
 export interface TeacherStudentSettings extends FitSettings {
   /** What the teacher gives. With `none`, the mean teacher is alone. */
@@ -64,39 +65,31 @@ export const teacherStudent: Method<TeacherStudentSettings> = {
   shared: [],
 
   async fit(run, settings) {
-    const { session, model, corpus } = run;
-    const { temperature } = run.source.network;
-    const { sharpen, threshold, smoothing } = settings;
-    const teacher = settings.meanTeacher
-      ? await session.make('createMeanTeacher', {
-          model,
-          frozenDepth: run.depth,
-          cache: corpus.cache,
-          smoothing,
-          temperature,
-        })
-      : undefined;
-    let labels: Handle<'labels'> | undefined;
+    const { session, corpus } = run;
+    const { sharpen, threshold } = settings;
+    const mean = settings.meanTeacher ? await meanTeacherTerm(run, settings.smoothing) : undefined;
+    let taught: Awaited<ReturnType<typeof softLabelTerm>> | undefined;
     let taughtShare: number | undefined;
 
     async function replaceTeacher(step: Step): Promise<void> {
-      if (labels) await session.free([labels]);
-      const teaching = { temperature, sharpen, threshold, hard: settings.labels === 'hard' };
-      labels = await session.make('createSoftLabels', { model, logits: await step.outputs(), ...teaching });
-      taughtShare ??= (await session.call('countTaught', { labels })) / corpus.size.units;
+      if (taught) await session.free([taught.labels]);
+      taught = await softLabelTerm(run, await step.outputs(), {
+        sharpen,
+        threshold,
+        hard: settings.labels === 'hard',
+      });
+      taughtShare ??= (await session.call('countTaught', taught)) / corpus.size.units;
       if (taughtShare > 0) return;
       const message = `The source is nowhere more confident than the threshold, ${threshold}, so it has nothing to teach. Lower the setting "threshold".`;
       throw new AcclimateError('NOTHING_TO_LEARN', message);
     }
 
     const fitted = await fit(run, settings, {
-      watchesDrift: true,
+      judge: driftJudge(run, LOOSE),
       async terms(step) {
         if (settings.labels !== 'none' && step.starts(settings.teacherPeriod)) await replaceTeacher(step);
-        const terms: Term[] = labels ? [{ labels, weight: 1 }] : [];
-        if (teacher)
-          terms.push({ teacher, weight: settings.meanTeacherWeight * ramp(step, settings.rampUp) });
-        return terms;
+        const weight = settings.meanTeacherWeight * ramp(step, settings.rampUp);
+        return [taught, mean && { ...mean, weight }].filter((term) => term !== undefined);
       },
     });
     return { ...fitted, diagnostics: taughtShare === undefined ? {} : { taughtShare } };

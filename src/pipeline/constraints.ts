@@ -48,12 +48,28 @@ export function touched(ranges: Range[], span: Range): Range {
   return { start, end };
 }
 
-/** A set for each entity type, then one for the tags outside entities: all tags, if the scheme has none such. */
-function tagSets({ types, tables }: Scheme): Uint8Array {
-  const outside = tables.types.includes(-1);
-  const rows = types.map((_, type) => Array.from(tables.types, (own) => own === type));
-  rows.push(Array.from(tables.types, (own) => own < 0 || !outside));
-  return Uint8Array.from(rows.flat(), Number);
+/** A span that is known only to have one of several labels, of which one may be `O`. */
+export interface OpenSpan extends LabelledSpan {
+  alternatives?: readonly string[];
+}
+
+/** Numbers sets of labels as they come. */
+class TagSets {
+  readonly #kinds = new Map<string, number>();
+  readonly rows: boolean[][] = [];
+
+  constructor(private readonly scheme: Scheme) {}
+
+  kindOf(labels: readonly string[]): number {
+    const key = JSON.stringify(labels);
+    const known = this.#kinds.get(key);
+    if (known !== undefined) return known;
+    const { types, tables } = this.scheme;
+    const row = Array.from(tables.types, (type) => labels.includes(type < 0 ? OUTSIDE : types[type]));
+    // A scheme with no tag for outside, as for parts of speech, leaves such a unit free.
+    this.#kinds.set(key, row.includes(true) ? this.rows.push(row) - 1 : -1);
+    return this.kindOf(labels);
+  }
 }
 
 /**
@@ -64,24 +80,27 @@ export function goldConstraints(block: Block, scheme: Scheme, exact = new Set<La
   const count = block.tokenized.unitStarts.length;
   const kinds = new Int32Array(count);
   const joins = new Int8Array(count);
-  const outside = scheme.types.length;
+  const sets = new TagSets(scheme);
   for (const { document, first, ranges } of unitsByPart(block)) {
     const known = document.spans !== undefined && document.complete !== false;
-    const ownKinds = kinds.subarray(first, first + ranges.length).fill(known ? outside : -1);
+    const ownKinds = kinds.subarray(first, first + ranges.length).fill(known ? sets.kindOf([OUTSIDE]) : -1);
     const ownJoins = joins.subarray(first, first + ranges.length).fill(known ? 0 : -1);
     const taken = new Uint8Array(ranges.length);
-    const longestFirst = (document.spans ?? []).toSorted((a, b) => b.end - b.start - (a.end - a.start));
+    const longestFirst: OpenSpan[] = (document.spans ?? []).toSorted(
+      (a, b) => b.end - b.start - (a.end - a.start),
+    );
     for (const span of longestFirst) {
-      const kind = span.label === OUTSIDE ? outside : scheme.types.indexOf(span.label);
+      const labels = span.alternatives ?? [span.label];
+      const inside = !labels.includes(OUTSIDE) ? 1 : labels.length > 1 ? -1 : 0;
       for (const part of span.fragments ?? [span]) {
         const { start, end } = touched(ranges, part);
         if (start === end || taken.subarray(start, end).includes(1)) continue;
         taken.fill(1, start, end);
-        ownKinds.fill(kind, start, end);
-        ownJoins.fill(0, start, end + 1).fill(Number(kind !== outside), start + 1, end);
+        ownKinds.fill(sets.kindOf(labels), start, end);
+        ownJoins.fill(0, start, end + 1).fill(inside, start + 1, end);
         if (ranges[start].start === span.start && ranges[end - 1].end === span.end) exact.add(span);
       }
     }
   }
-  return { sets: tagSets(scheme), kinds, joins };
+  return { sets: Uint8Array.from(sets.rows.flat(), Number), kinds, joins };
 }

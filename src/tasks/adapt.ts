@@ -4,20 +4,36 @@ import { Session } from '../engine/index.js';
 import { type Data, dataSchema, readDocuments } from '../formats/index.js';
 import { chooseRecipe, type MethodChoice, presetSchema } from '../methods/index.js';
 import { withModel } from '../model/load.js';
+import { type WordList, wordListSchema } from '../model/options.js';
 import { checkModelOutput } from '../model/save.js';
 import type { ModelState } from '../model/state.js';
 import { parseOptions } from '../options.js';
 import type { Document } from '../text/document.js';
-import { checkFit, runRecipe, type Setup } from '../training/experiment.js';
-import type { Recipe } from '../training/recipe.js';
+import { checkFit, runRecipe } from '../training/experiment.js';
 import { seedSchema } from '../training/settings.js';
-import { readingSettings, Target } from '../training/target.js';
-import { Call, type CommonOptions, commonShape, type Result } from './common.js';
+import {
+  Call,
+  type CommonOptions,
+  commonShape,
+  type ReportOptions,
+  reportShape,
+  type Result,
+} from './common.js';
+import { withGrown } from './grow.js';
+import { prepareLabelled, readKnowledge, setUp } from './set-up.js';
 
-export interface AdaptOptions<Kind extends Task | undefined = undefined> extends CommonOptions<Kind> {
+export interface AdaptOptions<Kind extends Task | undefined = undefined>
+  extends CommonOptions<Kind>, ReportOptions {
   /** Its text is trained on. Its labels, if any, are never read. */
   data: Data;
-  method: MethodChoice;
+  /** `auto` by default. */
+  method?: MethodChoice | undefined;
+  /** Gold that is trained on, after the method. */
+  labelled?: Data | undefined;
+  /** Gives the model the labels of `labelled` that it lacks. */
+  addLabels?: boolean | undefined;
+  /** A word list that corrects the labels on which the model trains. */
+  hints?: WordList | undefined;
   /** The paper's exact setting, under any that `method` gives. */
   preset?: 'paper' | undefined;
   seed?: number | undefined;
@@ -28,8 +44,15 @@ export const adaptShape = {
   data: dataSchema,
   method: z.unknown().optional(),
   preset: presetSchema,
+  labelled: dataSchema.optional(),
+  hints: wordListSchema.optional(),
 };
-const schema = z.strictObject({ ...adaptShape, seed: seedSchema.default(0) });
+export const adaptSchema = z.strictObject({
+  ...adaptShape,
+  ...reportShape,
+  seed: seedSchema.default(0),
+  addLabels: z.boolean().default(false),
+});
 
 /** A missing or unreadable path fails here, before the model is downloaded. */
 async function opened(documents: AsyncGenerator<Document>): Promise<AsyncIterable<Document>> {
@@ -41,49 +64,33 @@ async function opened(documents: AsyncGenerator<Document>): Promise<AsyncIterabl
   })();
 }
 
-export async function setUp(
-  session: Session,
-  call: Call,
-  original: ModelState,
-  { method, settings }: Recipe,
-  data: AsyncIterable<Document> | Iterable<Document>,
-  gold: Awaited<ReturnType<Call['readGold']>>,
-): Promise<Setup> {
-  const { signal, onProgress } = call.options;
-  const control = { signal, onProgress };
-  const reader = { ...original.reader, ...method.reading?.(settings, original.reader) };
-  const { denoise, sampling } = readingSettings(settings);
-  const target = await Target.read(session, { ...original, reader }, data, {
-    ...control,
-    denoise,
-    sampling,
-    keepText: method.supervised === true,
-    warn: call.warn,
-  });
-  const dev = await call.openGold(session, target.source, gold.dev, denoise);
-  const test = await call.openGold(session, target.source, gold.test);
-  return { session, original, target, dev, test, control };
-}
-
 /** Adapts a tagger or a classifier to unlabelled text. */
 export async function adapt<Kind extends Task | undefined = undefined>(
   given: AdaptOptions<Kind>,
 ): Promise<Result<Kind>> {
-  const { data, method, preset, seed, ...options } = parseOptions(schema, given);
+  const { data, method, preset, seed, addLabels, ...options } = parseOptions(adaptSchema, given);
   const recipe = chooseRecipe(method, preset);
   const call = new Call(options);
   if (options.output !== undefined) await checkModelOutput(options.output, options.overwrite);
-  const gold = await call.readGold();
+  const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
   const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
   try {
     const documents = await opened(reading);
     return await withModel(options.model, options, async (source) => {
       checkFit(recipe, source);
-      const outcome = await Session.run(
-        { threads: source.threads, signal: options.signal },
-        async (session) =>
-          runRecipe(await setUp(session, call, source, recipe, documents, gold), recipe, seed),
-      );
+      const labelled = gold.labelled && prepareLabelled(call, gold.labelled, source, addLabels);
+      const outcome = await Session.run({ threads: source.threads, signal: options.signal }, (session) => {
+        const run = async (grown: ModelState) => {
+          const setup = await setUp(session, call, grown, recipe, documents, {
+            ...gold,
+            labelled: labelled?.documents,
+          });
+          return runRecipe({ ...setup, original: source }, recipe, seed);
+        };
+        return labelled?.added.length
+          ? withGrown(session, source, labelled, { units: undefined, seed }, run)
+          : run(source);
+      });
       return call.finish<Kind>(outcome);
     });
   } finally {

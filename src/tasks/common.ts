@@ -30,6 +30,13 @@ export interface CommonOptions<Kind extends Task | undefined> extends LoadOption
   overwrite?: boolean | undefined;
 }
 
+export interface ReportOptions {
+  /** An HTML file. Unlike the result's `report`, it quotes the text. */
+  report?: string | undefined;
+}
+
+export const reportShape = { report: z.string().min(1).optional() };
+
 export interface Result<Kind extends Task | undefined = undefined> {
   model: ModelFor<Kind>;
   report: Report;
@@ -47,7 +54,7 @@ export const commonShape = {
   ...loadShape,
 };
 
-type Options = CommonOptions<Task | undefined>;
+type Options = CommonOptions<Task | undefined> & ReportOptions;
 
 /** One call's clock, warnings and way of reading. */
 export class Call {

@@ -16,14 +16,15 @@ import type { Recipe } from '../training/recipe.js';
 import type { Report } from '../training/report.js';
 import { seedSchema } from '../training/settings.js';
 import { readingSettings } from '../training/target.js';
-import { type AdaptOptions, adaptShape, setUp } from './adapt.js';
+import { type AdaptOptions, adaptShape } from './adapt.js';
 import { Call } from './common.js';
 import { type Grid, type Point, pointsOf, type RandomSearch, spaceShape } from './search-space.js';
+import { prepareLabelled, readKnowledge, setUp } from './set-up.js';
 import { hashDocuments, hashModel, hashOf, SweepStore } from './sweep-store.js';
 
 export interface SweepOptions<Kind extends Task | undefined = undefined> extends Omit<
   AdaptOptions<Kind>,
-  'seed'
+  'seed' | 'report' | 'addLabels'
 > {
   grid?: Grid | undefined;
   random?: RandomSearch | undefined;
@@ -95,7 +96,7 @@ async function runTrials(
       const reports: Report[] = [];
       let state: ModelState | undefined;
       for (const seed of seeds) {
-        const key = [recipe.method.name, recipe.settings, recipe.members, seed];
+        const key = [recipe.shown?.name, recipe.method.name, recipe.settings, recipe.members, seed];
         const found = await store?.find(key);
         const outcome = found ? { report: found, state: undefined } : await run(recipe, seed);
         if (outcome.state && reports.length === 0) held.add((state = outcome.state));
@@ -137,7 +138,7 @@ export async function sweep<Kind extends Task | undefined = undefined>(
   }));
   const call = new Call(options);
   const documents = await readAll(data, { ...call.reading, ignoreLabels: true });
-  const gold = await call.readGold();
+  const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
   if (!gold.dev)
     call.warn(
       'There is no dev set, so no setting is chosen. Test scores are for reporting, not for choosing.',
@@ -145,11 +146,14 @@ export async function sweep<Kind extends Task | undefined = undefined>(
 
   return withModel(options.model, options, async (source) => {
     for (const { recipe } of plans) checkFit(recipe, source);
+    gold.labelled &&= prepareLabelled(call, gold.labelled, source, false).documents;
     const fingerprint = {
       model: await hashModel(source),
       data: await hashDocuments(documents),
       dev: await hashDocuments(gold.dev),
       test: await hashDocuments(gold.test),
+      labelled: await hashDocuments(gold.labelled),
+      hints: hashOf(gold.hints?.map(({ phrase, label }) => [phrase, label]) ?? []),
       scoring: hashOf([ignore, labelMap, positive]),
     };
     const store = output === undefined ? undefined : await SweepStore.open(output, fingerprint, overwrite);
@@ -160,6 +164,7 @@ export async function sweep<Kind extends Task | undefined = undefined>(
         const { frozenPrecision, trainingPrecision } = recipe.settings;
         const key = JSON.stringify([
           recipe.method.reading?.(recipe.settings, source.reader),
+          recipe.method.learnsFrom,
           readingSettings(recipe.settings),
           frozenPrecision ?? trainingPrecision,
         ]);

@@ -12,12 +12,19 @@ import { checkFit, runRecipe } from '../training/experiment.js';
 import { prepareGold, taskOfGold } from '../training/gold.js';
 import { recipeOf } from '../training/recipe.js';
 import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
-import { setUp } from './adapt.js';
-import { Call, type CommonOptions, commonShape, type Result } from './common.js';
+import {
+  Call,
+  type CommonOptions,
+  commonShape,
+  type ReportOptions,
+  reportShape,
+  type Result,
+} from './common.js';
 import { headFor, withGrown } from './grow.js';
+import { setUp } from './set-up.js';
 
 export interface TrainOptions<Kind extends Task | undefined = undefined>
-  extends CommonOptions<Kind>, Partial<FitSettings> {
+  extends CommonOptions<Kind>, ReportOptions, Partial<FitSettings> {
   /** The gold to train on, under either name. */
   data?: Data | undefined;
   labelled?: Data | undefined;
@@ -28,6 +35,7 @@ export interface TrainOptions<Kind extends Task | undefined = undefined>
 
 const schema = z.strictObject({
   ...commonShape,
+  ...reportShape,
   data: dataSchema.optional(),
   labelled: dataSchema.optional(),
   addLabels: z.boolean().default(false),

@@ -54,3 +54,14 @@ export interface ClassifierPrediction {
   score: number;
   scores: Record<string, number>;
 }
+
+/** A sentence, or a classifier's input, that is worth labelling. */
+export interface Suggestion {
+  id: string | number;
+  text: string;
+  target?: Range;
+  /** The document that the text is from, and where in it the text starts. */
+  source: { id: string | number; start: number };
+  /** The model's guess, which is never taken for gold. */
+  suggested: { spans: Span[] } | { label: string; score: number };
+}

@@ -6,12 +6,18 @@ import { argmax } from '../pipeline/probabilities.js';
 import { sum } from '../pipeline/sequences.js';
 import type { Corpus, Outputs } from './corpus.js';
 
-export interface Census {
-  /** Of each entity type, or class. */
-  counts: Map<string, number>;
-  /** For each sentence, a hash of what was found there. */
-  findings: number[];
+const LENGTHS = 4096;
+
+/** An entity, or the class of an input. */
+interface Finding {
+  sentence: number;
+  /** An index into the model's names. */
+  label: number;
+  score: number;
 }
+
+/** By a number that is the same for the same entity, or the same class of the same input. */
+export type Census = Map<number, Finding>;
 
 /** `outputs` has those of each of the model's members. */
 export async function takeCensus(
@@ -20,32 +26,35 @@ export async function takeCensus(
   corpus: Corpus,
   outputs: Outputs[],
 ): Promise<Census> {
-  const names = namesOf(state);
-  const counts = names.map(() => 0);
-  const findings: number[] = [];
+  const { length: labels } = namesOf(state);
+  const census: Census = new Map();
+  let [sentence, firstUnit] = [0, 0];
   for (const [index, chunk] of corpus.chunks.entries()) {
     const logits = outputs.map((own) => own[index]);
     const output = await decodeMembers(session, state.network, logits, 'viterbi');
     if (Array.isArray(output)) {
-      for (const best of classProbabilities(chunk.sequenceCounts, output, names.length).map(argmax)) {
-        counts[best]++;
-        findings.push(best);
+      for (const probabilities of classProbabilities(chunk.sequenceCounts, output, labels)) {
+        const label = argmax(probabilities);
+        census.set(sentence * labels + label, { sentence: sentence++, label, score: probabilities[label] });
       }
       continue;
     }
+    const { firsts, lasts, types, scores } = output;
     let entity = 0;
     for (const end of entityEnds(chunk, output)) {
-      let hash = 0;
       for (; entity < end; entity++) {
-        counts[output.types[entity]]++;
-        for (const column of [output.firsts, output.lasts, output.types]) {
-          hash = Math.imul(hash + column[entity] + 1, 0x9e3779b1);
-        }
+        const extent = (firstUnit + firsts[entity]) * LENGTHS + ((lasts[entity] - firsts[entity]) % LENGTHS);
+        census.set(extent * labels + types[entity], {
+          sentence,
+          label: types[entity],
+          score: scores[entity],
+        });
       }
-      findings.push(hash);
+      sentence++;
     }
+    firstUnit += sum(chunk.unitCounts);
   }
-  return { counts: new Map(names.map((name, index) => [name, counts[index]])), findings };
+  return census;
 }
 
 /** What the source and the adapted model find: a tagger's entities, or a classifier's classes. */
@@ -57,6 +66,8 @@ export interface Shift {
    * the source finds nothing.
    */
   ratio: number | null;
+  /** The share of the source's surer predictions, those above its mean score, that are kept. */
+  retained: number;
   byLabel: Record<string, { source: number; adapted: number }>;
   changedSentences: number;
 }
@@ -64,27 +75,35 @@ export interface Shift {
 /** A class with fewer predictions than this can halve by chance. */
 const TELLING_COUNT = 10;
 
-export function compareCensuses(before: Census, after: Census, { checkpoint }: ModelState): Shift {
-  const rows = [...after.counts].map(
-    ([label, adapted]) => [label, { source: before.counts.get(label) ?? 0, adapted }] as const,
-  );
-  const [source, adapted] = [sum(before.counts.values()), sum(after.counts.values())];
+export function compareCensuses(before: Census, after: Census, state: ModelState): Shift {
+  const rows = namesOf(state).map((label) => ({ label, source: 0, adapted: 0 }));
+  const mean = sum(Array.from(before.values(), ({ score }) => score)) / before.size;
+  const changed = new Set<number>();
+  const sure = { all: 0, kept: 0 };
+  for (const [key, { label, sentence, score }] of before) {
+    rows[label].source++;
+    if (!after.has(key)) changed.add(sentence);
+    sure.all += Number(score >= mean);
+    sure.kept += Number(score >= mean && after.has(key));
+  }
+  for (const [key, { label, sentence }] of after) {
+    rows[label].adapted++;
+    if (!before.has(key)) changed.add(sentence);
+  }
+  const total = { source: before.size, adapted: after.size };
   const telling =
-    checkpoint.task === 'tagging'
-      ? [{ source, adapted }].filter((counts) => counts.source > 0)
-      : rows.map(([, counts]) => counts).filter((counts) => counts.source >= TELLING_COUNT);
+    state.checkpoint.task === 'tagging'
+      ? [total].filter(({ source }) => source > 0)
+      : rows.filter(({ source }) => source >= TELLING_COUNT);
+  const found = rows.filter(({ source, adapted }) => source + adapted > 0);
   return {
-    source,
-    adapted,
-    ratio: telling.length === 0 ? null : Math.min(...telling.map((counts) => counts.adapted / counts.source)),
-    byLabel: Object.fromEntries(rows.filter(([, counts]) => counts.source + counts.adapted > 0)),
-    changedSentences: after.findings.filter((hash, index) => hash !== before.findings[index]).length,
+    ...total,
+    ratio: telling.length === 0 ? null : Math.min(...telling.map(({ source, adapted }) => adapted / source)),
+    retained: sure.all === 0 ? 1 : sure.kept / sure.all,
+    byLabel: Object.fromEntries(found.map(({ label, ...counts }) => [label, counts])),
+    changedSentences: changed.size,
   };
 }
 
 /** PTST's healthy runs keep about 0.93 of the source's entities, and its collapsed one 0.16. */
 export const RATIO = { collapsed: 0.5, drifted: 0.75 };
-
-export function hasDrifted({ ratio }: Shift): boolean {
-  return ratio !== null && (ratio < RATIO.drifted || ratio > 1 / RATIO.drifted);
-}

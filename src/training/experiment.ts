@@ -4,11 +4,14 @@ import type { Member, Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { warnOfPrecision } from '../model/open.js';
 import { freeState, type ModelState } from '../model/state.js';
+import type { Hints } from '../pipeline/hints.js';
+import type { Predicted } from '../pipeline/outputs.js';
 import { sum } from '../pipeline/sequences.js';
 import { type Advance, type Control, startStage } from '../progress.js';
 import { compareCensuses, takeCensus } from './census.js';
-import type { Outputs } from './corpus.js';
+import type { Corpus, Outputs } from './corpus.js';
 import type { GoldSet } from './gold-set.js';
+import { predictionsOn } from './predictions.js';
 import type { Recipe } from './recipe.js';
 import { hasCollapsed, type MemberReport, type Report, warnOfShift } from './report.js';
 import type { Fitted, Run } from './run.js';
@@ -23,6 +26,10 @@ export interface Setup {
   target: Target;
   dev: GoldSet | undefined;
   test: GoldSet | undefined;
+  hints: Hints | undefined;
+  labelled: Corpus | undefined;
+  /** Whether the outcome is to have `predictions`. */
+  quotes: boolean;
   control: Control;
 }
 
@@ -30,6 +37,8 @@ export interface Outcome {
   /** The caller must free it, or make a model of it. */
   state: ModelState;
   report: Report;
+  /** On the text that was trained on, by the source and by the adapted model. */
+  predictions?: Record<'before' | 'after', Predicted[]> | undefined;
 }
 
 export function checkFit({ method, settings }: Recipe, { checkpoint, network }: ModelState): void {
@@ -51,6 +60,7 @@ export function checkFit({ method, settings }: Recipe, { checkpoint, network }: 
 
 class Experiment {
   readonly #warnings = new Set<string>();
+  readonly #decisions = new Set<string>();
   readonly #depth: number;
   readonly #chosen;
   #advance: Advance | undefined;
@@ -74,8 +84,8 @@ class Experiment {
 
   async run(): Promise<Outcome> {
     const started = performance.now();
-    const { method, settings } = this.recipe;
     const { source } = this.setup.target;
+    const { labelled } = this.setup;
     await this.#prepareCache();
     const fitted: Fitted[] = [];
     for (const member of this.recipe.members) fitted.push(await this.#train(member.settings, member.seed));
@@ -88,10 +98,11 @@ class Experiment {
       });
       const { group, ...first } = reports[0];
       const { documents, sentences, tokens } = this.setup.target.size;
-      const findings = { ...(await this.#census(state, fitted)), ...(await this.#scores(state, fitted[0])) };
+      const { predictions, ...census } = await this.#census(state, fitted);
+      const findings = { ...census, ...(await this.#scores(state, fitted[0])) };
       const report: Report = {
-        method: method.name,
-        settings: { ...settings },
+        method: this.#shown.name,
+        settings: { ...this.#shown.settings },
         source: source.checkpoint.source,
         task: source.checkpoint.task,
         ...(source.reader.units && { units: source.reader.units, scheme: source.scheme.name }),
@@ -106,6 +117,10 @@ class Experiment {
         seed: this.seed,
         members: reports.length > 1 ? reports : [],
         ...findings,
+        ...(labelled && {
+          labelled: { documents: labelled.size.documents, sentences: labelled.size.sentences },
+        }),
+        decisions: [...this.#decisions],
         warnings: [...this.#warnings],
         seconds: {
           total: (performance.now() - started) / 1000,
@@ -113,7 +128,7 @@ class Experiment {
           loss: sum(fitted.map(({ lossSeconds }) => lossSeconds)),
         },
       };
-      return { state, report };
+      return { state, report, predictions };
     } catch (error) {
       await freeState(state);
       throw error;
@@ -126,17 +141,24 @@ class Experiment {
     for (const precision of [frozenPrecision, trainingPrecision])
       await warnOfPrecision(source.device, precision ?? undefined, this.#warn);
     const precision = frozenPrecision ?? trainingPrecision ?? source.network.precision;
-    await corpus.useCache({ depth: this.#depth, megabytes: cacheFrozen ? cacheMegabytes : 0, precision });
+    const caching = { depth: this.#depth, megabytes: cacheFrozen ? cacheMegabytes : 0, precision };
+    for (const each of [corpus, this.setup.labelled]) await each?.useCache(caching);
+  }
+
+  get #shown() {
+    return this.recipe.shown ?? { name: this.recipe.method.name, settings: this.recipe.settings };
   }
 
   readonly #warn = (message: string) => void this.#warnings.add(message);
 
   #runOf(session: Session, seed: number): Run {
-    const { target, dev, control } = this.setup;
+    const { target, dev, hints, labelled, control } = this.setup;
     const { source, corpus, sourceOutputs, sourceCensus } = target;
     const total = this.#chosen.tokens * sum(this.recipe.members.map(({ settings }) => settings.epochs));
     return {
-      ...{ session, source, corpus, sourceOutputs, sourceCensus, dev, control },
+      ...{ session, source, corpus, sourceOutputs, sourceCensus, dev, hints, labelled, control },
+      stage: 'method',
+      guarded: false,
       model: source.network.members[0].model,
       sequences: this.#chosen.sequences,
       depth: this.#depth,
@@ -145,6 +167,7 @@ class Experiment {
       // The stage starts with the first step, so that what a method prepares is not taken for its pace.
       advance: (tokens, detail) => (this.#advance ??= startStage(control, 'train', total))(tokens, detail),
       warn: this.#warn,
+      decide: (message) => void this.#decisions.add(message),
     };
   }
 
@@ -165,7 +188,7 @@ class Experiment {
       model: session.keep(model),
       group: recipe.members[index].group,
     }));
-    const settings = { ...recipe.settings } as Manifest['settings'];
+    const settings = { ...this.#shown.settings } as Manifest['settings'];
     return {
       ...source,
       checkpoint: { ...source.checkpoint, bare: false },
@@ -177,16 +200,17 @@ class Experiment {
         sharedDepth: this.#depth,
         temperature: fitted[0].temperature,
       },
-      origin: { source: source.checkpoint.source, method: recipe.method.name, settings, seed: this.seed },
+      origin: { source: source.checkpoint.source, method: this.#shown.name, settings, seed: this.seed },
     };
   }
 
   async #census(
     state: ModelState,
     fitted: Fitted[],
-  ): Promise<Pick<Report, 'entities' | 'classes' | 'collapsed'>> {
-    if (this.recipe.method.supervised) return { collapsed: false };
-    const { target, control } = this.setup;
+  ): Promise<Pick<Report, 'entities' | 'classes' | 'collapsed'> & Pick<Outcome, 'predictions'>> {
+    const { learnsFrom } = this.recipe.method;
+    if (learnsFrom === 'gold') return { collapsed: false };
+    const { target, control, hints, labelled, quotes } = this.setup;
     const { corpus } = target;
     const { precision } = this.#runOf(this.session, 0);
     const advance = startStage(
@@ -204,8 +228,16 @@ class Experiment {
     );
     const { task } = state.checkpoint;
     const remedy = `Try ${'temperature' in this.recipe.settings ? 'a lower temperature' : 'a lower learningRate'} or fewer epochs.`;
-    warnOfShift(shift, task, remedy).forEach(this.#warn);
-    return { [task === 'tagging' ? 'entities' : 'classes']: shift, collapsed: hasCollapsed(shift) };
+    // Labels may rightly move the counts any distance, and hints or other views of the text some way.
+    const collapsed = !labelled && hasCollapsed(shift);
+    if (collapsed || !(labelled ?? hints ?? learnsFrom)) warnOfShift(shift, task, remedy).forEach(this.#warn);
+    const predictions = quotes
+      ? {
+          before: await predictionsOn(this.session, target.source, corpus, [await target.sourceOutputs()]),
+          after: await predictionsOn(this.session, state, corpus, all),
+        }
+      : undefined;
+    return { [task === 'tagging' ? 'entities' : 'classes']: shift, collapsed, predictions };
   }
 
   async #scores(state: ModelState, { diagnostics = {} }: Fitted): Promise<Partial<Report>> {

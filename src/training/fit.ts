@@ -1,10 +1,10 @@
 // The loop that every method shares. A method makes targets; this fits the model to them.
 import type { Handle, Term } from '../engine/index.js';
 import { Random } from '../random.js';
-import { compareCensuses, hasDrifted, takeCensus } from './census.js';
 import type { Outputs } from './corpus.js';
+import { devJudge, driftJudge, type Judge, STRICT } from './judges.js';
 import type { EpochReport } from './report.js';
-import { type Fitted, type Run, withWeights } from './run.js';
+import type { Fitted, Run } from './run.js';
 import type { FitSettings } from './settings.js';
 
 export interface Step {
@@ -24,8 +24,8 @@ export interface Plan {
   terms: (step: Step) => Term[] | Promise<Term[]>;
   /** Of the fitted model, if not the source's. */
   temperature?: number;
-  /** With no dev set, stops when the count of predictions drifts from the source's. */
-  watchesDrift?: boolean;
+  /** Chooses among the epochs where there is no dev set. With none, the last is kept. */
+  judge?: Judge | undefined;
 }
 
 function learningRateAt(
@@ -88,6 +88,7 @@ class Loop {
       run.advance(tokens, { epoch: this.epochs.length + 1, loss: step.loss });
     }
     const report: EpochReport = {
+      stage: run.stage,
       loss: sums.loss / order.length,
       seconds: (performance.now() - started) / 1000,
     };
@@ -98,7 +99,7 @@ class Loop {
 }
 
 export async function fit(run: Run, settings: FitSettings, plan: Plan): Promise<Fitted> {
-  const { session, source, corpus, depth, dev } = run;
+  const { session, source, corpus, depth } = run;
   const trainer = await session.make('createTrainer', {
     ...settings,
     model: run.model,
@@ -112,43 +113,46 @@ export async function fit(run: Run, settings: FitSettings, plan: Plan): Promise<
   });
   const loop = new Loop(run, settings, plan, trainer, await session.make('student', { trainer }));
   const temperature = plan.temperature ?? source.network.temperature;
-  const student = withWeights(source, loop.student, temperature);
-  const caching = { depth, megabytes: settings.cacheMegabytes };
-  const chooses = settings.earlyStopping && (dev !== undefined || plan.watchesDrift === true);
+  const judge =
+    devJudge(run, settings.cacheMegabytes) ?? (run.guarded ? driftJudge(run, STRICT) : plan.judge);
+  const chooses = judge !== undefined && (settings.earlyStopping || run.guarded);
+  const weigh = (model: Handle<'model'>) => judge?.weigh({ model, temperature, outputs: loop.outputs });
 
   let best: Pick<Fitted, 'model' | 'outputs' | 'keptEpoch'> = {
     model: await session.make('copyModel', { model: run.model }),
     outputs: undefined,
     keptEpoch: 0,
   };
-  const start =
-    dev && chooses && !source.checkpoint.bare
-      ? await dev.score(withWeights(source, run.model, temperature), caching, { lasting: true })
-      : undefined;
-  let bestF1 = start?.metrics.f1 ?? -1;
+  let bestMerit = (chooses && !source.checkpoint.bare ? await weigh(run.model) : undefined)?.merit ?? -1;
   for (let epoch = 1; epoch <= settings.epochs; epoch++) {
     const report = await loop.epoch(best.outputs);
     const last = epoch === settings.epochs;
-    if (dev) report.devF1 = (await dev.score(student, caching)).metrics.f1;
-    if (!chooses && !last) continue;
-    if (chooses && report.devF1 !== undefined) {
-      if (report.devF1 < bestF1 && epoch - best.keptEpoch >= settings.patience) break;
-      if (report.devF1 < bestF1) continue;
-      bestF1 = report.devF1;
-    } else if (chooses) {
-      const census = await takeCensus(session, student, corpus, [await loop.outputs()]);
-      if (hasDrifted(compareCensuses(await run.sourceCensus(), census, source))) break;
+    const {
+      merit = 0,
+      fault,
+      ...measures
+    } = (chooses || run.dev ? await weigh(loop.student) : undefined) ?? {};
+    Object.assign(report, measures);
+    if (chooses && fault !== undefined) {
+      run.decide(`Stopped after epoch ${epoch}, when ${fault}.`);
+      break;
     }
+    if (chooses && merit < bestMerit && epoch - best.keptEpoch >= settings.patience) break;
+    if (chooses ? merit < bestMerit : !last) continue;
     await session.free([best.model, ...(best.outputs ?? [])]);
     const model = await session.make('copyModel', { model: loop.student, depth: last ? undefined : depth });
     best = { model, outputs: loop.latest, keptEpoch: epoch };
+    bestMerit = merit;
   }
-  if (best.keptEpoch === 0) {
-    const cause = dev
-      ? "No epoch reached the source's score on the dev set"
-      : "The first epoch drifted far from the source's predictions";
-    run.warn(
-      `${cause}, so the source's weights were kept. Try a lower learningRate, or earlyStopping=false.`,
+  if (judge && best.keptEpoch === 0) {
+    const kept =
+      run.stage === 'method'
+        ? "the source's weights were kept"
+        : `training on the ${run.stage === 'hints' ? 'hints' : 'labels'} was undone`;
+    run.warn(`No epoch ${judge.failure}, so ${kept}.`);
+  } else if (best.keptEpoch < loop.epochs.length) {
+    run.decide(
+      `Went back to epoch ${best.keptEpoch}, the best by ${run.dev ? 'the dev set' : 'the label-free signal'}.`,
     );
   }
   await session.free([trainer, loop.student]);

@@ -1,14 +1,15 @@
 // Labelled text that models are scored on and never trained on: `dev` and `test`.
-import { decodeMembers, type Handle, type Session } from '../engine/index.js';
+import type { Handle, Session } from '../engine/index.js';
 import { type Evaluation, Evaluator } from '../model/evaluate.js';
 import { withRules } from '../model/predict.js';
 import { type ModelState, namesOf } from '../model/state.js';
 import type { Reader } from '../pipeline/blocks.js';
-import { Assembler, type Predicted } from '../pipeline/outputs.js';
+import type { Predicted } from '../pipeline/outputs.js';
 import type { Advance } from '../progress.js';
 import { type Interval, pairedBootstrap, type ScoreOptions, Scorer } from '../scoring/index.js';
 import type { Document } from '../text/document.js';
 import { type Caching, Corpus, type Outputs } from './corpus.js';
+import { predictionsOn } from './predictions.js';
 
 export interface Scored {
   state: ModelState;
@@ -92,20 +93,10 @@ export class GoldSet {
             : corpus.encode(session, model, precision, advance)),
         );
       }
-      const assembler = new Assembler(namesOf(state));
+      const rows = await predictionsOn(session, state, corpus, outputs);
       const evaluator = new Evaluator(state, this.options);
-      const rows: Predicted[] = [];
       for (const document of this.documents) evaluator.wants(document);
-      for (const [index, block] of corpus.blocks.entries()) {
-        const logits = outputs.map((own) => own[index]);
-        for (const row of assembler.add(
-          block,
-          await decodeMembers(session, state.network, logits, 'viterbi'),
-        )) {
-          evaluator.add(row);
-          rows.push(row);
-        }
-      }
+      for (const row of rows) evaluator.add(row);
       return { state, rows, metrics: evaluator.result() };
     });
   }

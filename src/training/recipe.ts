@@ -7,6 +7,8 @@ import type { FitSettings } from './settings.js';
 export interface Recipe {
   method: Method;
   settings: FitSettings;
+  /** What the report and the manifest say, where that is not the method's own name and settings. */
+  shown?: { name: string; settings: object };
   members: { settings: FitSettings; seed: number; group: number }[];
 }
 

@@ -6,11 +6,15 @@ import { RATIO, type Shift } from './census.js';
 import type { Comparison } from './gold-set.js';
 
 export interface EpochReport {
+  /** Hints and labels are trained on after the method. */
+  stage: 'method' | 'hints' | 'labelled';
   /** The mean over the epoch's sentences. */
   loss: number;
   seconds: number;
   /** After the epoch, where there is a dev set. */
   devF1?: number;
+  /** Without one, the label-free agreement that the run watched, from 0 to 1. */
+  signal?: number;
   /** The share of tokens that had no backward pass, where `negligibleLoss` is set. */
   skipped?: number;
 }
@@ -29,6 +33,8 @@ export interface Diagnostics {
   charts?: ChartReport;
   /** The share of units on which the first teacher was confident enough to teach. */
   taughtShare?: number;
+  /** How many of the hints occur in the text, and how often. */
+  hints?: { phrases: number; matched: number; matches: number };
   /** The last memory: its size for each class, and the share of inputs that it labelled. */
   prototypes?: { sizes: Record<string, number>; labelledShare: number };
 }
@@ -37,7 +43,7 @@ export interface MemberReport extends Diagnostics {
   seed: number;
   group: number;
   epochs: EpochReport[];
-  /** The epoch whose weights the model has; 0 for the source's. */
+  /** The epoch whose weights the model has, counted through all stages; 0 for the source's. */
   keptEpoch: number;
 }
 
@@ -63,6 +69,9 @@ export interface Report extends Omit<MemberReport, 'group'> {
   /** A classifier's. */
   classes?: Shift;
   collapsed: boolean;
+  labelled?: { documents: number; sentences: number };
+  /** What the run chose, and why. */
+  decisions: string[];
   dev?: Evaluation;
   /** From a bare encoder there is no source to compare with. */
   test?: Comparison | ({ adapted: Evaluation; summary: string } & Partial<Comparison>);

@@ -4,6 +4,7 @@ import type { Task } from '../checkpoint/index.js';
 import type { Handle, Precision, Session } from '../engine/index.js';
 import type { ModelState } from '../model/state.js';
 import type { Reader } from '../pipeline/blocks.js';
+import type { Hints } from '../pipeline/hints.js';
 import type { Advance, Control } from '../progress.js';
 import type { Census } from './census.js';
 import type { Corpus, Outputs } from './corpus.js';
@@ -31,10 +32,18 @@ export interface Run {
   sourceOutputs: () => Promise<Outputs>;
   sourceCensus: () => Promise<Census>;
   dev: GoldSet | undefined;
+  hints: Hints | undefined;
+  /** Gold to train on. */
+  labelled: Corpus | undefined;
+  stage: EpochReport['stage'];
+  /** Stops as soon as the student strays from the source, unless a dev set says that it is right to. */
+  guarded: boolean;
   control: Control;
   /** Reports tokens that were trained on. */
   advance: Advance;
   warn: (message: string) => void;
+  /** Tells the user of a choice, in a sentence. */
+  decide: (message: string) => void;
 }
 
 /** Its handles belong to the run's session. */
@@ -60,8 +69,8 @@ export interface Method<Settings extends FitSettings = FitSettings> {
   ensemble: EnsembleMember[];
   /** Settings of its own that all members of an ensemble must share. */
   shared: readonly string[];
-  /** Whether it learns from gold, and so may differ from its source without a warning. */
-  supervised?: boolean;
+  /** What it learns from, if not from the source's own output, from which the result may then differ widely. */
+  learnsFrom?: 'gold' | 'text';
   /** How the adapted model reads text, where that differs from its source. */
   reading?(settings: Settings, source: Reader): Partial<Reader>;
   fit(run: Run, settings: Settings): Promise<Fitted>;

@@ -11,11 +11,16 @@ export interface Sampling {
   mostSentenceTokens: number | null;
 }
 
+interface Place {
+  start: number;
+  whole: boolean;
+}
+
 export interface Sample {
   /** In the corpus's order. A tagger's are single sentences, each with the gold that starts in it. */
   documents: Document[];
-  /** Where each starts in the document that it is from. */
-  offsets: number[];
+  /** Where each starts in the document that it is from, and whether it is all of that. */
+  places: Place[];
   whole: { documents: number; sentences: number; tokens: number };
 }
 
@@ -23,7 +28,7 @@ interface Candidate {
   key: number;
   order: number;
   tokens: number;
-  offset: number;
+  place: Place;
   document: Document;
 }
 
@@ -69,7 +74,13 @@ export async function sampleDocuments(
         const [key, order] = [random.fraction(), whole.sentences++];
         if (key > highestKey || tokens - 2 * windows > (mostSentenceTokens ?? Infinity)) continue;
         const own = reader.task === 'tagging' ? sentenceOf(document, text, offset) : document;
-        candidates.push({ key, order, tokens, offset, document: own });
+        candidates.push({
+          key,
+          order,
+          tokens,
+          place: { start: offset, whole: own.text.length === document.text.length },
+          document: own,
+        });
         held += tokens;
       }
     }
@@ -83,7 +94,7 @@ export async function sampleDocuments(
   const chosen = trimmed(candidates, budget).sort((a, b) => a.order - b.order);
   return {
     documents: chosen.map(({ document }) => document),
-    offsets: chosen.map(({ offset }) => offset),
+    places: chosen.map(({ place }) => place),
     whole,
   };
 }

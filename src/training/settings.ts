@@ -28,6 +28,8 @@ export interface FitSettings {
   trainingPrecision: Exclude<Precision, 'int8'> | null;
   frozenPrecision: Precision | null;
   negligibleLoss: number;
+  labelledEpochs: number | null;
+  labelledLearningRate: number;
   ensemble: boolean | EnsembleMember[];
 }
 
@@ -73,6 +75,8 @@ export const fitShape = {
   trainingPrecision: z.enum(['fp32', 'bf16']).nullable(),
   frozenPrecision: z.enum(['fp32', 'bf16', 'int8']).nullable(),
   negligibleLoss: z.number().min(0),
+  labelledEpochs: count.nullable(),
+  labelledLearningRate: z.number().min(0),
   ensemble: z.union([z.boolean(), z.array(memberSchema).min(1).max(MOST_MEMBERS)], {
     error: `expected true, false, or a list of 1 to ${MOST_MEMBERS} members' settings`,
   }),
@@ -99,6 +103,8 @@ export const FIT_DEFAULTS: Omit<FitSettings, 'epochs' | 'learningRate' | 'batchS
   trainingPrecision: null,
   frozenPrecision: null,
   negligibleLoss: 0,
+  labelledEpochs: null,
+  labelledLearningRate: 5e-5,
   ensemble: false,
 };
 

@@ -15,7 +15,10 @@ function casesOf(word: string): string[] {
 }
 
 async function piecesOf(words: string[], { tokenizer, maxTokens }: Reader): Promise<Int32Array[]> {
-  const { tokens, tokenCounts, sequenceCounts } = await tokenizer.tokenize({ segments: words.map((word) => ({ text: ` ${word}` })), maxTokens });
+  const { tokens, tokenCounts, sequenceCounts } = await tokenizer.tokenize({
+    segments: words.map((word) => ({ text: ` ${word}` })),
+    maxTokens,
+  });
   let [sequence, token] = [0, 0];
   return Array.from(sequenceCounts, (windows) => {
     const first = token;
@@ -27,7 +30,8 @@ async function piecesOf(words: string[], { tokenizer, maxTokens }: Reader): Prom
 /** The texts with each word in its usual case. Offsets do not change. */
 export async function recase(texts: readonly string[], reader: Reader): Promise<string[]> {
   const [unknown] = await piecesOf([UNKNOWN_WORD], reader);
-  const cost = (pieces: Int32Array) => (unknown.length === 1 && pieces.includes(unknown[0]) ? Infinity : pieces.length);
+  const cost = (pieces: Int32Array) =>
+    unknown.length === 1 && pieces.includes(unknown[0]) ? Infinity : pieces.length;
   const words = [...new Set(texts.flatMap((text) => text.match(WORD) ?? []))];
   const usual = new Map<string, string>();
   for (let first = 0; first < words.length; first += WORDS_AT_ONCE) {

@@ -1,0 +1,44 @@
+// The default method. The source labels a sample of the text, other views of the same text and any hints correct
+// those labels, and the model is fitted to the result. Where nothing is corrected, the source is left as it is.
+import { z } from 'zod';
+import type { Method, Run } from '../../training/run.js';
+import { FIT_DEFAULTS, type FitSettings, fitShape } from '../../training/settings.js';
+import { applyHints, fitLesson } from '../corrections.js';
+import { CORRECTING } from '../stages.js';
+import { sourcePredictions } from '../targets.js';
+import { classifierLesson, taggerLesson } from './views.js';
+
+export const SAMPLE_TOKENS = 30_000;
+
+export const auto: Method = {
+  name: 'auto',
+  tasks: ['tagging', 'classification'],
+  learnsFrom: 'text',
+  schema: z.strictObject(fitShape),
+  defaults: { ...FIT_DEFAULTS, ...CORRECTING, sampleTokens: SAMPLE_TOKENS },
+  paper: {},
+  ensemble: [{ seed: 0 }, { seed: 1 }, { seed: 2 }],
+  shared: [],
+
+  async fit(run, settings) {
+    const rows = await sourcePredictions(run);
+    const lesson = await (run.source.checkpoint.task === 'tagging' ? taggerLesson : classifierLesson)(
+      run,
+      rows,
+    );
+    const hints = run.hints && applyHints(run, run.hints, rows, lesson);
+    if (hints) run.decide(`${hints.matched} hints, in ${hints.matches} places, overruled the source.`);
+    const fitted = await fitLesson(run, settings, rows, lesson);
+    if (fitted.epochs.length === 0)
+      run.decide("There was nothing to correct, so the source's weights were kept.");
+    return { ...fitted, diagnostics: hints && { hints } };
+  },
+};
+
+/** Another method, inside auto's guard. */
+export function guarded(method: Method): Method {
+  return {
+    ...method,
+    fit: (run: Run, settings: FitSettings) => method.fit({ ...run, guarded: true }, settings),
+  };
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import type { Task } from '../checkpoint/index.js';
+import { parseOptions } from '../options.js';
+import type { Fitted, Method, Run } from '../training/run.js';
+import { FIT_DEFAULTS, type FitSettings, fitShape } from '../training/settings.js';
+import { CORRECTING } from './stages.js';
+
+export interface MethodDefinition<Own extends object> {
+  name: string;
+  tasks: readonly Task[];
+  /** Its own settings, and any of the common ones whose defaults it changes. */
+  defaults?: Own & Partial<FitSettings>;
+  fit(run: Run, settings: Own & FitSettings): Promise<Fitted>;
+}
+
+const definitionSchema = z.strictObject({
+  name: z.string().min(1),
+  tasks: z.array(z.enum(['tagging', 'classification'])).min(1),
+  defaults: z.record(z.string(), z.json()).default({}),
+  fit: z.custom((value) => typeof value === 'function', 'expected a function'),
+});
+
+/** What `adapt` and `sweep` take as a method, or as its `name`. */
+export class CustomMethod {
+  readonly name: string;
+  /** @internal */
+  readonly method: Method;
+
+  /** @internal */
+  constructor(method: Method) {
+    this.name = method.name;
+    this.method = method;
+  }
+}
+
+export function defineMethod<Own extends object>(definition: MethodDefinition<Own>): CustomMethod {
+  const { name, tasks, defaults } = parseOptions(definitionSchema, definition);
+  const own = Object.fromEntries(Object.keys(defaults).map((key) => [key, z.json()]));
+  return new CustomMethod({
+    name,
+    tasks,
+    learnsFrom: 'text',
+    schema: z.strictObject({ ...own, ...fitShape }),
+    defaults: { ...FIT_DEFAULTS, ...CORRECTING, ...defaults },
+    paper: {},
+    ensemble: [{ seed: 0 }, { seed: 1 }, { seed: 2 }],
+    shared: [],
+    fit: (run, settings) => definition.fit(run, settings as Own & FitSettings),
+  });
+}

@@ -1,0 +1,87 @@
+// Hints and a few labels serve every method, as stages after it. So gold beats a hint, and a hint the source.
+import { startStage } from '../progress.js';
+import type { Outputs } from '../training/corpus.js';
+import type { Fitted, Method, Run } from '../training/run.js';
+import type { FitSettings } from '../training/settings.js';
+import { applyHints, fitLesson, lessonOf } from './corrections.js';
+import { FINE_TUNING, fitGold } from './supervised.js';
+import { sourcePredictions } from './targets.js';
+
+export const CORRECTING = {
+  epochs: 4,
+  learningRate: 3e-5,
+  batchSize: 16,
+  ...FINE_TUNING,
+  patience: 4,
+} as const;
+
+/** A few labels need about this many steps, and many labels at least a few epochs. */
+const LABELLED = { batchSize: 8, steps: 120, fewestEpochs: 3, mostEpochs: 20 };
+
+/** A run that starts from where an earlier stage ended. */
+function nextRun(
+  run: Run,
+  earlier: Fitted,
+  stage: Run['stage'],
+  settings: FitSettings,
+  corpus = run.corpus,
+): Run {
+  const { sequences, tokens } = corpus.select(stage === 'hints' ? settings.maxSentenceTokens : null);
+  let outputs: Outputs | undefined = corpus === run.corpus ? earlier.outputs : undefined;
+  let advance: Run['advance'] | undefined;
+  return {
+    ...run,
+    ...{ stage, corpus, sequences, model: earlier.model, guarded: false },
+    source: { ...run.source, network: { ...run.source.network, temperature: earlier.temperature } },
+    sourceOutputs: async () => (outputs ??= await corpus.encode(run.session, earlier.model, run.precision)),
+    advance: (amount, detail) =>
+      (advance ??= startStage(run.control, 'train', tokens * settings.epochs))(amount, detail),
+  };
+}
+
+function joined(earlier: Fitted, later: Fitted): Fitted {
+  return {
+    ...later,
+    epochs: [...earlier.epochs, ...later.epochs],
+    keptEpoch: later.keptEpoch === 0 ? earlier.keptEpoch : earlier.epochs.length + later.keptEpoch,
+    lossSeconds: earlier.lossSeconds + later.lossSeconds,
+    diagnostics: { ...earlier.diagnostics, ...later.diagnostics },
+  };
+}
+
+async function thenHints(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
+  if (!first.hints || earlier.diagnostics?.hints) return earlier;
+  const settings = { ...given, ...CORRECTING };
+  const run = nextRun(first, earlier, 'hints', settings);
+  const rows = await sourcePredictions(run);
+  const lesson = lessonOf(rows);
+  const hints = applyHints(run, first.hints, rows, lesson);
+  return joined(earlier, { ...(await fitLesson(run, settings, rows, lesson)), diagnostics: { hints } });
+}
+
+async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
+  const { labelled } = first;
+  if (!labelled) return earlier;
+  const { batchSize, steps, fewestEpochs, mostEpochs } = LABELLED;
+  const enough = Math.round(steps / Math.ceil(labelled.size.sentences / batchSize));
+  const epochs = given.labelledEpochs ?? Math.min(mostEpochs, Math.max(fewestEpochs, enough));
+  const settings = {
+    ...given,
+    ...FINE_TUNING,
+    epochs,
+    batchSize,
+    learningRate: given.labelledLearningRate,
+    patience: epochs,
+  };
+  first.decide(`Then trained on the ${labelled.size.sentences} labelled sentences, for ${epochs} epochs.`);
+  const later = await fitGold(nextRun(first, earlier, 'labelled', settings, labelled), settings);
+  return joined(earlier, { ...later, outputs: undefined });
+}
+
+export function withStages(method: Method): Method {
+  return {
+    ...method,
+    fit: async (run, settings) =>
+      thenLabelled(run, settings, await thenHints(run, settings, await method.fit(run, settings))),
+  };
+}

@@ -1,0 +1,157 @@
+import { z } from 'zod';
+import { decodeMembers, encodeMembers, Session } from '../engine/index.js';
+import { AcclimateError } from '../errors.js';
+import {
+  type Data,
+  dataSchema,
+  emitWarning,
+  INPUT_FORMATS,
+  readAll,
+  readDocuments,
+} from '../formats/index.js';
+import { classifierDoubts, taggerDoubts } from '../methods/doubts.js';
+import { type Candidate, selectDiverse } from '../methods/selection.js';
+import { modelSchema, withModel } from '../model/load.js';
+import type { Model } from '../model/model.js';
+import { type LoadOptions, loadShape } from '../model/options.js';
+import { predictDocuments, withRules } from '../model/predict.js';
+import { type ModelState, namesOf } from '../model/state.js';
+import { parseOptions } from '../options.js';
+import { readBlocks } from '../pipeline/blocks.js';
+import { Assembler } from '../pipeline/outputs.js';
+import { sum } from '../pipeline/sequences.js';
+import { type Control, startStage } from '../progress.js';
+import { Random } from '../random.js';
+import type { Document, InputFormat, Suggestion } from '../text/document.js';
+import { sampleDocuments } from '../training/sample.js';
+import { count, seedSchema } from '../training/settings.js';
+
+export interface SuggestOptions extends LoadOptions {
+  model: string | Model;
+  /** Its labels, if any, are never read. */
+  data: Data;
+  /** How many to suggest: 96 by default. */
+  n?: number | undefined;
+  /** Draws evenly, for a fair test set. */
+  random?: boolean | undefined;
+  /** Texts that are labelled already, and so are not suggested. */
+  labelled?: Data | undefined;
+  /** The size of the seeded sample from which it chooses. */
+  sampleTokens?: number | undefined;
+  seed?: number | undefined;
+  inputFormat?: InputFormat | undefined;
+}
+
+const schema = z.strictObject({
+  model: modelSchema,
+  data: dataSchema,
+  n: count.default(96),
+  random: z.boolean().default(false),
+  labelled: dataSchema.optional(),
+  sampleTokens: count.default(200_000),
+  seed: seedSchema.default(0),
+  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  ...loadShape,
+});
+
+const contentOf = ({ text, target }: Document) => JSON.stringify([text, target?.start, target?.end]);
+
+async function weigh(
+  state: ModelState,
+  pool: Document[],
+  { signal, onProgress }: Control,
+): Promise<Map<Document, Candidate>> {
+  const { network, reader, checkpoint, threads } = state;
+  const advance = startStage({ onProgress }, 'predict', sum(pool.map(({ text }) => text.length)));
+  const candidates = new Map<Document, Candidate>();
+  for await (const block of readBlocks(pool, reader)) {
+    const found = await Session.run({ threads, signal }, async (session) => {
+      const logits = await encodeMembers(session, network, block.tokenized);
+      if (checkpoint.task === 'tagging') {
+        const values = await session.call('readTensor', { logits: logits[0] });
+        return taggerDoubts(block, values, checkpoint.labels.length);
+      }
+      return classifierDoubts(
+        block,
+        new Assembler(namesOf(state)).add(block, await decodeMembers(session, network, logits, 'viterbi')),
+      );
+    });
+    for (const [document, candidate] of found) candidates.set(document, candidate);
+    advance(sum(block.parts.map(({ document, last }) => (last ? document.text.length : 0))));
+  }
+  return candidates;
+}
+
+async function mostUseful(
+  state: ModelState,
+  pool: Document[],
+  n: number,
+  control: Control,
+): Promise<Document[]> {
+  const distinct = [
+    ...new Map(pool.toReversed().map((document) => [contentOf(document), document])).values(),
+  ].reverse();
+  const candidates = await weigh(state, distinct, control);
+  const documents = [...candidates.keys()];
+  return (await selectDiverse([...candidates.values()], n, control.signal)).map((index) => documents[index]);
+}
+
+/** The sentences that are most worth labelling, the most useful first, each with the model's guess. */
+export async function suggest(given: SuggestOptions): Promise<Suggestion[]> {
+  const {
+    model,
+    data,
+    n,
+    random,
+    labelled,
+    sampleTokens,
+    seed,
+    inputFormat: format,
+    ...options
+  } = parseOptions(schema, given);
+  const { signal, onProgress } = options;
+  const done = new Set(
+    (labelled === undefined ? [] : await readAll(labelled, { signal }))
+      .filter(({ spans, label }) => spans ?? label !== undefined)
+      .map(contentOf),
+  );
+
+  return withModel(model, options, async (state) => {
+    const sampling = { tokens: sampleTokens, seed, mostSentenceTokens: null };
+    const documents = readDocuments(data, { format, signal, ignoreLabels: true });
+    const sample = await sampleDocuments(documents, state.reader, sampling, startStage(options, 'read'));
+    const places = new Map(sample.documents.map((document, index) => [document, sample.places[index]]));
+    const pool = sample.documents.filter(
+      (document) => /\S/.test(document.text) && !done.has(contentOf(document)),
+    );
+    if (pool.length === 0)
+      throw new AcclimateError('EMPTY_CORPUS', 'The data holds no unlabelled text. Check the paths.');
+
+    const drawn = () =>
+      Array.from(new Random(seed).shuffled([...pool.keys()]).subarray(0, n), (index) => pool[index]);
+    const chosen = random ? drawn() : await mostUseful(state, pool, n, { signal, onProgress });
+    if (chosen.length < n)
+      emitWarning(
+        `There are only ${chosen.length} inputs to suggest. Give more text, or raise sampleTokens.`,
+      );
+
+    const rows: Suggestion[] = [];
+    for await (const row of predictDocuments(state, chosen, { signal })) {
+      const { document, prediction } = withRules(row, state.rules);
+      const { id, text, target } = document;
+      const { start = 0, whole = true } = places.get(document) ?? {};
+      const suggested =
+        'spans' in prediction
+          ? { spans: prediction.spans }
+          : { label: prediction.label, score: prediction.score };
+      rows.push({
+        id: whole ? id : `${id}@${start}`,
+        text,
+        ...(target && { target }),
+        source: { id, start },
+        suggested,
+      });
+    }
+    return rows;
+  });
+}

@@ -1,0 +1,69 @@
+// What chooses among a run's epochs: a dev set if there is one, and else a signal that needs no labels.
+import type { Handle } from '../engine/index.js';
+import { compareCensuses, RATIO, takeCensus } from './census.js';
+import type { Outputs } from './corpus.js';
+import type { EpochReport } from './report.js';
+import { type Run, withWeights } from './run.js';
+
+export interface Candidate {
+  model: Handle<'model'>;
+  temperature: number;
+  /** On the corpus. */
+  outputs: () => Promise<Outputs>;
+}
+
+/** The epoch of highest merit is kept, and the latest of equals. A fault ends the run. */
+export interface Verdict extends Pick<EpochReport, 'devF1' | 'signal'> {
+  merit: number;
+  fault?: string | undefined;
+}
+
+export interface Judge {
+  /** Completes "No epoch …". */
+  failure: string;
+  weigh: (candidate: Candidate) => Promise<Verdict>;
+}
+
+export function devJudge({ dev, source, depth }: Run, megabytes: number): Judge | undefined {
+  return (
+    dev && {
+      failure: 'did as well on the dev set as the model that it started from',
+      async weigh({ model, temperature }) {
+        const lasting = model === source.network.members[0].model;
+        const { f1 } = (
+          await dev.score(withWeights(source, model, temperature), { depth, megabytes }, { lasting })
+        ).metrics;
+        return { merit: f1, devF1: f1 };
+      },
+    }
+  );
+}
+
+export interface Bounds {
+  /** The lowest ratio of the student's count to the source's, or of the source's to the student's. */
+  ratio: number;
+  retained: number;
+}
+
+export const LOOSE: Bounds = { ratio: RATIO.drifted, retained: 0 };
+export const STRICT: Bounds = { ratio: 0.9, retained: 0.97 };
+
+/** Passes every epoch until the student's predictions drift from the source's. */
+export function driftJudge({ session, source, corpus, sourceCensus }: Run, bounds: Bounds): Judge {
+  return {
+    failure: "stayed close to the source's predictions",
+    async weigh({ model, temperature, outputs }) {
+      const census = await takeCensus(session, withWeights(source, model, temperature), corpus, [
+        await outputs(),
+      ]);
+      const { ratio, retained } = compareCensuses(await sourceCensus(), census, source);
+      const drifted = ratio !== null && (ratio < bounds.ratio || ratio > 1 / bounds.ratio);
+      const fault = drifted
+        ? `the count of predictions was ${ratio.toFixed(2)} times the source's`
+        : retained < bounds.retained
+          ? `only ${(100 * retained).toFixed(0)}% of the source's surer predictions were left`
+          : undefined;
+      return { merit: 0, signal: retained, fault };
+    },
+  };
+}
