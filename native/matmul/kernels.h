@@ -32,7 +32,7 @@ struct Kernel {
   const char* name;
   int64_t tile_rows;
   int64_t tile_columns;
-  bool rounds;
+  bool rounds;  // and so copies the left operand too
   void (*multiply)(const Product& product);
 };
 

@@ -49,23 +49,47 @@ struct Task {
   }
 };
 
+// A sum or maximum for each lane of a vector. They are merged by halves, because a compiler merges them one
+// at a time, which costs more than the rest of a short row.
+using Lanes = float[kWidestVector];
+
+template <bool kMaximum, int kHalf = kWidestVector / 2>
+ACCLIMATE_INLINE float merged(const float* lanes) {
+  float half[kHalf];
+#pragma omp simd
+  for (int i = 0; i < kHalf; ++i) {
+    const float other = lanes[i + kHalf];
+    half[i] = kMaximum ? (other > lanes[i] ? other : lanes[i]) : other + lanes[i];
+  }
+  if constexpr (kHalf > 1) return merged<kMaximum, kHalf / 2>(half);
+  return half[0];
+}
+
 // The padding takes part as the lowest possible score, so that the loops need no scalar tail.
 ACCLIMATE_VECTORIZED void softmax_rows(const Task& task) {
   const int64_t width = padded(task.length);
   const float scale = task.scale();
   for (int64_t row = 0; row < task.length; ++row) {
+    std::fill_n(task.probabilities + row * width + task.length, width - task.length, -INFINITY);
+  }
+  for (int64_t row = 0; row < task.length; ++row) {
     float* scores = task.probabilities + row * width;
-    std::fill(scores + task.length, scores + width, -INFINITY);
-    float highest = -INFINITY;
-#pragma omp simd reduction(max : highest)
-    for (int64_t i = 0; i < width; ++i) highest = scores[i] > highest ? scores[i] : highest;
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < width; ++i) {
-      scores[i] = exp_of_negative((scores[i] - highest) * scale);
-      sum += scores[i];
+    Lanes lanes;
+    for (int i = 0; i < kWidestVector; ++i) lanes[i] = scores[i];
+    for (float* at = scores + kWidestVector; at != scores + width; at += kWidestVector) {
+#pragma omp simd
+      for (int i = 0; i < kWidestVector; ++i) lanes[i] = at[i] > lanes[i] ? at[i] : lanes[i];
     }
-    const float inverse = 1.0F / sum;
+    const float highest = merged<true>(lanes);
+    Lanes sums = {};
+    for (float* at = scores; at != scores + width; at += kWidestVector) {
+#pragma omp simd
+      for (int i = 0; i < kWidestVector; ++i) {
+        at[i] = exp_of_negative((at[i] - highest) * scale);
+        sums[i] += at[i];
+      }
+    }
+    const float inverse = 1.0F / merged<false>(sums);
 #pragma omp simd
     for (int64_t i = 0; i < width; ++i) scores[i] *= inverse;
   }
