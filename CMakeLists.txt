@@ -7,7 +7,11 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_package(Torch REQUIRED)
+if(ACCLIMATE_CUDA_TORCH)
+  include(cmake/cuda.cmake)
+else()
+  find_package(Torch REQUIRED)
+endif()
 find_package(OpenMP)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)

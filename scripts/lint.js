@@ -2,9 +2,11 @@
 //   npm run lint -- eslint ruff
 import { spawn } from 'node:child_process';
 import { readdirSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { buildFolder } from './setup/addon.js';
+import { findNvcc } from './setup/cuda.js';
 import { devPython } from './setup/dev-python.js';
 import { installPackages } from './setup/packages.js';
 import { root } from './setup/run.js';
@@ -28,6 +30,13 @@ const nativeFiles = readdirSync(join(root, 'native'), { recursive: true, encodin
   .filter((file) => /\.(cpp|h|cu|cuh)$/.test(file))
   .map((file) => join('native', file));
 
+const nvcc = findNvcc();
+/** The flags of cmake/cuda.cmake, for the oldest device and a recent one. */
+const NVCC_FLAGS = [
+  ...['-std=c++20', '--expt-relaxed-constexpr', '-Inative', '--Werror=all-warnings', '-c', '-o', devNull],
+  ...[75, 90].map((capability) => `-gencode=arch=compute_${capability},code=sm_${capability}`),
+];
+
 /** @type {Record<string, string[][]>} */
 const checks = {
   prettier: [node('prettier/bin/prettier.cjs', '--check', '.')],
@@ -39,6 +48,9 @@ const checks = {
   'clang-tidy': nativeFiles
     .filter((file) => file.endsWith('.cpp'))
     .map((file) => tool('clang-tidy', '--quiet', '-p', buildFolder, file)),
+  nvcc: nvcc
+    ? nativeFiles.filter((file) => file.endsWith('.cu')).map((file) => [nvcc.command, ...NVCC_FLAGS, file])
+    : [],
 };
 
 /** @type {Record<string, string[][]>} */
@@ -88,6 +100,10 @@ if (unknown.length > 0) {
 }
 
 for (const name of named.length > 0 ? named : Object.keys(table)) {
+  if (table[name].length === 0) {
+    console.log(`${name}: skipped, since it is not installed`);
+    continue;
+  }
   const started = performance.now();
   // Two fixes must not write one file at once.
   const passed = await allPass(table[name], values.fix ? 1 : AT_ONCE);

@@ -32,7 +32,9 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
       {"createTrainer", commands::create_trainer},
       {"student", commands::student},
       {"step", commands::step},
+      {"drain", commands::drain},
       {"inspectCrf", commands::inspect_crf},
+      {"timeCrf", commands::time_crf},
       {"inspectMatmul", commands::inspect_matmul},
   };
   for (const auto& [name, command] : all) exports.Set(name, as_function(env, command));

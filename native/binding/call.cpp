@@ -6,8 +6,10 @@
 #include <unordered_map>
 
 #include "binding/compute_thread.h"
+#include "binding/values.h"
 #include "core/failure.h"
 #include "core/interrupt.h"
+#include "gpu/device.h"
 
 namespace acclimate {
 namespace {
@@ -36,11 +38,11 @@ Reply attempt(const Work& work) {
     return work();
   } catch (const Failure& error) {
     return failure(error.code(), error.what());
-  } catch (const c10::OutOfMemoryError&) {
-    return out_of_memory();
   } catch (const c10::Error& error) {
     const std::string_view message = error.what_without_backtrace();
-    if (message.find("can't allocate memory") != std::string_view::npos) return out_of_memory();
+    if (gpu::is_out_of_memory(error) || message.find("can't allocate memory") != std::string_view::npos) {
+      return out_of_memory();
+    }
     return failure("ENGINE_FAILED", std::string(message));
   } catch (const std::bad_alloc&) {
     return out_of_memory();
@@ -60,6 +62,19 @@ void settle(Napi::Env env, int64_t ticket, const Reply& reply) {
   }
 }
 
+gpu::Emulation read_emulation(const Fields& options) {
+  gpu::Emulation emulation;
+  if (!options.has("emulate")) return emulation;
+  const Fields given = options.object("emulate");
+  emulation.on = true;
+  emulation.backwards = given.flag("backwards");
+  emulation.eager = given.flag("eager");
+  if (given.has("capability")) emulation.capability = static_cast<int>(given.integer("capability"));
+  if (given.has("memory")) emulation.memory = given.integer("memory");
+  if (given.has("largestBuffer")) emulation.largest_buffer = given.integer("largestBuffer");
+  return emulation;
+}
+
 Napi::Value submit(Napi::Env env, Work work, const Napi::Object& options) {
   Caller& caller = *env.GetInstanceData<Caller>();
   const int64_t ticket = options.Get("ticket").As<Napi::Number>().Int64Value();
@@ -69,7 +84,8 @@ Napi::Value submit(Napi::Env env, Work work, const Napi::Object& options) {
   job->ticket = ticket;
   job->settings = {.threads = options.Get("threads").ToNumber().Int32Value(),
                    .urgent = options.Get("urgent").ToBoolean(),
-                   .plain = options.Get("plain").ToBoolean()};
+                   .plain = options.Get("plain").ToBoolean(),
+                   .emulation = read_emulation(Fields(options))};
   job->run = [work = std::move(work), replies = caller.replies, ticket] {
     replies.NonBlockingCall([ticket, reply = attempt(work)](Napi::Env env, Napi::Function) {
       try {

@@ -17,7 +17,7 @@ using Command = Work (*)(const Napi::Object& arguments);
 
 void start_calls(Napi::Env env);
 
-// As a JavaScript function: (arguments, { ticket, threads, urgent, plain }) => Promise.
+// As a JavaScript function: (arguments, { ticket, threads, urgent, plain, emulate }) => Promise.
 Napi::Function as_function(Napi::Env env, Command command);
 
 void cancel_call(const Napi::CallbackInfo& info);

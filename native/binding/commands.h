@@ -40,9 +40,11 @@ Work consult_prototypes(const Napi::Object& arguments);
 Work create_trainer(const Napi::Object& arguments);
 Work student(const Napi::Object& arguments);
 Work step(const Napi::Object& arguments);
+Work drain(const Napi::Object& arguments);
 
 // inspect_crf.cpp
 Work inspect_crf(const Napi::Object& arguments);
+Work time_crf(const Napi::Object& arguments);
 
 // inspect_matmul.cpp
 Work inspect_matmul(const Napi::Object& arguments);

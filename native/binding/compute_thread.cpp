@@ -99,6 +99,7 @@ class Queue {
     const int threads = current.settings.threads > 0 ? current.settings.threads : default_threads_;
     if (threads != at::get_num_threads()) at::set_num_threads(threads);
     ops::plain_only = current.settings.plain;
+    gpu::emulation = current.settings.emulation;
   }
 
   std::mutex mutex_;

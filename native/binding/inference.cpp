@@ -39,7 +39,7 @@ Work extend_corpus(const Napi::Object& arguments) {
 Work create_cache(const Napi::Object& arguments) {
   const Fields fields(arguments);
   return [depth = static_cast<int>(fields.integer("depth")), bytes = fields.integer("bytes"),
-          precision = fields.precision("precision")] {
+          precision = fields.chosen_precision("precision")] {
     return handle_reply(std::make_shared<FeatureCache>(depth, bytes, precision));
   };
 }
@@ -49,7 +49,7 @@ Work encode(const Napi::Object& arguments) {
   return
       [model = fields.handle<Weights>("model"), corpus = fields.handle<Corpus>("corpus"),
        sequences = fields.array<int32_t>("sequences"), cache = fields.optional_handle<FeatureCache>("cache"),
-       most_tokens = fields.integer("mostTokens"), precision = fields.precision("precision")] {
+       most_tokens = fields.integer("mostTokens"), precision = fields.chosen_precision("precision")] {
         return handle_reply(std::make_shared<Logits>(
             compute_logits(*model, corpus, sequences, cache.get(), most_tokens, precision)));
       };
@@ -66,8 +66,9 @@ Work decode(const Napi::Object& arguments) {
     std::vector<int32_t> lasts;
     std::vector<int32_t> types;
     std::vector<double> scores;
+    const crf::Moves moves = mean_moves(models, *scheme);
     for (const crf::Entity& entity :
-         find_entities(mean_moves(models, *scheme), mean_logits(logits), temperature, decoder)) {
+         find_entities(moves, mean_logits(logits), temperature, decoder, models[0]->device)) {
       firsts.push_back(entity.first);
       lasts.push_back(entity.last);
       types.push_back(entity.type);

@@ -1,4 +1,3 @@
-#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/Version.h>
 #include <ATen/ops/mm.h>
@@ -13,15 +12,35 @@
 #include "binding/commands.h"
 #include "binding/values.h"
 #include "core/workspace.h"
+#include "gpu/cuda.h"
 #include "ops/linear.h"
 #include "ops/linear_cpu.h"
 
 namespace acclimate::commands {
+namespace {
+
+Napi::Object described(Napi::Env env, const gpu::cuda::Installation& cuda) {
+  Napi::Array devices = Napi::Array::New(env);
+  for (const gpu::cuda::Card& card : cuda.devices) {
+    Napi::Object device = Napi::Object::New(env);
+    device.Set("name", card.name);
+    device.Set("capability", card.capability);
+    device.Set("memoryBytes", card.memory_bytes);
+    devices.Set(devices.Length(), device);
+  }
+  Napi::Object result = Napi::Object::New(env);
+  if (!cuda.version.empty()) result.Set("version", cuda.version);
+  if (!cuda.problem.empty()) result.Set("problem", cuda.problem);
+  result.Set("devices", devices);
+  return result;
+}
+
+}  // namespace
 
 Work describe(const Napi::Object&) {
   return []() -> Reply {
     return [threads = at::get_num_threads(), vectors = at::get_cpu_capability(),
-            devices = at::hasCUDA() ? at::getNumGPUs() : 0](Napi::Env env) {
+            cuda = gpu::cuda::installation()](Napi::Env env) {
       Napi::Object result = Napi::Object::New(env);
       result.Set("torch", TORCH_VERSION);
       result.Set("vectors", vectors);
@@ -31,7 +50,7 @@ Work describe(const Napi::Object&) {
       }
       result.Set("matrixKernels", kernels);
       result.Set("threads", threads);
-      result.Set("cudaDevices", devices);
+      result.Set("cuda", described(env, cuda));
       return result;
     };
   };
@@ -70,6 +89,7 @@ Work release(const Napi::Object& arguments) {
     object.reset();
     if (trim) {
       Workspace::free_unused();
+      gpu::cuda::free_unused();
 #ifdef __GLIBC__
       malloc_trim(0);
 #endif

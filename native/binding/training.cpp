@@ -14,7 +14,7 @@ Work create_trainer(const Napi::Object& arguments) {
       .most_tokens = fields.integer("mostTokens"),
       .dropout = fields.flag("dropout"),
       .seed = static_cast<uint32_t>(fields.integer("seed")),
-      .precision = fields.precision("precision"),
+      .precision = fields.chosen_precision("precision"),
       .negligible_loss = fields.number("negligibleLoss"),
       .adam = {.epsilon = fields.number("epsilon"),
                .weight_decay = fields.number("weightDecay"),
@@ -47,6 +47,20 @@ Work step(const Napi::Object& arguments) {
       result.Set("seconds", step.seconds);
       result.Set("lossSeconds", step.loss_seconds);
       result.Set("skippedTokens", step.skipped_tokens);
+      return result;
+    };
+  };
+}
+
+Work drain(const Napi::Object& arguments) {
+  return [trainer = Fields(arguments).handle<Trainer>("trainer")]() -> Reply {
+    return [history = trainer->drain()](Napi::Env env) {
+      Napi::Object result = Napi::Object::New(env);
+      result.Set("losses", typed_array(env, history.losses));
+      result.Set("mostTokens", history.most_tokens);
+      result.Set("overflows", history.overflows);
+      result.Set("captures", history.captures);
+      result.Set("replays", history.replays);
       return result;
     };
   };

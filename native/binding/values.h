@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <typeinfo>
@@ -80,6 +81,11 @@ class Fields {
       if (has(name) && text(name) == spelling) return precision;
     }
     return ops::Precision::kFp32;
+  }
+
+  // Without one, the device chooses.
+  std::optional<ops::Precision> chosen_precision(const char* name) const {
+    return has(name) ? std::optional(precision(name)) : std::nullopt;
   }
 
   Handle& any_handle(const char* name) const {

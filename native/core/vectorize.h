@@ -14,7 +14,9 @@
 #endif
 
 // What a vectorised function calls must be inlined, or it is compiled for the oldest processors alone.
-#ifdef _MSC_VER
+#ifdef __CUDACC__
+#define ACCLIMATE_INLINE __host__ __device__ __forceinline__
+#elif defined(_MSC_VER)
 #define ACCLIMATE_INLINE __forceinline
 #else
 #define ACCLIMATE_INLINE inline __attribute__((always_inline))

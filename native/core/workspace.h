@@ -5,10 +5,13 @@
 
 #include <vector>
 
+#include "gpu/device.h"
+
 namespace acclimate {
 
 // A frame on this thread's stack of reusable float buffers. Fresh memory would cost a page fault for each
 // 4 KB in every step. What a frame hands out is valid until it ends, and only the newest frame hands out.
+// On a GPU it hands out fresh tensors, since a graph must not hold the address of a buffer that may move.
 class Workspace {
  public:
   explicit Workspace(at::Device device) : device_(device), base_(stack().used) {}
@@ -16,8 +19,9 @@ class Workspace {
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
-  // [rows, columns], with any contents.
-  at::Tensor take(int64_t rows, int64_t columns) {
+  // [rows, columns], with any contents. Only a GPU has other types than float.
+  at::Tensor take(int64_t rows, int64_t columns, at::ScalarType type = at::kFloat) {
+    if (ops::on_gpu(device_)) return gpu::scratch(device_, {rows, columns}, type);
     Stack& all = stack();
     if (all.used == all.buffers.size()) all.buffers.emplace_back();
     at::Tensor& buffer = all.buffers[all.used++];

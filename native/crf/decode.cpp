@@ -82,19 +82,24 @@ std::vector<int32_t> viterbi(const Moves& moves, const Chain& chain) {
   return path;
 }
 
-std::vector<Entity> decode(const Moves& moves, const Chain& chain, Decoder decoder) {
-  const Scheme& scheme = moves.scheme();
-  const std::vector<int32_t> path =
-      decoder == Decoder::kViterbi ? viterbi(moves, chain) : best_tags(chain, scheme.tags);
+std::vector<Entity> entities_of(const Scheme& scheme, std::span<const int32_t> path) {
+  const auto length = static_cast<int>(path.size());
   const auto joined = [&](int unit) { return scheme.joins[path[unit - 1] * scheme.tags + path[unit]] != 0; };
   std::vector<Entity> entities;
-  for (int first = 0, last = 0; first < chain.length; first = ++last) {
-    while (last + 1 < chain.length && joined(last + 1)) ++last;
+  for (int first = 0, last = 0; first < length; first = ++last) {
+    while (last + 1 < length && joined(last + 1)) ++last;
     const int32_t type = scheme.types[path[first]];
     if (type >= 0 && scheme.opens[path[first]] != 0 && scheme.closes[path[last]] != 0) {
       entities.push_back({first, last, type, 0});
     }
   }
+  return entities;
+}
+
+std::vector<Entity> decode(const Moves& moves, const Chain& chain, Decoder decoder) {
+  const Scheme& scheme = moves.scheme();
+  std::vector<Entity> entities = entities_of(
+      scheme, decoder == Decoder::kViterbi ? viterbi(moves, chain) : best_tags(chain, scheme.tags));
   if (entities.empty()) return entities;
   const Posterior posterior(moves, chain);
   for (Entity& entity : entities)

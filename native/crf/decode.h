@@ -19,6 +19,9 @@ struct Entity {
   double probability;  // of all paths that have exactly this entity
 };
 
+// With probabilities of 0.
+std::vector<Entity> entities_of(const Scheme& scheme, std::span<const int32_t> path);
+
 // The entities of the best path or, with kArgmax, of each unit's best tag. There, an entity whose first tag
 // cannot open one (an I- that continues nothing) or whose last cannot close one is dropped.
 std::vector<Entity> decode(const Moves& moves, const Chain& chain, Decoder decoder);

@@ -11,6 +11,8 @@ void FeatureCache::fill(const Weights& weights, const Batch& batch, const at::Te
   require(depth_ >= 0 && depth_ <= batch.encoder_depth, "a depth within the encoder");
   if (depth_ == 0) return;
   const Corpus& corpus = batch.corpus;
+  const bool on_gpu = ops::on_gpu(weights.device);
+  if (on_gpu && kept_.empty()) bytes_left_ = std::min(bytes_left_, gpu::free_bytes(weights.device) / 2);
   kept_.resize(corpus.size());
 
   std::vector<int32_t> missing;
@@ -23,7 +25,7 @@ void FeatureCache::fill(const Weights& weights, const Batch& batch, const at::Te
   Workspace workspace(weights.device);
   if (!missing.empty()) {
     const Batch quiet(weights, corpus, missing, precision_);
-    const at::Tensor computed = workspace.take(quiet.tokens(), states.size(1));
+    const at::Tensor computed = workspace.take(quiet.tokens(), states.size(1), quiet.type);
     run_stages(weights, quiet, computed, 0, depth_);
     at::Tensor block = computed.narrow(0, 0, quiet.rows(depth_));
     const bool fits = static_cast<int64_t>(block.nbytes()) <= bytes_left_;
@@ -38,9 +40,16 @@ void FeatureCache::fill(const Weights& weights, const Batch& batch, const at::Te
   }
 
   const std::vector<int64_t>& offsets = batch.offsets(depth_);
-  for (size_t i = 0; i < batch.sequences.size(); ++i) {
-    const int32_t copy = corpus.first_copy(batch.sequences[i]);
-    states.slice(0, offsets[i], offsets[i + 1]).copy_(kept_[copy].defined() ? kept_[copy] : fresh[copy]);
+  std::vector<at::Tensor> pieces;
+  for (const int32_t sequence : batch.sequences) {
+    const int32_t copy = corpus.first_copy(sequence);
+    pieces.push_back(kept_[copy].defined() ? kept_[copy] : fresh[copy]);
+  }
+  if (on_gpu) {
+    gpu::concatenate(pieces, states);
+    states.slice(0, offsets.back(), batch.rows(depth_)).zero_();
+  } else {
+    for (size_t i = 0; i < pieces.size(); ++i) states.slice(0, offsets[i], offsets[i + 1]).copy_(pieces[i]);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/failure.h"
+#include "gpu/packing.h"
 #include "model/encoder.h"
 
 namespace acclimate {
@@ -16,12 +17,16 @@ crf::Chain Logits::chain(size_t begin, size_t end, double temperature) const {
           .cut_after = corpus->cut_after(sequences[end - 1])};
 }
 
+Failure not_finite() {
+  return {"NOT_FINITE",
+          "The model gave NaN or infinite scores. If it was training, lower the learning rate; "
+          "otherwise its weights are damaged."};
+}
+
 at::Tensor finite_on_host(const at::Tensor& logits) {
   at::Tensor host = logits.cpu().contiguous();
   if (std::isfinite(host.sum().item<float>())) return host;
-  throw Failure("NOT_FINITE",
-                "The model gave NaN or infinite scores. If it was training, lower the learning rate; "
-                "otherwise its weights are damaged.");
+  throw not_finite();
 }
 
 crf::Moves moves_of(const Weights& weights, const crf::Scheme& scheme) {
@@ -45,9 +50,14 @@ crf::Moves mean_moves(const std::vector<std::shared_ptr<Weights>>& models, const
 
 at::Tensor batch_logits(const Weights& weights, const Batch& batch, FeatureCache* cache,
                         Workspace& workspace) {
-  const at::Tensor states = workspace.take(batch.tokens(), weights.architecture.hidden);
+  const at::Tensor states = workspace.take(batch.tokens(), weights.architecture.hidden, batch.type);
   if (cache != nullptr) cache->fill(weights, batch, states);
-  run_stages(weights, batch, states, cache != nullptr ? cache->depth() : 0, batch.encoder_depth);
+  return logits_from(weights, batch, states, cache != nullptr ? cache->depth() : 0, workspace);
+}
+
+at::Tensor logits_from(const Weights& weights, const Batch& batch, const at::Tensor& states, int depth,
+                       Workspace& workspace) {
+  run_stages(weights, batch, states, depth, batch.encoder_depth);
   return run_head(weights, batch, states.narrow(0, 0, batch.units()), workspace).logits;
 }
 
@@ -63,7 +73,7 @@ Logits mean_logits(const std::vector<std::shared_ptr<Logits>>& all) {
 
 Logits compute_logits(const Weights& weights, std::shared_ptr<const Corpus> corpus,
                       std::vector<int32_t> sequences, FeatureCache* cache, int64_t most_tokens,
-                      ops::Precision precision) {
+                      std::optional<ops::Precision> precision) {
   corpus->check(sequences);
   std::vector<int64_t> offsets = {0};
   std::vector<int32_t> distinct;
@@ -76,14 +86,39 @@ Logits compute_logits(const Weights& weights, std::shared_ptr<const Corpus> corp
   }
 
   const at::Tensor values = at::empty({offsets.back(), weights.architecture.labels}, at::kFloat);
-  for (const std::span<const int32_t> run : corpus->split(distinct, most_tokens)) {
-    const Batch batch(weights, *corpus, run, precision);
-    Workspace workspace(weights.device);
-    const at::Tensor logits = finite_on_host(batch_logits(weights, batch, cache, workspace));
-    for (size_t i = 0; i < run.size(); ++i) {
-      const at::Tensor own = logits.slice(0, batch.unit_offsets[i], batch.unit_offsets[i + 1]);
-      for (const int64_t row : destinations[run[i]]) values.narrow(0, row, own.size(0)).copy_(own);
+  const auto deliver = [&](std::span<const int32_t> run, const at::Tensor& on_device) {
+    const at::Tensor logits = finite_on_host(on_device);
+    const int64_t labels = values.size(1);
+    const auto* own = logits.const_data_ptr<float>();
+    for (const int32_t sequence : run) {
+      const int64_t size = std::ssize(corpus->unit_rows(sequence)) * labels;
+      for (const int64_t row : destinations[sequence])
+        std::copy_n(own, size, ops::floats(values) + row * labels);
+      own += size;
     }
+  };
+  const bool on_gpu = ops::on_gpu(weights.device);
+  const auto encode = [&] {
+    // Reading waits for a GPU, so all of its runs are started first.
+    std::vector<std::pair<std::span<const int32_t>, at::Tensor>> started;
+    for (const std::span<const int32_t> run : corpus->split(distinct, most_tokens)) {
+      const Batch batch(weights, *corpus, run, precision);
+      Workspace workspace(weights.device);
+      const at::Tensor logits = batch_logits(weights, batch, cache, workspace);
+      if (on_gpu) {
+        started.emplace_back(run, logits);
+      } else {
+        deliver(run, logits);
+      }
+    }
+    for (const auto& [run, logits] : started) deliver(run, logits);
+  };
+  if (on_gpu) {
+    gpu::within_memory(most_tokens, *corpus, distinct, encode, [cache] {
+      if (cache != nullptr) cache->stop_growing();
+    });
+  } else {
+    encode();
   }
   return {std::move(corpus), std::move(sequences), std::move(offsets), values};
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/failure.h"
 #include "core/workspace.h"
 #include "crf/chain.h"
 #include "infer/feature_cache.h"
@@ -24,14 +25,19 @@ struct Logits {
 at::Tensor batch_logits(const Weights& weights, const Batch& batch, FeatureCache* cache,
                         Workspace& workspace);
 
+// The same from the hidden states at a depth, which it overwrites.
+at::Tensor logits_from(const Weights& weights, const Batch& batch, const at::Tensor& states, int depth,
+                       Workspace& workspace);
+
 // Of several models, on the same sequences.
 Logits mean_logits(const std::vector<std::shared_ptr<Logits>>& all);
 
 // Runs at most `most_tokens` at a time, and each repeated sequence once. `cache` may be null.
 Logits compute_logits(const Weights& weights, std::shared_ptr<const Corpus> corpus,
                       std::vector<int32_t> sequences, FeatureCache* cache, int64_t most_tokens,
-                      ops::Precision precision);
+                      std::optional<ops::Precision> precision);
 
+Failure not_finite();
 // A contiguous copy on the host, or the tensor itself if it is there. Throws NOT_FINITE on NaN or infinity.
 at::Tensor finite_on_host(const at::Tensor& logits);
 

@@ -3,53 +3,76 @@
 #include <ATen/ops/tensor.h>
 
 #include "core/failure.h"
+#include "gpu/device.h"
+#include "gpu/packing.h"
 
 namespace acclimate {
+namespace {
 
-Batch::Batch(const Weights& weights, const Corpus& corpus, std::span<const int32_t> sequences,
-             ops::Precision precision, std::optional<Noise> noise)
-    : corpus(corpus),
-      sequences(sequences),
-      precision(precision),
-      noise(noise),
-      encoder_depth(weights.architecture.encoder_depth()) {
-  const Architecture& architecture = weights.architecture;
-  const uint32_t step_key = noise ? ops::fold(ops::mix(noise->seed), noise->step) : 0;
-  std::vector<int64_t> all_ids;
-  std::vector<int64_t> all_positions;
-  std::vector<int64_t> all_rows;
-  std::vector<int64_t> all_units;
+Columns packed_on_host(const Weights& weights, const Batch& batch, uint32_t step_key) {
+  std::vector<int64_t> ids;
+  std::vector<int64_t> positions;
+  std::vector<int64_t> rows;
+  std::vector<int64_t> units;
   std::vector<int64_t> owners;
   std::vector<int32_t> keys;
-  for (const int32_t sequence : sequences) {
-    int64_t unit = corpus.first_unit(sequence);
-    for (const int32_t row : corpus.unit_rows(sequence)) {
-      all_rows.push_back(tokens() + row);
-      all_units.push_back(unit++);
-      owners.push_back(static_cast<int64_t>(unit_offsets.size()) - 1);
+  for (int64_t index = 0; index < std::ssize(batch.sequences); ++index) {
+    const int32_t sequence = batch.sequences[index];
+    int64_t unit = batch.corpus.first_unit(sequence);
+    for (const int32_t row : batch.corpus.unit_rows(sequence)) {
+      rows.push_back(batch.token_offsets[index] + row);
+      units.push_back(unit++);
+      owners.push_back(index);
     }
     const uint32_t sequence_key = ops::fold(step_key, sequence);
-    int64_t position = architecture.first_position;
-    for (const int32_t id : corpus.tokens(sequence)) {
-      require(id >= 0 && id < architecture.vocabulary, "token ids within the vocabulary");
-      require(position < architecture.positions, "sequences within the model's length");
+    int64_t position = weights.architecture.first_position;
+    for (const int32_t id : batch.corpus.tokens(sequence)) {
       keys.push_back(static_cast<int32_t>(ops::fold(sequence_key, position)));
-      all_ids.push_back(id);
-      all_positions.push_back(position++);
+      ids.push_back(id);
+      positions.push_back(position++);
     }
-    token_offsets.push_back(static_cast<int64_t>(all_ids.size()));
-    unit_offsets.push_back(static_cast<int64_t>(all_rows.size()));
   }
   const at::TensorOptions on_device(weights.device);
-  ids = at::tensor(all_ids, on_device.dtype(at::kLong));
-  positions = at::tensor(all_positions, on_device.dtype(at::kLong));
-  unit_rows = at::tensor(all_rows, on_device.dtype(at::kLong));
-  unit_ids = at::tensor(all_units, on_device.dtype(at::kLong));
-  unit_owners = at::tensor(owners, on_device.dtype(at::kLong));
-  if (noise) {
-    token_keys = at::tensor(keys, on_device.dtype(at::kInt));
-    unit_keys = token_keys.index_select(0, unit_rows);
+  Columns columns;
+  columns.ids = at::tensor(ids, on_device.dtype(at::kLong));
+  columns.positions = at::tensor(positions, on_device.dtype(at::kLong));
+  columns.unit_rows = at::tensor(rows, on_device.dtype(at::kLong));
+  columns.unit_ids = at::tensor(units, on_device.dtype(at::kLong));
+  columns.unit_owners = at::tensor(owners, on_device.dtype(at::kLong));
+  if (batch.noise) {
+    columns.token_keys = at::tensor(keys, on_device.dtype(at::kInt));
+    columns.unit_keys = columns.token_keys.index_select(0, columns.unit_rows);
   }
+  return columns;
+}
+
+}  // namespace
+
+Batch::Batch(const Weights& weights, const Corpus& corpus, std::span<const int32_t> sequences,
+             std::optional<ops::Precision> precision, std::optional<Noise> noise, const Columns* bucket)
+    : corpus(corpus),
+      sequences(sequences),
+      precision(precision.value_or(ops::Precision::kFp32)),
+      noise(noise),
+      encoder_depth(weights.architecture.encoder_depth()) {
+  const Architecture& a = weights.architecture;
+  for (const int32_t sequence : sequences) {
+    const std::span<const int32_t> own = corpus.tokens(sequence);
+    for (const int32_t id : own) require(id >= 0 && id < a.vocabulary, "token ids within the vocabulary");
+    require(a.first_position + std::ssize(own) <= a.positions, "sequences within the model's length");
+    token_offsets.push_back(token_offsets.back() + std::ssize(own));
+    unit_offsets.push_back(unit_offsets.back() + std::ssize(corpus.unit_rows(sequence)));
+  }
+  const uint32_t step_key = noise ? ops::fold(ops::mix(noise->seed), noise->step) : 0;
+  Columns& columns = *this;
+  if (!ops::on_gpu(weights.device)) {
+    columns = packed_on_host(weights, *this, step_key);
+    return;
+  }
+  type = gpu::activation_type(weights.device, precision);
+  columns = bucket != nullptr ? *bucket : gpu::make_columns(weights.device, gpu::shape_of(corpus, sequences));
+  gpu::pack(a, *this, step_key);
+  if (!noise) token_keys.reset();
 }
 
 ops::Dropout Batch::dropout(int stage, Site site, float rate) const {

@@ -19,7 +19,7 @@ ops::Dropout output_dropout(const Weights& weights, const Batch& batch) {
 ops::NormTape embed(const Weights& weights, const Batch& batch, const at::Tensor& hidden,
                     Workspace& workspace) {
   ops::NormTape tape{workspace.take(batch.tokens(), hidden.size(1)), workspace.take(batch.tokens(), 1), {}};
-  at::Tensor places = hidden;
+  at::Tensor places = batch.type == at::kFloat ? hidden : workspace.take(batch.tokens(), hidden.size(1));
   at::index_select_out(tape.normalized, weights.word, 0, batch.ids);
   at::index_select_out(places, weights.position, 0, batch.positions);
   ops::residual_norm(tape, type_row(weights), places, weights.embedding_norm,
@@ -36,7 +36,7 @@ void embed_backward(const Weights& weights, const Batch& batch, const ops::NormT
   ops::residual_norm_backward(tape, weights.embedding_norm.weight, gradient, word_gradient,
                               type_row(gradients), gradients.embedding_norm);
   gradients.word.index_add_(0, batch.ids, word_gradient);
-  gradients.position.index_add_(0, batch.positions, gradient);
+  gradients.position.index_add_(0, batch.positions, gradient.to(at::kFloat));
 }
 
 }  // namespace acclimate

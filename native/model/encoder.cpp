@@ -59,7 +59,7 @@ TapedPass::TapedPass(const Weights& weights, const Batch& batch, const at::Tenso
   if (depth == 0) embeddings_ = embed(weights, batch, hidden, workspace_);
   for (int stage = std::max(depth, 1); stage < batch.encoder_depth; ++stage) {
     allow_interrupt();
-    const at::Tensor output = workspace_.take(batch.rows(stage + 1), hidden.size(1));
+    const at::Tensor output = workspace_.take(batch.rows(stage + 1), hidden.size(1), batch.type);
     layers_[stage] = run_layer(weights, stage, batch, hidden, output, workspace_, true);
     hidden = output;
   }
@@ -95,7 +95,7 @@ void TapedPass::backward_of(std::span<const int32_t> chosen, at::Tensor logit_gr
 
 void TapedPass::run_backward(const Batch& batch, const at::Tensor& logit_gradient, const Weights& gradients) {
   Workspace workspace(weights_.device);
-  const at::Tensor gradient = workspace.take(batch.tokens(), weights_.architecture.hidden);
+  const at::Tensor gradient = workspace.take(batch.tokens(), weights_.architecture.hidden, batch.type);
   head_backward(weights_, batch, head_, logit_gradient, gradient.narrow(0, 0, batch.units()), gradients);
   for (int stage = batch.encoder_depth - 1; stage >= std::max(depth_, 1); --stage) {
     allow_interrupt();

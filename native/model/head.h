@@ -15,8 +15,8 @@ struct HeadTape {
   at::Tensor logits;
 };
 
-// Overwrites `hidden`.
-HeadTape run_head(const Weights& weights, const Batch& batch, const at::Tensor& hidden, Workspace& workspace);
+// May overwrite `states`. The head is fp32, whatever the type of the hidden states.
+HeadTape run_head(const Weights& weights, const Batch& batch, const at::Tensor& states, Workspace& workspace);
 
 // Sets hidden_gradient [units, hidden] and adds to `gradients`.
 void head_backward(const Weights& weights, const Batch& batch, const HeadTape& tape,

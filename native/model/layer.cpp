@@ -2,23 +2,31 @@
 
 #include <ATen/ops/index_select.h>
 
+#include "gpu/packing.h"
 #include "ops/linear.h"
 
 namespace acclimate {
 namespace {
 
 // Every token is a row that `narrowed` keeps, except in the last layer.
-bool narrows(const Batch& batch, int stage) { return batch.rows(stage + 1) != batch.tokens(); }
+bool narrows(const Batch& batch, int stage) {
+  return stage + 1 == batch.encoder_depth && (batch.plan.defined() || batch.units() != batch.tokens());
+}
 
 at::Tensor narrowed(const at::Tensor& all, const Batch& batch, Workspace& workspace) {
-  at::Tensor kept = workspace.take(batch.units(), all.size(1));
+  at::Tensor kept = workspace.take(batch.units(), all.size(1), batch.type);
   return at::index_select_out(kept, all, 0, batch.unit_rows);
 }
 
 // The backward pass of narrowed(), in place: the first rows of `all` move to their tokens.
 void widen(const at::Tensor& all, const Batch& batch, Workspace& workspace) {
-  const at::Tensor kept = workspace.take(batch.units(), all.size(1)).copy_(all.narrow(0, 0, batch.units()));
-  all.zero_().index_copy_(0, batch.unit_rows, kept);
+  const at::Tensor kept =
+      workspace.take(batch.units(), all.size(1), batch.type).copy_(all.narrow(0, 0, batch.units()));
+  if (batch.plan.defined()) {
+    all.zero_().index_add_(0, batch.unit_rows, kept);  // padding repeats rows, with zeros
+  } else {
+    all.zero_().index_copy_(0, batch.unit_rows, kept);
+  }
 }
 
 }  // namespace
@@ -29,20 +37,25 @@ LayerTape run_layer(const Weights& weights, int stage, const Batch& batch, const
   const LayerWeights& layer = weights.layers[stage - 1];
   const int64_t rows = batch.rows(stage + 1);
   const auto norm_tape = [&](Site site, float rate) {
-    return ops::NormTape{workspace.take(rows, a.hidden), workspace.take(rows, 1),
+    return ops::NormTape{workspace.take(rows, a.hidden, batch.type), workspace.take(rows, 1),
                          batch.dropout(stage, site, rate)};
   };
   LayerTape tape{
       .input = input,
-      .attention = {workspace.take(batch.tokens(), 3 * a.hidden), batch.token_offsets, a.heads,
+      .attention = {workspace.take(batch.tokens(), 3 * a.hidden, batch.type), batch.token_offsets, a.heads,
                     batch.dropout(stage, Site::kAttention, a.dropout.attention)},
-      .context = workspace.take(batch.tokens(), a.hidden),
+      .context = workspace.take(batch.tokens(), a.hidden, batch.type),
       .attention_norm = norm_tape(Site::kAttentionOutput, a.dropout.attention_output),
-      .middle = workspace.take(rows, a.hidden),
-      .expanded = workspace.take(rows, a.intermediate),
-      .slope = learns ? workspace.take(rows, a.intermediate) : at::Tensor(),
+      .middle = workspace.take(rows, a.hidden, batch.type),
+      .expanded = workspace.take(rows, a.intermediate, batch.type),
+      .slope = learns ? workspace.take(rows, a.intermediate, batch.type) : at::Tensor(),
       .output_norm = norm_tape(Site::kOutput, a.dropout.feed_forward),
   };
+  if (batch.plan.defined()) {
+    tape.attention.starts = gpu::token_starts(batch);
+    tape.attention.longest = batch.longest;
+    tape.attention.learns = learns;
+  }
 
   ops::linear(batch.precision, input, layer.qkv, tape.attention.qkv);
   ops::attention(tape.attention, tape.context);
@@ -71,10 +84,10 @@ void layer_backward(const Weights& weights, int stage, const Batch& batch, const
   const int64_t rows = batch.rows(stage + 1);
   Workspace workspace(weights.device);
   const at::Tensor residual = gradient.narrow(0, 0, rows);
-  const at::Tensor branch = workspace.take(rows, a.hidden);
-  const at::Tensor expanded = workspace.take(rows, a.intermediate);
-  const at::Tensor context = workspace.take(batch.tokens(), a.hidden);
-  const at::Tensor qkv = workspace.take(batch.tokens(), 3 * a.hidden);
+  const at::Tensor branch = workspace.take(rows, a.hidden, batch.type);
+  const at::Tensor expanded = workspace.take(rows, a.intermediate, batch.type);
+  const at::Tensor context = workspace.take(batch.tokens(), a.hidden, batch.type);
+  const at::Tensor qkv = workspace.take(batch.tokens(), 3 * a.hidden, batch.type);
 
   ops::residual_norm_backward(tape.output_norm, layer.output_norm.weight, residual, branch,
                               sums.contract.bias, sums.output_norm);

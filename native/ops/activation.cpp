@@ -4,6 +4,7 @@
 #include <ATen/ops/gelu_backward.h>
 #include <ATen/ops/ones_like.h>
 
+#include "gpu/operations.h"
 #include "ops/kernels_cpu.h"
 
 namespace acclimate::ops {
@@ -27,7 +28,9 @@ void plain_bias_activation(Activation f, at::Tensor x, const at::Tensor& bias, c
 }  // namespace
 
 void bias_activation(Activation f, const at::Tensor& x, const at::Tensor& bias, const at::Tensor& slope) {
-  if (f == Activation::kGelu && fused_on_cpu(x)) {
+  if (on_gpu(x)) {
+    gpu::bias_activation(f, x, bias, slope);
+  } else if (f == Activation::kGelu && fused_on_cpu(x)) {
     cpu::bias_gelu({x.size(0), x.size(1)}, floats(x), floats(bias), floats(slope));
   } else {
     plain_bias_activation(f, x, bias, slope);
@@ -36,7 +39,9 @@ void bias_activation(Activation f, const at::Tensor& x, const at::Tensor& bias, 
 
 void activation_backward(const at::Tensor& gradient, const at::Tensor& slope,
                          const at::Tensor& bias_gradient) {
-  if (fused_on_cpu(gradient)) {
+  if (on_gpu(gradient)) {
+    gpu::activation_backward(gradient, slope, bias_gradient);
+  } else if (fused_on_cpu(gradient)) {
     cpu::activation_backward({gradient.size(0), gradient.size(1)}, floats(gradient), floats(slope),
                              floats(bias_gradient));
   } else {

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <cstdint>
-
+#include "ops/activation_kind.h"
 #include "ops/dispatch.h"
 
 namespace acclimate::ops {
-
-enum class Activation : uint8_t { kGelu, kGeluTanh, kRelu, kTanh };
 
 // x [rows, width] ← f(x + bias). If `slope` is defined, slope ← f′(x + bias), which is all that the backward
 // pass needs.

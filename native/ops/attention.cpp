@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "gpu/operations.h"
 #include "ops/kernels_cpu.h"
 
 namespace acclimate::ops {
@@ -43,7 +44,8 @@ class PlainSequence {
 
 }  // namespace
 
-void attention(const AttentionTape& tape, const at::Tensor& context) {
+void attention(AttentionTape& tape, const at::Tensor& context) {
+  if (on_gpu(context)) return gpu::attention(tape, context);
   if (fused_on_cpu(context)) {
     cpu::attention(on_cpu(tape), floats(context));
     return;
@@ -56,6 +58,7 @@ void attention(const AttentionTape& tape, const at::Tensor& context) {
 
 void attention_backward(const AttentionTape& tape, const at::Tensor& context_gradient,
                         const at::Tensor& qkv_gradient) {
+  if (on_gpu(context_gradient)) return gpu::attention_backward(tape, context_gradient, qkv_gradient);
   if (fused_on_cpu(context_gradient)) {
     cpu::attention_backward(on_cpu(tape), floats(context_gradient), floats(qkv_gradient));
     return;

@@ -14,10 +14,21 @@ struct AttentionTape {
   std::span<const int64_t> offsets;  // sequence s is rows offsets[s] … offsets[s + 1] − 1
   int64_t heads = 0;
   Dropout dropout;  // a query's row has heads · length elements
+
+  // On a GPU:
+  at::Tensor starts{};  // the offsets, as int32 on the device; a sequence may be empty
+  int64_t longest = 0;  // no sequence is longer
+  bool learns = true;   // whether a backward pass may follow
+  struct {
+    at::Tensor output;
+    at::Tensor log_sums;
+    at::Tensor random_state;
+    at::Tensor unused;
+  } kept{};  // for it
 };
 
 // context is [tokens, hidden].
-void attention(const AttentionTape& tape, const at::Tensor& context);
+void attention(AttentionTape& tape, const at::Tensor& context);
 
 void attention_backward(const AttentionTape& tape, const at::Tensor& context_gradient,
                         const at::Tensor& qkv_gradient);

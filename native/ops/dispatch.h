@@ -6,12 +6,19 @@
 #include <array>
 #include <memory>
 
+#include "gpu/emulation.h"
+
 namespace acclimate::ops {
 
 // Tests set this to run the twins where a fused kernel exists.
 inline thread_local bool plain_only = false;
 
-inline bool fused_on_cpu(const at::Tensor& tensor) { return tensor.is_cpu() && !plain_only; }
+// Whether work on this device takes the path of gpu/.
+inline bool on_gpu(at::Device device) { return (device.is_cuda() || gpu::emulation.on) && !plain_only; }
+inline bool on_gpu(const at::Tensor& tensor) { return on_gpu(tensor.device()); }
+inline bool fused_on_cpu(const at::Tensor& tensor) {
+  return tensor.is_cpu() && !plain_only && !on_gpu(tensor);
+}
 
 inline float* floats(const at::Tensor& tensor) {
   if (!tensor.defined()) return nullptr;
@@ -28,6 +35,9 @@ constexpr std::array<std::pair<const char*, Precision>, 3> kPrecisions = {
 struct Prepared {
   Precision precision = Precision::kFp32;
   at::Tensor values;
+  // Never replaced, since a graph may hold their addresses.
+  at::Tensor gpu_bf16{};
+  at::Tensor gpu_fp16{};
 };
 
 // A linear layer's [out, in] matrix or a layer norm's gain, with its bias.
@@ -36,6 +46,8 @@ struct Affine {
   at::Tensor bias;
   // Shared by the copies that share `weight`. Null for a weight that is being trained.
   std::shared_ptr<Prepared> prepared;
+  // While a GPU trains it: the weight in 16 bits.
+  at::Tensor halves{};
 };
 
 }  // namespace acclimate::ops

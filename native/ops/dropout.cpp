@@ -2,6 +2,7 @@
 
 #include <ATen/ops/arange.h>
 
+#include "gpu/operations.h"
 #include "ops/kernels_cpu.h"
 
 namespace acclimate::ops {
@@ -38,7 +39,9 @@ at::Tensor Dropout::factors(int64_t first, int64_t count, int64_t width) const {
 
 void dropout(const at::Tensor& x, const Dropout& dropout) {
   if (dropout.rate == 0) return;
-  if (fused_on_cpu(x)) {
+  if (on_gpu(x)) {
+    gpu::dropout(x, dropout);
+  } else if (fused_on_cpu(x)) {
     cpu::dropout({x.size(0), x.size(1)}, floats(x), dropout.mask());
   } else {
     x.mul_(dropout.factors(0, x.size(0), x.size(1)));

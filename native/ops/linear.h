@@ -1,5 +1,6 @@
 // Every matrix product of the model. x is [rows, in], a weight [out, in], y [rows, out].
 // int8 is for the forward pass of weights that are not being trained; elsewhere it means fp32.
+// On a GPU, x and y may have 16 bits, and their type decides. The parameters' gradients are always fp32.
 #pragma once
 
 #include "ops/dispatch.h"

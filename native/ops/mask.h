@@ -30,6 +30,13 @@ struct Mask {
   ACCLIMATE_INLINE int32_t threshold() const { return static_cast<int32_t>(rate * 16777216.0F); }
   ACCLIMATE_INLINE float scale() const { return 1.0F / (1.0F - rate); }
 
+  // One element at a time: factor(key(row), element) is 0 or 1 / (1 − rate).
+  ACCLIMATE_INLINE uint32_t key(int64_t row) const { return rate == 0 ? 0 : fold(row_keys[row], site); }
+  ACCLIMATE_INLINE float factor(uint32_t key, uint32_t element) const {
+    if (rate == 0) return 1;
+    return static_cast<int32_t>(fold(key, element) >> 8U) >= threshold() ? scale() : 0.0F;
+  }
+
   // Multiplies elements first, first + 1, … of a row by 0 or by 1 / (1 − rate).
   ACCLIMATE_INLINE void apply(float* values, int64_t row, int64_t first, int64_t count) const {
     if (rate == 0) return;

@@ -1,5 +1,6 @@
 #include "ops/norm.h"
 
+#include "gpu/operations.h"
 #include "ops/kernels_cpu.h"
 
 namespace acclimate::ops {
@@ -7,6 +8,7 @@ namespace acclimate::ops {
 void residual_norm(const NormTape& tape, const at::Tensor& bias, const at::Tensor& residual,
                    const Affine& norm, double epsilon, const at::Tensor& output) {
   const at::Tensor& x = tape.normalized;
+  if (on_gpu(x)) return gpu::residual_norm(tape, bias, residual, norm, epsilon, output);
   if (fused_on_cpu(x)) {
     cpu::residual_norm({x.size(0), x.size(1)}, {.x = floats(x),
                                                 .bias = floats(bias),
@@ -29,6 +31,9 @@ void residual_norm(const NormTape& tape, const at::Tensor& bias, const at::Tenso
 void residual_norm_backward(const NormTape& tape, const at::Tensor& gain, const at::Tensor& gradient,
                             const at::Tensor& x_gradient, const at::Tensor& bias_gradient,
                             const Affine& norm_gradient) {
+  if (on_gpu(gradient)) {
+    return gpu::residual_norm_backward(tape, gain, gradient, x_gradient, bias_gradient, norm_gradient);
+  }
   if (fused_on_cpu(gradient)) {
     cpu::residual_norm_backward({gradient.size(0), gradient.size(1)},
                                 {.gradient = floats(gradient),

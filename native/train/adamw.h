@@ -16,17 +16,23 @@ struct AdamSettings {
 
 class AdamW {
  public:
+  struct State {
+    at::Tensor mean;
+    at::Tensor square;
+    at::Tensor steps;  // one float, on the weights' device
+  };
+
   AdamW(FlatBuffer weights, AdamSettings settings);
   void step(const at::Tensor& gradients, double learning_rate);
 
   const FlatBuffer& weights() const { return weights_; }
+  const AdamSettings& settings() const { return settings_; }
+  const State& state() const { return state_; }
 
  private:
   FlatBuffer weights_;
   AdamSettings settings_;
-  at::Tensor mean_;
-  at::Tensor square_;
-  at::Tensor steps_;  // on the weights' device
+  State state_;
 };
 
 }  // namespace acclimate

@@ -6,6 +6,7 @@
 
 #include "core/failure.h"
 #include "crf/chart.h"
+#include "gpu/packing.h"
 
 namespace acclimate {
 namespace {
@@ -26,18 +27,27 @@ ChartSizes Charts::build(const Weights& weights, const Logits& logits, double th
   const crf::Moves unscored(*scheme_, nullptr, nullptr);
   require(logits.values.size(1) == moves.tags(), "logits for the scheme's tags");
   const size_t count = logits.sequences.size();
-  std::vector<crf::Chart> built(count);
-  ChartSizes sizes{std::vector<double>(count), std::vector<int32_t>(count)};
-  at::parallel_for(0, static_cast<int64_t>(count), 1, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      const crf::Chain chain = logits.chain(i, i + 1, temperature_);
-      built[i] = crf::build_chart(moves, chain, threshold);
-      sizes.log_paths[i] = crf::log_path_count(unscored, chain, built[i]);
-      sizes.pairs[i] = static_cast<int32_t>(built[i].edges.size() - built[i].into(0).size());
-    }
-  });
+  std::vector<crf::Chain> chains;
+  for (size_t i = 0; i < count; ++i) chains.push_back(logits.chain(i, i + 1, temperature_));
+  std::vector<gpu::BuiltChart> built(count);
+  resident_.forget(logits.sequences);
+  if (ops::on_gpu(weights.device)) {
+    built = gpu::build_charts(crf_on(weights.device), moves, chains, threshold, logits.sequences, resident_);
+  } else {
+    at::parallel_for(0, static_cast<int64_t>(count), 1, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        built[i].chart = crf::build_chart(moves, chains[i], threshold);
+        built[i].log_paths = crf::log_path_count(unscored, chains[i], built[i].chart);
+      }
+    });
+  }
   charts_.resize(std::max<size_t>(charts_.size(), logits.corpus->size()));
-  for (size_t i = 0; i < count; ++i) charts_[logits.sequences[i]] = std::move(built[i]);
+  ChartSizes sizes;
+  for (size_t i = 0; i < count; ++i) {
+    const crf::Chart& chart = charts_[logits.sequences[i]] = std::move(built[i].chart);
+    sizes.log_paths.push_back(built[i].log_paths);
+    sizes.pairs.push_back(static_cast<int32_t>(chart.edges.size() - chart.into(0).size()));
+  }
   return sizes;
 }
 
@@ -46,6 +56,7 @@ void Charts::constrain(const Corpus& corpus, std::span<const int32_t> sequences,
   corpus.check(sequences);
   const crf::Moves unscored(*scheme_, nullptr, nullptr);
   charts_.resize(std::max<size_t>(charts_.size(), corpus.size()));
+  resident_.forget(sequences);
   size_t first = 0;
   for (const int32_t sequence : sequences) {
     const crf::Chain chain = shape_of(corpus, sequence);
@@ -106,6 +117,33 @@ void Charts::add(const Weights& weights, const Batch& batch, const at::Tensor& l
     sums.gradients.transitions.add_(move_gradient.narrow(0, 0, tags));
     sums.gradients.start.add_(move_gradient[tags]);
   }
+}
+
+const gpu::Crf& Charts::crf_on(at::Device device) {
+  return crfs_.try_emplace(device.index(), *scheme_, device).first->second;
+}
+
+void Charts::stage(const Weights& weights, const Batch& batch, at::Tensor& data) {
+  require(scheme_->tags == weights.architecture.labels, "a scheme with the model's tags");
+  for (const int32_t sequence : batch.sequences) {
+    require(of(sequence).length() == shape_of(batch.corpus, sequence).length,
+            "a chart as long as its sentence");
+  }
+  const int64_t words = crf_on(weights.device).words();
+  if (!data.defined()) data = gpu::scratch(weights.device, {batch.units() * words}, at::kInt);
+  const auto write = [&](int32_t sequence, std::vector<int32_t>& out) {
+    gpu::write_chart(of(sequence), scheme_->tags, out);
+  };
+  resident_.gather(batch.sequences, write, data);
+}
+
+void Charts::add_staged(const Weights& weights, const Batch& batch, const at::Tensor& logits,
+                        const Staged& staged, const LossSums& sums) const {
+  const gpu::Crf& crf = crfs_.at(weights.device.index());
+  crf.add_chart_loss(crf.score(weights.transitions, weights.start),
+                     {gpu::unit_starts(batch), gpu::cuts(batch), logits, 1 / temperature_}, staged.data,
+                     staged.weight,
+                     {sums.losses, sums.logit_gradient, sums.gradients.transitions, sums.gradients.start});
 }
 
 }  // namespace acclimate

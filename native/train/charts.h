@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "crf/constraints.h"
+#include "gpu/chains.h"
 #include "infer/logits.h"
 #include "train/loss_term.h"
 
@@ -15,7 +17,6 @@ struct ChartSizes {
 };
 
 // A chart for each sequence of a corpus, and the loss under them: log Z(all paths) − log Z(the chart's).
-// The scans run on the host, whatever the model's device.
 class Charts final : public LossTerm {
  public:
   Charts(std::shared_ptr<const crf::Scheme> scheme, double temperature)
@@ -32,13 +33,19 @@ class Charts final : public LossTerm {
 
   void add(const Weights& weights, const Batch& batch, const at::Tensor& logits, double weight,
            const LossSums& sums) const override;
+  void stage(const Weights& weights, const Batch& batch, at::Tensor& data) override;
+  void add_staged(const Weights& weights, const Batch& batch, const at::Tensor& logits, const Staged& staged,
+                  const LossSums& sums) const override;
 
  private:
   const crf::Chart& of(int32_t sequence) const;
+  const gpu::Crf& crf_on(at::Device device);
 
   std::shared_ptr<const crf::Scheme> scheme_;
   double temperature_;
   std::vector<crf::Chart> charts_;
+  std::map<c10::DeviceIndex, gpu::Crf> crfs_;
+  gpu::Resident resident_;
 };
 
 }  // namespace acclimate

@@ -28,6 +28,26 @@ void MeanTeacher::add(const Weights&, const Batch& batch, const at::Tensor& logi
   add_cross_entropy(batch, logits, targets, temperature_, weight, sums);
 }
 
+void MeanTeacher::stage(const Weights&, const Batch& batch, at::Tensor& data) {
+  if (!cache_ || cache_->depth() == 0) return;
+  if (!data.defined()) {
+    data = gpu::scratch(weights_.device, {batch.tokens(), weights_.architecture.hidden}, batch.type);
+  }
+  cache_->fill(weights_, batch, data);
+}
+
+void MeanTeacher::add_staged(const Weights&, const Batch& batch, const at::Tensor& logits,
+                             const Staged& staged, const LossSums& sums) const {
+  Batch quiet = batch;
+  quiet.token_keys.reset();
+  Workspace workspace(weights_.device);
+  const at::Tensor own = staged.data.defined()
+                             ? logits_from(weights_, quiet, staged.data, cache_->depth(), workspace)
+                             : batch_logits(weights_, quiet, nullptr, workspace);
+  const at::Tensor weights = batch.unit_shares.mul(staged.weight).unsqueeze(1);
+  add_cross_entropy(batch, logits, own.div(temperature_).softmax(1).mul_(weights), temperature_, 1, sums);
+}
+
 void MeanTeacher::follow(const FlatBuffer& trained) { average_.values.lerp_(trained.values, 1 - smoothing_); }
 
 }  // namespace acclimate

@@ -67,6 +67,19 @@ void SoftLabels::add(const Weights&, const Batch& batch, const at::Tensor& logit
   add_cross_entropy(batch, logits, targets_.index_select(0, batch.unit_ids), temperature_, weight, sums);
 }
 
+void SoftLabels::stage(const Weights&, const Batch& batch, at::Tensor&) {
+  // An index out of range would cost the process its GPU.
+  require(batch.corpus.first_unit(std::ranges::max(batch.sequences) + 1) <= targets_.size(0),
+          "labels for every sequence");
+}
+
+void SoftLabels::add_staged(const Weights&, const Batch& batch, const at::Tensor& logits,
+                            const Staged& staged, const LossSums& sums) const {
+  const at::Tensor weights = batch.unit_shares.sign().mul_(staged.weight).unsqueeze(1);
+  add_cross_entropy(batch, logits, targets_.index_select(0, batch.unit_ids).mul_(weights), temperature_, 1,
+                    sums);
+}
+
 void add_cross_entropy(const Batch& batch, const at::Tensor& logits, const at::Tensor& targets,
                        double temperature, double weight, const LossSums& sums) {
   const at::Tensor logarithms = logits.div(temperature).log_softmax(1);

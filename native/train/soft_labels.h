@@ -30,6 +30,9 @@ class SoftLabels final : public LossTerm {
 
   void add(const Weights& weights, const Batch& batch, const at::Tensor& logits, double weight,
            const LossSums& sums) const override;
+  void stage(const Weights& weights, const Batch& batch, at::Tensor& data) override;
+  void add_staged(const Weights& weights, const Batch& batch, const at::Tensor& logits, const Staged& staged,
+                  const LossSums& sums) const override;
 
  private:
   void store(const Corpus& corpus, const at::Tensor& targets, at::Device device);

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "core/failure.h"
+#include "gpu/stepper.h"
 #include "infer/logits.h"
 #include "model/encoder.h"
 
@@ -29,6 +30,21 @@ Trainer::Trainer(const Weights& source, std::shared_ptr<const Corpus> corpus,
   require(settings.frozen_depth >= 0 && settings.frozen_depth <= source.architecture.encoder_depth(),
           "a depth within the encoder");
   require(!cache_ || cache_->depth() == settings.frozen_depth, "a cache of the frozen stages");
+  history_.most_tokens = settings.most_tokens;
+  if (ops::on_gpu(source.device)) {
+    stepper_ = std::make_unique<gpu::Stepper>(
+        *student_, optimizer_,
+        gpu::Stepper::Parts{settings_, *corpus_, cache_.get(), gradients_, flat_gradients_, history_});
+  }
+}
+
+Trainer::~Trainer() = default;
+
+History Trainer::drain() {
+  if (stepper_) stepper_->finish();
+  History drained = history_;
+  history_.losses.clear();
+  return drained;
 }
 
 StepResult Trainer::step(std::span<const int32_t> sequences, const std::vector<WeightedTerm>& terms,
@@ -38,12 +54,20 @@ StepResult Trainer::step(std::span<const int32_t> sequences, const std::vector<W
   const std::optional<Noise> noise =
       settings_.dropout ? std::optional(Noise{settings_.seed, steps_}) : std::nullopt;
   StepResult result;
-  flat_gradients_.zero_();
-  for (const std::span<const int32_t> run : corpus_->split(sequences, settings_.most_tokens)) {
-    accumulate(Batch(*student_, *corpus_, run, settings_.precision, noise), terms,
-               1.0 / static_cast<double>(sequences.size()), result);
+  require(ops::on_gpu(student_->device) == (stepper_ != nullptr),
+          "the settings that the trainer was made under");
+  if (stepper_) {
+    stepper_->step(sequences, terms, learning_rate, noise);
+    result.loss = history_.latest_loss;
+  } else {
+    flat_gradients_.zero_();
+    for (const std::span<const int32_t> run : corpus_->split(sequences, settings_.most_tokens)) {
+      accumulate(Batch(*student_, *corpus_, run, settings_.precision, noise), terms,
+                 1.0 / static_cast<double>(sequences.size()), result);
+    }
+    optimizer_.step(flat_gradients_, learning_rate);
+    history_.add(result.loss);
   }
-  optimizer_.step(flat_gradients_, learning_rate);
   for (const WeightedTerm& each : terms) each.term->follow(optimizer_.weights());
   ++steps_;
   result.seconds = seconds_since(start);

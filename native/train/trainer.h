@@ -5,17 +5,22 @@
 
 #include "infer/feature_cache.h"
 #include "train/adamw.h"
+#include "train/history.h"
 #include "train/loss_term.h"
 
 namespace acclimate {
+
+namespace gpu {
+class Stepper;
+}
 
 struct TrainerSettings {
   int frozen_depth = 0;
   int64_t most_tokens = 0;  // in a micro-batch
   bool dropout = true;
   uint32_t seed = 0;
-  ops::Precision precision = ops::Precision::kFp32;
-  // A sequence with a lower loss takes no part in the encoder's backward pass.
+  std::optional<ops::Precision> precision;
+  // A sequence with a lower loss takes no part in the encoder's backward pass. A GPU skips none.
   double negligible_loss = 0;
   AdamSettings adam;
 };
@@ -26,7 +31,7 @@ struct WeightedTerm {
 };
 
 struct StepResult {
-  double loss = 0;  // the mean over the batch's sequences
+  double loss = 0;  // the mean over the batch's sequences; on a GPU, of the latest step that has ended
   double seconds = 0;
   double loss_seconds = 0;     // the part spent in the loss terms
   int64_t skipped_tokens = 0;  // of the sequences whose loss was negligible
@@ -38,10 +43,14 @@ class Trainer {
   // Without a cache, the frozen stages run in every step, with dropout.
   Trainer(const Weights& source, std::shared_ptr<const Corpus> corpus, std::shared_ptr<FeatureCache> cache,
           const TrainerSettings& settings);
+  ~Trainer();
 
   // One optimiser step. How the batch is split into micro-batches changes only the rounding.
   StepResult step(std::span<const int32_t> sequences, const std::vector<WeightedTerm>& terms,
                   double learning_rate);
+
+  // Waits for every step. Its losses are those since the last call.
+  History drain();
 
   const std::shared_ptr<Weights>& student() const { return student_; }
   // Those of the last step.
@@ -59,6 +68,8 @@ class Trainer {
   at::Tensor flat_gradients_;
   AdamW optimizer_;
   uint32_t steps_ = 0;
+  History history_;
+  std::unique_ptr<gpu::Stepper> stepper_;  // on a GPU
 };
 
 }  // namespace acclimate

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { availableParallelism, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { pathWithBuildTools, requireCompiler, usesNinja } from './build-tools.js';
+import { findCuda } from './cuda.js';
 import { libtorch } from './libtorch.js';
 import { root, run, say } from './run.js';
 
@@ -18,7 +19,8 @@ function compilerCount() {
 
 export function buildAddon() {
   requireCompiler();
-  const torch = libtorch();
+  const cuda = findCuda();
+  const torch = cuda?.torch ?? libtorch();
   const PATH = pathWithBuildTools();
   const env = { CMAKE_BUILD_PARALLEL_LEVEL: String(compilerCount()), ...process.env, PATH };
   const program = createRequire(import.meta.url).resolve('cmake-js/bin/cmake-js');
@@ -28,13 +30,16 @@ export function buildAddon() {
   const cmakeJs = (args, failure) => run(process.execPath, [program, ...args, ...options], { env, failure });
 
   // CMake remembers these for good, so a change to any of them needs an empty build folder.
-  const choices = JSON.stringify({ root, torch, compiler: process.env.CXX });
+  const choices = JSON.stringify({ root, torch, compiler: process.env.CXX, nvcc: cuda?.nvcc });
   const record = join(buildFolder, 'configured.json');
   if (!existsSync(record) || readFileSync(record, 'utf8') !== choices) {
-    say(`Building the addon against ${torch}. The first build takes a few minutes.`);
+    say(`Building the addon against ${torch}${cuda?.nvcc ? ', with CUDA' : ''}. The first build takes a few minutes.`);
     rmSync(buildFolder, { recursive: true, force: true });
+    const settings = cuda
+      ? [`ACCLIMATE_CUDA_TORCH=${torch}`, ...(cuda.nvcc ? [`CMAKE_CUDA_COMPILER=${cuda.nvcc}`] : [])]
+      : [`CMAKE_PREFIX_PATH=${join(torch, 'share', 'cmake')}`];
     cmakeJs(
-      ['configure', `--CDCMAKE_PREFIX_PATH=${join(torch, 'share', 'cmake')}`],
+      ['configure', ...settings.map((setting) => `--CD${setting}`)],
       'CMake could not configure the addon. Check that the compiler works, and that libtorch suits this machine.',
     );
     writeFileSync(record, choices);

@@ -9,9 +9,13 @@ interface Findings extends Machine {
   acclimate: string | undefined;
   /** Null if the addon cannot load. */
   engine: Awaited<ReturnType<typeof library.describeEngine>> | null;
+  /** Null if a GPU can be used, or the addon cannot load. */
+  gpuAdvice: string | null;
 }
 
 type Facts = Parameters<typeof facts>[0];
+
+const gibibytes = (bytes: number) => `${(bytes / 2 ** 30).toFixed(0)} GiB`;
 
 function engineFacts(engine: Findings['engine']): Facts {
   if (!engine) return [['addon', 'cannot load']];
@@ -19,7 +23,19 @@ function engineFacts(engine: Findings['engine']): Facts {
     ['addon', `loads, on libtorch ${engine.torch}`],
     ['vectors', engine.vectors],
     ['threads', String(engine.threads)],
-    ['CUDA devices', String(engine.cudaDevices)],
+    ['CUDA', engine.cuda.version ?? 'not built in'],
+    ...engine.cuda.devices.map(({ name, capability, memoryBytes }, index): Facts[number] => [
+      `cuda:${index}`,
+      `${name}, compute capability ${(capability / 10).toFixed(1)}, ${gibibytes(memoryBytes)}`,
+    ]),
+  ];
+}
+
+function gpuFacts({ gpus, nvcc, gpuAdvice }: Findings): Facts {
+  return [
+    ['nvcc', nvcc ?? 'not found (needed only to build for a GPU)'],
+    ['GPUs, driver', gpus.join('; ') || 'none'],
+    ...(gpuAdvice === null ? [] : [['GPU advice', gpuAdvice] satisfies Facts[number]]),
   ];
 }
 
@@ -39,10 +55,11 @@ function describe(findings: Findings): string {
   return facts([
     ['acclimate', acclimate ?? ''],
     ['Node', node],
-    ['platform', `${platform}, ${cores} cores, ${(memoryBytes / 2 ** 30).toFixed(0)} GiB`],
+    ['platform', `${platform}, ${cores} cores, ${gibibytes(memoryBytes)}`],
     ['Python', python ?? missing],
     ['compiler', compiler ?? missing],
     ...engineFacts(engine),
+    ...gpuFacts(findings),
     ...hubFacts(hub),
   ]);
 }
@@ -50,9 +67,11 @@ function describe(findings: Findings): string {
 async function run(session: Session, version: string | undefined, { json }: DisplayFlags): Promise<void> {
   const { describeMachine } = await import('./machine.js');
   const { describeEngine } = await import('../engine/index.js');
-  const findings: Findings = { acclimate: version, ...(await describeMachine()), engine: null };
+  const { gpuAdvice } = await import('./gpu-advice.js');
+  const findings: Findings = { acclimate: version, ...(await describeMachine()), engine: null, gpuAdvice: null };
   try {
     findings.engine = await describeEngine();
+    findings.gpuAdvice = gpuAdvice(findings, findings.engine.cuda);
   } finally {
     // The rest matters most when the addon cannot load.
     await session.print(findings, json, describe);

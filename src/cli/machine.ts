@@ -4,13 +4,17 @@ import { promisify } from 'node:util';
 import { hubSettings } from '../checkpoint/hub/settings.js';
 import { messageOf } from '../errors.js';
 
-/** The first line of `--version` from the first of these programs that runs, or null. */
-async function versionOf(programs: string[]): Promise<string | null> {
+/** The lines from the first of these programs that runs. */
+async function linesOf(programs: string[], args: string[]): Promise<string[]> {
   for (const program of programs) {
-    const answer = await promisify(execFile)(program, ['--version'], { timeout: 10_000 }).catch(() => null);
-    if (answer) return answer.stdout.split(/\r?\n/)[0];
+    const answer = await promisify(execFile)(program, args, { timeout: 10_000 }).catch(() => null);
+    if (answer) return answer.stdout.split(/\r?\n/).filter(Boolean);
   }
-  return null;
+  return [];
+}
+
+async function versionOf(programs: string[], line = /./): Promise<string | null> {
+  return (await linesOf(programs, ['--version'])).find((text) => line.test(text)) ?? null;
 }
 
 /** People paste this into bug reports, so it holds no token, and no password from the endpoint's address. */
@@ -25,10 +29,12 @@ async function describeHub() {
 
 /** What the set-up and downloads depend on. The programs are those that scripts/setup looks for. */
 export async function describeMachine() {
-  const { PYTHON, CXX } = process.env;
-  const [python, compiler, hub] = await Promise.all([
+  const { PYTHON, CXX, CUDACXX, CUDA_HOME = '/usr/local/cuda' } = process.env;
+  const [python, compiler, nvcc, gpus, hub] = await Promise.all([
     versionOf(PYTHON ? [PYTHON] : ['python3', 'python', 'py']),
     versionOf(CXX ? [CXX] : ['c++', 'g++', 'clang++']),
+    versionOf(CUDACXX ? [CUDACXX] : ['nvcc', `${CUDA_HOME}/bin/nvcc`], /release/),
+    linesOf(['nvidia-smi'], ['--query-gpu=name,driver_version', '--format=csv,noheader']),
     describeHub(),
   ]);
   return {
@@ -38,6 +44,8 @@ export async function describeMachine() {
     memoryBytes: totalmem(),
     python,
     compiler,
+    nvcc,
+    gpus,
     hub,
   };
 }

@@ -12,8 +12,20 @@ export interface Handle<Kind extends string = string> {
 }
 
 export const PRECISIONS = ['fp32', 'bf16', 'int8'] as const;
-/** What the layers' matrix products round their operands to. */
+/**
+ * What the layers' matrix products round their operands to. On a GPU, none or any but fp32 means 16 bits:
+ * bf16, or fp16 where the device lacks that.
+ */
 export type Precision = (typeof PRECISIONS)[number];
+
+export interface CudaFacts {
+  /** Of the toolkit that built the addon. Absent if it was built without CUDA. */
+  version?: string;
+  /** CUDA's reason for finding no device. */
+  problem?: string;
+  /** A capability of 7.5 is 75. */
+  devices: { name: string; capability: number; memoryBytes: number }[];
+}
 
 export interface EngineFacts {
   torch: string;
@@ -21,7 +33,7 @@ export interface EngineFacts {
   /** For each precision that this processor has kernels for, their name. */
   matrixKernels: Partial<Record<Precision, string>>;
   threads: number;
-  cudaDevices: number;
+  cuda: CudaFacts;
 }
 
 /** One term of a step's loss. */
@@ -30,13 +42,26 @@ export type Term = { weight: number } & (
 );
 
 export interface StepResult {
-  /** The mean over the step's sequences. */
+  /** The mean over the step's sequences. A GPU is not waited for: this is its latest step that has ended. */
   loss: number;
   seconds: number;
   /** The part spent in the loss terms. */
   lossSeconds: number;
   /** Of the sequences whose loss was negligible. */
   skippedTokens: number;
+}
+
+/** What a trainer's steps have found. */
+export interface History {
+  /** Of each step since the last `drain`. */
+  losses: Float64Array;
+  /** In a micro-batch: fewer than asked for if a GPU ran out of memory. */
+  mostTokens: number;
+  /** So far: the steps that were skipped since an fp16 gradient overflowed. */
+  overflows: number;
+  /** So far: the graphs that were captured, and the micro-batches that replayed one. */
+  captures: number;
+  replays: number;
 }
 
 interface OfModel {
@@ -185,6 +210,8 @@ export interface Commands {
     terms: Term[];
     learningRate: number;
   }) => StepResult;
+  /** Waits for every step. On a GPU, NOT_FINITE comes from here or from a later step. */
+  drain: (given: { trainer: Handle<'trainer'> }) => History;
 
   /** For tests: every quantity of the CRF on `logits`, under the chart of `sourceLogits`. */
   inspectCrf: (
@@ -194,8 +221,18 @@ export interface Commands {
       threshold: number;
       cutBefore?: boolean;
       cutAfter?: boolean;
+      device?: string;
     },
   ) => Record<string, Float64Array>;
+  /** A GPU's chart loss and gradient, on chains of `length` units under their own charts. */
+  timeCrf: (given: {
+    scheme: Handle<'scheme'>;
+    device: string;
+    logits: Float32Array;
+    length: number;
+    threshold: number;
+    repeats: number;
+  }) => { loss: number; seconds: number; peakBytes: number };
   /** For tests: left · right, plus nothing (`project`), the first row of `start` (`linear`) or all of it. */
   inspectMatmul: (
     given: Record<'left' | 'right' | 'start', Float32Array> & {
@@ -211,6 +248,20 @@ export type Result<Name extends keyof Commands> = ReturnType<Commands[Name]>;
 /** The commands that make an object. */
 export type Maker = { [Name in keyof Commands]: Result<Name> extends Handle ? Name : never }[keyof Commands];
 
+/** The GPU that the host pretends to be. */
+export interface Emulation {
+  /** 80 by default. Below that there is no bf16. */
+  capability?: number;
+  /** Runs blocks and threads in the opposite order. */
+  backwards?: boolean;
+  /** Captures no graphs. */
+  eager?: boolean;
+  /** The free bytes, from which budgets are taken. */
+  memory?: number;
+  /** Asking for a buffer of more bytes runs out of memory. */
+  largestBuffer?: number;
+}
+
 export interface JobSettings {
   /** By default, one for each core. */
   threads?: number | undefined;
@@ -218,6 +269,8 @@ export interface JobSettings {
   urgent?: boolean;
   /** For tests: runs each fused kernel's plain twin. */
   plain?: boolean;
+  /** For tests: takes the GPU's path on device `cpu`. */
+  emulate?: Emulation | undefined;
 }
 
 export type Addon = {

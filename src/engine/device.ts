@@ -1,20 +1,32 @@
 import { AcclimateError } from '../errors.js';
-import type { EngineFacts } from './commands.js';
+import type { CudaFacts, EngineFacts } from './commands.js';
 import { Session } from './session.js';
 
 export type Device = 'auto' | 'cpu' | 'cuda' | `cuda:${number}`;
+
+/** Compute capability 7.5. */
+export const OLDEST_CAPABILITY = 75;
 
 export function describeEngine(): Promise<EngineFacts> {
   return Session.run({ urgent: true }, (session) => session.call('describe', {}));
 }
 
-/** libtorch's name for the device. */
-export async function resolveDevice(device: Device = 'auto'): Promise<string> {
-  if (device === 'cpu') return device;
-  const { cudaDevices } = await describeEngine();
-  if (device === 'auto') return cudaDevices > 0 ? 'cuda:0' : 'cpu';
-  const index = device === 'cuda' ? 0 : Number(device.slice('cuda:'.length));
-  if (index < cudaDevices) return `cuda:${index}`;
-  const message = `There is no ${device}: the engine sees ${cudaDevices} CUDA device(s). Use device "cpu", or run "acclimate doctor".`;
+/** libtorch's name for the device. `auto` and `cuda` take the first GPU that is new enough. */
+export function chooseDevice(device: Device, { version, devices }: CudaFacts): string {
+  const usable = devices.flatMap(({ capability }, index) =>
+    capability >= OLDEST_CAPABILITY ? [`cuda:${index}`] : [],
+  );
+  if (device === 'auto') return usable.at(0) ?? 'cpu';
+  if (device === 'cuda' && usable.length > 0) return usable[0];
+  if (device === 'cpu' || usable.includes(device)) return device;
+  const cause =
+    version === undefined
+      ? 'the engine was built without CUDA'
+      : `the GPUs of compute capability 7.5 or more are: ${usable.join(', ') || 'none'}`;
+  const message = `There is no ${device}: ${cause}. Use device "cpu", or run "acclimate doctor".`;
   throw new AcclimateError('DEVICE_UNAVAILABLE', message);
+}
+
+export async function resolveDevice(device: Device = 'auto'): Promise<string> {
+  return device === 'cpu' ? device : chooseDevice(device, (await describeEngine()).cuda);
 }

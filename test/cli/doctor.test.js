@@ -1,6 +1,7 @@
 import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { gpuAdvice } from '../../dist/cli/gpu-advice.js';
 import { acclimate, failure, workspace } from './run.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -17,6 +18,25 @@ test('shows the engine and the hub settings, but no secret', async () => {
     hub: { cache: folder, endpoint: 'http://localhost/hub/', hasToken: true, offline: true },
   });
   expect(plain.stdout + json.stdout).not.toContain('secret');
+});
+
+const card = (capability) => ({ name: 'Card', capability, memoryBytes: 2 ** 34 });
+const seen = { gpus: ['Card, 580.1'], nvcc: 'release 13.0' };
+
+test.each([
+  [{ gpus: [], nvcc: null }, { devices: [] }, /lists no GPU.*driver/],
+  [{ ...seen, nvcc: null }, { devices: [] }, /without CUDA.*PyTorch.*toolkit.*setup/],
+  [seen, { devices: [] }, /without CUDA.*PyTorch.*for nvcc's CUDA version.*setup/],
+  [seen, { version: '13.0', problem: 'driver too old', devices: [] }, /driver too old.*supports CUDA 13.0/],
+  [seen, { version: '13.0', devices: [card(70)] }, /older than compute capability 7.5/],
+])('says what keeps the GPU from being used (%#)', (machine, cuda, advice) => {
+  expect(gpuAdvice(machine, cuda)).toMatch(advice);
+});
+
+test('gives advice exactly when no GPU can be used', async () => {
+  expect(gpuAdvice(seen, { version: '13.0', devices: [card(70), card(75)] })).toBeNull();
+  const { stdout } = await acclimate(['doctor'], { env: { CUDA_VISIBLE_DEVICES: '' } });
+  expect(stdout).toMatch(/^GPU advice +\S/m);
 });
 
 test('without the addon it fails with the remedy, and score still works', async () => {

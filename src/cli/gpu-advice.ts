@@ -1,0 +1,20 @@
+import { fileURLToPath } from 'node:url';
+import type { CudaFacts } from '../engine/commands.js';
+import { OLDEST_CAPABILITY } from '../engine/device.js';
+import type { Machine } from './machine.js';
+
+const SET_UP = `node "${fileURLToPath(new URL('../../scripts/setup/index.js', import.meta.url))}"`;
+
+/** What stands between this machine and its GPU, and what to do about it. Null if nothing does. */
+export function gpuAdvice({ gpus, nvcc }: Pick<Machine, 'gpus' | 'nvcc'>, cuda: CudaFacts): string | null {
+  if (cuda.devices.some(({ capability }) => capability >= OLDEST_CAPABILITY)) return null;
+  if (cuda.devices.length > 0) return 'These GPUs are older than compute capability 7.5, so the CPU is used.';
+  if (gpus.length === 0) return "nvidia-smi lists no GPU, so the CPU is used. If there is one, install NVIDIA's driver.";
+  if (cuda.version !== undefined) {
+    const problem = cuda.problem ?? 'no device';
+    return `CUDA says: ${problem}. Check CUDA_VISIBLE_DEVICES, and that the driver supports CUDA ${cuda.version}.`;
+  }
+  const torch = 'a CUDA build of PyTorch 2.11 to 2.14';
+  const needs = nvcc ? `${torch} for nvcc's CUDA version` : `${torch} and the CUDA toolkit of its version`;
+  return `The addon was built without CUDA. On Linux, install ${needs}, then run: ${SET_UP}`;
+}

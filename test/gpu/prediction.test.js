@@ -1,0 +1,70 @@
+import { CLASSIFIER, distance, emulated, onEachGpu, TAGGER, TWIN, withModel } from './support.js';
+
+function predict(target, architecture, { precision, mostTokens = 100, cacheDepth } = {}) {
+  return withModel(target, architecture, async ({ session, model, corpus, scheme, all }) => {
+    const cache = cacheDepth && (await session.make('createCache', { depth: cacheDepth, bytes: 1e4, precision }));
+    const given = { model, corpus, sequences: all, mostTokens, precision, cache };
+    const logits = await session.make('encode', given);
+    const decoding = { models: [model], logits: [logits], scheme, temperature: 1, decoder: 'viterbi' };
+    return {
+      logits: await session.call('readTensor', { logits }),
+      entities: architecture.pooling === 'none' ? await session.call('decode', decoding) : undefined,
+    };
+  });
+}
+
+const MODELS = [
+  ['a tagger', TAGGER],
+  ['a classifier', CLASSIFIER],
+  ['heads of an odd size, with ReLU', { ...TAGGER, hidden: 20, heads: 4, activation: 'relu' }],
+];
+
+onEachGpu(
+  (target) => {
+    test.each(MODELS)('fp32 logits match the twin for %s', async (_, architecture) => {
+      const { logits } = await predict(TWIN, architecture);
+      for (const cacheDepth of [undefined, 2, 3]) {
+        const actual = await predict(target, architecture, { precision: 'fp32', cacheDepth });
+        expect(distance(actual.logits, logits)).toBeLessThan(1e-5);
+      }
+    });
+
+    test('entities and their probabilities match the twin', async () => {
+      const { scores, ...spans } = (await predict(TWIN, TAGGER)).entities;
+      const { entities } = await predict(target, TAGGER, { precision: 'fp32' });
+      expect(scores.length).toBeGreaterThan(50);
+      expect(entities).toMatchObject(spans);
+      expect(distance(entities.scores, scores)).toBeLessThan(1e-5);
+    });
+  },
+  { withCpu: true },
+);
+
+onEachGpu(
+  (target) => {
+    test.each(MODELS)('logits have 16 bits by default for %s', async (_, architecture) => {
+      const gap = distance((await predict(target, architecture)).logits, (await predict(TWIN, architecture)).logits);
+      expect(gap).toBeLessThan(5 * target.halfEpsilon);
+      expect(gap).toBeGreaterThan(target.halfEpsilon / 5);
+    });
+
+    test('a width that the kernels cannot take is a clear error', async () => {
+      await expect(predict(target, { ...TAGGER, intermediate: 30 })).rejects.toMatchObject({
+        code: 'MODEL_UNSUPPORTED',
+      });
+    });
+  },
+  { withFp16: true },
+);
+
+test('prediction goes on in smaller batches when memory runs out', async () => {
+  const given = { precision: 'fp32', mostTokens: 4096 };
+  // The queries, keys and values of the longest sentence just fit.
+  const largestBuffer = 140 * 3 * TAGGER.hidden * 4;
+  const { logits } = await predict(emulated({ largestBuffer }), TAGGER, given);
+  expect(distance(logits, (await predict(TWIN, TAGGER)).logits)).toBeLessThan(1e-5);
+  await expect(predict(emulated({ largestBuffer: largestBuffer - 1 }), TAGGER, given)).rejects.toMatchObject({
+    code: 'OUT_OF_MEMORY',
+    message: expect.stringContaining('one sentence at a time'),
+  });
+});
