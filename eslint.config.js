@@ -6,6 +6,7 @@ import typescript from 'typescript-eslint';
 /** From the top. A layer imports only those after it, and the files directly in src/, which are the base. */
 const LAYERS = [
   'cli',
+  'bench',
   'index',
   'tasks',
   'methods',

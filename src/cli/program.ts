@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addAdapt } from './adapt.js';
+import { addBench } from './bench.js';
 import { addDoctor } from './doctor.js';
 import { addEvaluate } from './evaluate.js';
 import { addPredict } from './predict.js';
@@ -20,7 +21,7 @@ export function createProgram(session: Session): Command {
     .configureOutput({
       outputError: (message) => session.tell(`OPTION_INVALID: ${message.replace(/^error: /, '').trimEnd()}`),
     });
-  for (const add of [addAdapt, addTrain, addPredict, addEvaluate, addScore, addSweep, addDoctor])
+  for (const add of [addAdapt, addTrain, addPredict, addEvaluate, addScore, addSweep, addBench, addDoctor])
     add(program, session);
   for (const command of program.commands) {
     command.showHelpAfterError(`See: acclimate ${command.name()} --help`);

@@ -1,0 +1,110 @@
+// A tagger with random weights, and random sentences for it.
+import type { Architecture } from '../checkpoint/index.js';
+import {
+  countFrom,
+  type Handle,
+  INFERENCE_TOKENS,
+  type Network,
+  type Precision,
+  type Session,
+} from '../engine/index.js';
+import { buildScheme } from '../pipeline/scheme.js';
+import type { Sequences } from '../pipeline/sequences.js';
+import { Random } from '../random.js';
+import { FIT_DEFAULTS } from '../training/settings.js';
+
+/** `base` is RoBERTa-base's shape. */
+export const SIZES = {
+  base: { vocabulary: 50_265, hidden: 768, intermediate: 3072, layers: 12, heads: 12 },
+  tiny: { vocabulary: 1000, hidden: 64, intermediate: 128, layers: 2, heads: 1 },
+};
+export type Size = keyof typeof SIZES;
+
+/** 65, as the time task has. */
+const TAGS = ['O', ...Array.from({ length: 32 }, (_, type) => [`B-T${type}`, `I-T${type}`]).flat()];
+
+export interface Subject {
+  architecture: Architecture;
+  model: Handle<'model'>;
+  network: Network;
+}
+
+export async function randomTagger(session: Session, size: Size, device: string): Promise<Subject> {
+  const architecture: Architecture = {
+    ...SIZES[size],
+    ...{ positions: 514, firstPosition: 2, tokenTypes: 1, labels: TAGS.length },
+    ...{ activation: 'gelu', normEpsilon: 1e-5, pooling: 'none' },
+    dropout: {
+      embeddings: 0.1,
+      attention: 0.1,
+      attentionOutput: 0.1,
+      feedForward: 0.1,
+      pooling: 0,
+      head: 0.1,
+    },
+  };
+  const model = await session.make('loadModel', { architecture, weights: [], device, seed: 0 });
+  const network: Network = {
+    task: 'tagging',
+    members: [{ model, group: 0 }],
+    sharedDepth: 0,
+    scheme: await session.make('createScheme', buildScheme(TAGS, 'bio').tables),
+    // Random logits deviate by 0.02 √hidden. Scaled to deviate by 3, they give charts as sparse as real ones.
+    temperature: (0.02 * Math.sqrt(architecture.hidden)) / 3,
+    precision: undefined,
+  };
+  return { architecture, model, network };
+}
+
+/** Exactly so many tokens, in sentences of about 12 to 40. Every piece is a unit. */
+export function randomSentences({ vocabulary }: Architecture, tokens: number): Sequences {
+  const random = new Random(tokens);
+  const lengths: number[] = [];
+  for (let left = tokens; left > 0; left -= lengths[lengths.length - 1])
+    lengths.push(left < 52 ? left : 12 + random.below(29));
+  return {
+    tokens: Int32Array.from({ length: tokens }, () => random.below(vocabulary)),
+    tokenCounts: Int32Array.from(lengths),
+    unitRows: Int32Array.from(lengths.flatMap((length) => [...countFrom(1, length - 2)])),
+    unitCounts: Int32Array.from(lengths, (length) => length - 2),
+    continues: new Uint8Array(lengths.length),
+  };
+}
+
+/** Of one layer's forward products: Q, K, V and the output; the feed-forward pair; attention's two. */
+export function layerOperations({ hidden, intermediate }: Architecture, { tokenCounts }: Sequences): number {
+  const perToken = 8 * hidden ** 2 + 4 * hidden * intermediate;
+  return tokenCounts.reduce((total, length) => total + length * (perToken + 4 * length * hidden), 0);
+}
+
+export const frozenLayers = ({ layers }: Architecture) => layers / 2;
+
+/** PTST's step on all of the sentences, with its defaults: the lower half of the layers is frozen and cached. */
+export async function prepareTraining(session: Session, subject: Subject, given: Sequences) {
+  const { architecture, model, network } = subject;
+  const corpus = await session.make('createCorpus', {});
+  await session.call('extendCorpus', { corpus, sequences: given });
+  const sequences = countFrom(0, given.tokenCounts.length);
+  const depth = 1 + frozenLayers(architecture);
+  const cache = await session.make('createCache', { depth, bytes: 2 ** 30 });
+  const source = { model, corpus, cache };
+  const logits = await session.make('encode', { ...source, sequences, mostTokens: INFERENCE_TOKENS });
+  const charts = await session.make('createCharts', network);
+  await session.call('buildCharts', { model, charts, logits, threshold: 0.95 });
+
+  return async (owner: Session, precision: Precision) => {
+    const trainer = await owner.make('createTrainer', {
+      ...{ ...source, frozenDepth: depth, mostTokens: FIT_DEFAULTS.microBatchTokens, dropout: true, seed: 0 },
+      ...{ epsilon: 1e-8, weightDecay: 0, clipNorm: 0, negligibleLoss: 0, precision },
+    });
+    const student = await owner.make('student', { trainer });
+    const terms = [{ charts, weight: 1 }];
+    const step = async () => {
+      const result = await owner.call('step', { trainer, sequences, terms, learningRate: 9e-6 });
+      // Reading a weight waits for the device.
+      await owner.call('readTensor', { model: student, name: 'crf.start' });
+      return result;
+    };
+    return { trainer, step };
+  };
+}
