@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
+import { loadAddon } from '../engine/addon.js';
 import { AcclimateError, messageOf } from '../errors.js';
 import { watchInterrupts } from './interrupts.js';
 import { separateNegativeLabels } from './flags.js';
@@ -25,8 +26,13 @@ process.removeAllListeners('warning').on('warning', ({ message }) => session.war
 // A closed standard error must not end the work.
 process.stderr.on('error', () => undefined);
 
+// A command that computes has libtorch linked on another thread while it imports the library on this one.
+const program = createProgram(session).hook('preAction', (_, { options }) => {
+  if (options.some(({ long }) => long === '--device')) loadAddon().catch(() => undefined);
+});
+
 try {
-  await createProgram(session).parseAsync(separateNegativeLabels(process.argv));
+  await program.parseAsync(separateNegativeLabels(process.argv));
 } catch (error) {
   process.exitCode = reportFailure(error, session);
 }
