@@ -96,6 +96,7 @@ class LoadedModel {
       for await (const row of predictDocuments(state, documents, {
         ...rest,
         total: countCharacters(inputs),
+        live: Symbol.asyncIterator in inputs,
       })) {
         yield withRules(row, state.rules).prediction;
       }

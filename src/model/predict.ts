@@ -1,7 +1,7 @@
 import { nativeBackend } from '../engine/index.js';
 import { emitWarning, pacer } from '../formats/index.js';
 import type { Decoder } from '../pipeline/backend.js';
-import { type Block, readBlocks } from '../pipeline/blocks.js';
+import { type Block, PAUSE, readBlocks } from '../pipeline/blocks.js';
 import { Assembler, type Predicted } from '../pipeline/outputs.js';
 import type { Rules } from '../pipeline/rules.js';
 import { type Control, startStage } from '../progress.js';
@@ -12,6 +12,8 @@ export interface PredictingOptions extends Control {
   decoder?: Decoder | undefined;
   /** The documents' characters, where they are known. */
   total?: number | undefined;
+  /** The documents may be slow to come, so those in hand are answered without waiting for a full block. */
+  live?: boolean | undefined;
   onWarning?: ((message: string) => void) | undefined;
 }
 
@@ -52,6 +54,30 @@ async function* overlapped<Item, Result>(items: AsyncGenerator<Item>, work: (ite
   }
 }
 
+const IDLE_MILLISECONDS = 5;
+
+/**
+ * Adds a pause where the source has been idle and `engineFree` has settled. Until the engine is free, waiting
+ * for a larger block costs nothing.
+ */
+async function* withPauses(documents: AsyncIterable<Document>, engineFree: () => Promise<unknown>) {
+  const source = documents[Symbol.asyncIterator]();
+  try {
+    for (;;) {
+      const coming = source.next();
+      let timer: NodeJS.Timeout | undefined;
+      const idle = new Promise((resolve) => (timer = setTimeout(resolve, IDLE_MILLISECONDS)));
+      const pause = idle.then(engineFree).then(() => PAUSE);
+      if ((await Promise.race([coming, pause]).finally(() => clearTimeout(timer))) === PAUSE) yield PAUSE;
+      const next = await coming;
+      if (next.done) return;
+      yield next.value;
+    }
+  } finally {
+    await source.return?.();
+  }
+}
+
 /** Warns once if only some of a classifier's inputs have a target. */
 function watchTargets(warn: (message: string) => void): (block: Block) => void {
   const seen = new Set<boolean>();
@@ -67,7 +93,7 @@ function watchTargets(warn: (message: string) => void): (block: Block) => void {
 export async function* predictDocuments(
   state: ModelState,
   documents: AsyncIterable<Document> | Iterable<Document>,
-  { decoder = 'viterbi', total, onWarning = emitWarning, ...control }: PredictingOptions,
+  { decoder = 'viterbi', total, live, onWarning = emitWarning, ...control }: PredictingOptions,
 ): AsyncGenerator<Predicted> {
   const backend = nativeBackend(state.network, { threads: state.threads, signal: control.signal });
   const assembler = new Assembler(namesOf(state));
@@ -75,8 +101,14 @@ export async function* predictDocuments(
   const advance = startStage(control, 'predict', total);
   const pace = pacer(control.signal);
   let reached = 0;
-  const blocks = overlapped(readBlocks(documents, state.reader), ({ tokenized }) =>
-    backend(tokenized, decoder),
+  let latest: Promise<unknown> | undefined;
+  const source =
+    live && Symbol.asyncIterator in documents
+      ? withPauses(documents, () => Promise.allSettled([latest]))
+      : documents;
+  const blocks = overlapped(
+    readBlocks(source, state.reader),
+    ({ tokenized }) => (latest = backend(tokenized, decoder)),
   );
   for await (const { item: block, result } of blocks) {
     watch(block);

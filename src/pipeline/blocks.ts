@@ -28,9 +28,12 @@ export interface Block {
   tokenized: Tokenized;
 }
 
-/** Streams documents as tokenised blocks of whole segments. Where blocks end depends on the text alone. */
+/** Among documents, ends the block so far. */
+export const PAUSE = Symbol('pause');
+
+/** Streams documents as tokenised blocks of whole segments. But for pauses, the text alone decides their ends. */
 export async function* readBlocks(
-  documents: AsyncIterable<Document> | Iterable<Document>,
+  documents: AsyncIterable<Document | typeof PAUSE> | Iterable<Document>,
   reader: Reader,
 ): AsyncGenerator<Block> {
   const { tokenizer, maxTokens, units } = reader;
@@ -44,6 +47,10 @@ export async function* readBlocks(
     return { parts: full, tokenized: await tokenizer.tokenize({ segments, units, maxTokens }) };
   };
   for await (const document of documents) {
+    if (document === PAUSE) {
+      if (parts.length > 0) yield await flush();
+      continue;
+    }
     let segments: PlacedSegment[] = [];
     for (const segment of segmentsOf(document, reader)) {
       if (size >= BLOCK_CHARACTERS) {
