@@ -1,0 +1,89 @@
+// What BLCUFIGHT's two systems cost: teacher-student, and both kinds of ensemble.
+import { timed } from '../../dist/bench/timing.js';
+import { adapt, load } from '../../dist/index.js';
+import { withModel } from '../../dist/model/load.js';
+import { askPython } from './python.js';
+import {
+  peersFolder,
+  readTexts,
+  requireAgreement,
+  say,
+  secondsOf,
+  shortSentences,
+  shuffled,
+  tokenize,
+} from './support.js';
+
+const TEACHING = {
+  ...{ threshold: 0.9, smoothing: 0.99, rampUp: 0.3 },
+  ...{ epochs: 2, learningRate: 2e-5, adamEpsilon: 1e-6, batchSize: 16 },
+};
+
+/** @param {import('./support.js').Context} context */
+export async function teacherStudent(context) {
+  const { threads, quick } = context;
+  const model = await load(context.tagger, { device: 'cpu', threads });
+  const { texts, tokens, ...tokenized } = await shortSentences(model, context.documents, quick ? 16 : 96);
+  const layers = await withModel(model, {}, async ({ checkpoint }) => checkpoint.architecture.layers);
+  const settings = { ...TEACHING, frozenLayers: layers >> 1 };
+  const { result, seconds } = await timed(() =>
+    adapt({
+      model,
+      data: texts,
+      method: { name: 'teacher-student', ...settings, sharpen: true, earlyStopping: false },
+    }),
+  );
+  const { taughtShare = NaN, epochs } = result.report;
+  const request = {
+    model: await peersFolder(model, context),
+    ...tokenized,
+    ...settings,
+    threads,
+    seed: 0,
+    temperature: 1,
+  };
+  await Promise.all([model.dispose(), result.model.dispose()]);
+
+  say('teacher-student in PyTorch');
+  const careful = askPython(['scripts/bench/teacher_student.py'], request);
+  requireAgreement('the share of units that are taught', taughtShare, careful.taughtShare, 0.001);
+  const ours = { seconds, taughtShare, losses: epochs.map(({ loss }) => loss) };
+  return { sentences: texts.length, tokens, settings, ours, careful, timesOurs: careful.seconds / seconds };
+}
+
+/** @param {import('./support.js').Context} context */
+export async function prototypeEnsemble({ classifier, instances, threads, quick }) {
+  const source = await load(classifier, { device: 'cpu', threads });
+  const data = shuffled(await readTexts(instances)).slice(0, quick ? 40 : 400);
+  await source.predict(data[0]);
+  const { result, seconds } = await timed(() =>
+    adapt({ model: source, data, method: { name: 'prototypes', ensemble: true } }),
+  );
+  // With one member, the model cuts its inputs as the ensemble does, so its pass is over the same tokens.
+  const { model: single } = await adapt({ model: source, data: data.slice(0, 40), method: 'prototypes' });
+  const { corpus, members } = result.report;
+  requireAgreement('the number of tokens', corpus.tokens, (await tokenize(single, data)).tokens, 0);
+  const pass = await timed(async () => single.predict(data));
+  await Promise.all([source, single, result.model].map((model) => model.dispose()));
+  const size = { instances: data.length, tokens: corpus.tokens, members: members.length };
+  return { ...size, seconds, passSeconds: pass.seconds, passes: seconds / pass.seconds };
+}
+
+/** @param {import('./support.js').Context} context */
+export async function taggerEnsemble({ tagger, documents, threads, quick }) {
+  const source = await load(tagger, { device: 'cpu', threads });
+  const { texts, tokens } = await shortSentences(source, documents, quick ? 20 : 150);
+  const timeMembers = async (/** @type {number} */ count) => {
+    const ensemble = Array.from({ length: count }, (_, seed) => ({ seed }));
+    const { model } = await adapt({
+      model: source,
+      data: texts.slice(0, 8),
+      method: { name: 'ptst', epochs: 1, ensemble },
+    });
+    await model.predict(texts[0]);
+    return secondsOf(3, () => model.predict(texts)).finally(() => model.dispose());
+  };
+  const [one, three] = [await timeMembers(1), await timeMembers(3)];
+  await source.dispose();
+  return { sentences: texts.length, tokens, one, three, ratio: three.median / one.median };
+}

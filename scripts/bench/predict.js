@@ -1,0 +1,120 @@
+// Prediction on whole documents, against transformers and onnxruntime. predict_peers.py describes those.
+import { join } from 'node:path';
+import { estimate, timed } from '../../dist/bench/timing.js';
+import { decodeMembers, encodeMembers, PRECISIONS, Session } from '../../dist/engine/index.js';
+import { writePredictions } from '../../dist/formats/index.js';
+import { load } from '../../dist/index.js';
+import { withModel } from '../../dist/model/load.js';
+import { readBlocks } from '../../dist/pipeline/blocks.js';
+import { Assembler } from '../../dist/pipeline/outputs.js';
+import { argmax } from '../../dist/pipeline/probabilities.js';
+import { askPython, extraPackages } from './python.js';
+import {
+  documentsOf,
+  logitsOf,
+  peersFolder,
+  readTexts,
+  requireAgreement,
+  say,
+  secondsOf,
+  shuffled,
+  tokenize,
+} from './support.js';
+
+const REPEATS = 3;
+
+/** The whole documents that fit in so many characters. @param {string[]} texts @param {number} characters */
+function fitting(texts, characters) {
+  let left = characters;
+  return texts.filter(({ length }) => length <= left && (left -= length) >= 0);
+}
+
+/**
+ * The seconds of each part of prediction but the encoder, run one after another. In predict they overlap with it.
+ * @param {import('./support.js').Model} model @param {string[]} texts @param {string} output
+ */
+function timeOtherParts(model, texts, output) {
+  return withModel(model, {}, async ({ reader, network, scheme, threads }) => {
+    const read = await timed(async () => {
+      const blocks = [];
+      for await (const block of readBlocks(documentsOf(texts), reader)) blocks.push(block);
+      return blocks;
+    });
+    const assembler = new Assembler(scheme.types);
+    /** @type {import('../../dist/pipeline/outputs.js').Predicted[]} */
+    const rows = [];
+    let decode = 0;
+    for (const block of read.result) {
+      await Session.run({ threads }, async (session) => {
+        const logits = await encodeMembers(session, network, block.tokenized);
+        const work = async () =>
+          rows.push(...assembler.add(block, await decodeMembers(session, network, logits, 'viterbi')));
+        decode += (await timed(work)).seconds;
+      });
+    }
+    async function* written() {
+      yield* rows;
+    }
+    const write = await timed(() =>
+      writePredictions(written(), { format: 'jsonl', output, overwrite: true }),
+    );
+    return { splitAndTokenize: read.seconds, decode, write: write.seconds };
+  });
+}
+
+/** @param {import('./support.js').Context} context */
+export async function predict(context) {
+  const { threads, scratch, quick } = context;
+  const texts = fitting(shuffled(await readTexts(context.documents)), quick ? 3000 : 20_000);
+  if (texts.length === 0)
+    throw new Error('Every document is longer than the sample. Give some shorter ones.');
+  const source = await load(context.tagger, { device: 'cpu', threads });
+  const { blocks, tokens, ...tokenized } = await tokenize(source, texts);
+  const request = {
+    model: await peersFolder(source, context),
+    ...tokenized,
+    threads,
+    scratch,
+    repeats: REPEATS,
+  };
+  const otherParts = await timeOtherParts(source, texts, join(scratch, 'predictions.jsonl'));
+  await source.dispose();
+
+  const runs = [];
+  for (const precision of PRECISIONS) {
+    say(`predicting in ${precision}`);
+    const model = await load(context.tagger, { device: 'cpu', threads, precision });
+    const tags = (await logitsOf(model, blocks)).map((row) => argmax([...row]));
+    runs.push({
+      name: `acclimate ${precision}`,
+      tags,
+      seconds: await secondsOf(REPEATS, () => model.predict(texts)),
+    });
+    await model.dispose();
+  }
+  say('predicting with the peers');
+  const { peers, versions } = askPython(['scripts/bench/predict_peers.py'], request, {
+    PYTHONPATH: extraPackages(),
+  });
+  for (const [name, peer] of Object.entries(peers))
+    runs.push({ name, ...peer, seconds: estimate(peer.seconds) });
+
+  const others = Object.values(otherParts).reduce((total, seconds) => total + seconds);
+  const results = runs.map(({ tags, ...run }) => {
+    const same = peers.transformers.tags.filter(
+      (/** @type {number} */ tag, /** @type {number} */ unit) => tag === tags[unit],
+    );
+    const sameTags = same.length / tags.length;
+    requireAgreement(`the tags of ${run.name}`, sameTags, 1, /bf16|int8/.test(run.name) ? 0.03 : 0.001);
+    const otherShare = run.name.startsWith('acclimate') ? others / run.seconds.median : undefined;
+    return { ...run, tokensPerSecond: tokens / run.seconds.median, sameTags, otherShare };
+  });
+  return {
+    documents: texts.length,
+    sentences: tokenized.sentences.length,
+    tokens,
+    results,
+    otherParts,
+    versions,
+  };
+}

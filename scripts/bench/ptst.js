@@ -1,0 +1,65 @@
+// A whole PTST run, against the paper's recipe, careful PyTorch and the floor. peers.py describes those.
+import { bestMatrixRate } from '../../dist/bench/limit.js';
+import { timed } from '../../dist/bench/timing.js';
+import { Session } from '../../dist/engine/index.js';
+import { adapt, load } from '../../dist/index.js';
+import { withModel } from '../../dist/model/load.js';
+import { askPython } from './python.js';
+import { peersFolder, requireAgreement, say, shortSentences } from './support.js';
+
+const SETTINGS = { temperature: 2.56, threshold: 0.95, learningRate: 9e-6, batchSize: 50, epochs: 5 };
+
+const SHORTCUTS = /** @type {const} */ ({
+  bf16: { trainingPrecision: 'bf16' },
+  int8Frozen: { frozenPrecision: 'int8' },
+  negligibleLoss: { negligibleLoss: 0.05 },
+});
+const VARIANTS = {
+  fp32: {},
+  ...SHORTCUTS,
+  together: { ...SHORTCUTS.bf16, ...SHORTCUTS.int8Frozen, ...SHORTCUTS.negligibleLoss },
+};
+
+/** @param {import('./support.js').Context} context */
+export async function ptst(context) {
+  const { threads, quick } = context;
+  const model = await load(context.tagger, { device: 'cpu', threads });
+  const { texts, tokens, ...tokenized } = await shortSentences(model, context.documents, quick ? 20 : 200);
+  const architecture = await withModel(model, {}, async ({ checkpoint }) => checkpoint.architecture);
+  const settings = { ...SETTINGS, frozenLayers: architecture.layers >> 1 };
+
+  const ours = [];
+  for (const [name, own] of Object.entries(VARIANTS)) {
+    say(`PTST, ${name}`);
+    const { result, seconds } = await timed(() =>
+      adapt({ model, data: texts, method: { name: 'ptst', ...settings, ...own } }),
+    );
+    await result.model.dispose();
+    const { corpus, charts, epochs, seconds: parts } = result.report;
+    requireAgreement('the number of tokens', corpus.tokens, tokens, 0);
+    ours.push({
+      ...{ name, settings: own, seconds, trainSeconds: parts.train, crfShare: parts.loss / parts.train },
+      ...{ medianLog10Paths: charts?.medianLog10Paths ?? NaN, meanPairs: charts?.meanPairs },
+      losses: epochs.map(({ loss }) => loss),
+      skipped: epochs.flatMap(({ skipped }) => skipped ?? []),
+    });
+  }
+
+  const request = { model: await peersFolder(model, context), ...tokenized, ...settings, threads, seed: 0 };
+  await model.dispose();
+  const ownRate = await Session.run({ threads }, (session) =>
+    bestMatrixRate(session, architecture, 'cpu', 'fp32'),
+  );
+  const torch = askPython(['scripts/bench/peers.py', 'floor'], request);
+  const gflops = Math.max(torch.gflops, ownRate / 1e9);
+  const floor = { seconds: (torch.seconds * torch.gflops) / gflops, gflops, atTorchRate: torch };
+
+  const [plain] = ours;
+  const peers = (quick ? ['careful'] : ['careful', 'paper']).map((name) => {
+    say(`PTST in PyTorch, ${name}`);
+    const peer = askPython(['scripts/bench/peers.py', name], request);
+    requireAgreement("the charts' size", plain.medianLog10Paths, peer.medianLog10Paths, 0.01);
+    return { name, ...peer, timesOurs: peer.seconds / plain.seconds };
+  });
+  return { sentences: texts.length, tokens, settings, ours, peers, floor };
+}

@@ -1,0 +1,30 @@
+// One call in a process of its own, so that the peak memory is that call's. scale.js drives it.
+//   node watched-call.js adapt|predict OPTIONS_AS_JSON
+import { adapt, load } from '../../dist/index.js';
+
+const [call, json] = process.argv.slice(2);
+const options = JSON.parse(json);
+
+const started = performance.now();
+let [lastTurn, longestStall] = [started, 0];
+function noteTurn() {
+  longestStall = Math.max(longestStall, performance.now() - lastTurn);
+  lastTurn = performance.now();
+}
+const watch = setInterval(noteTurn, 2);
+
+let corpus;
+if (call === 'adapt') {
+  ({ corpus } = (await adapt(options)).report);
+} else {
+  const { model, data, ...loading } = options;
+  const predictions = (await load(model, loading)).predictStream({ paths: [data] });
+  while (!(await predictions.next()).done);
+}
+noteTurn();
+clearInterval(watch);
+
+// The model is not disposed of, since the process must end by itself all the same.
+const seconds = (performance.now() - started) / 1000;
+const peakMebibytes = process.resourceUsage().maxRSS / 1024;
+console.log(JSON.stringify({ ...corpus, seconds, peakMebibytes, longestStallMilliseconds: longestStall }));
