@@ -20,6 +20,9 @@ const PHRASE_COLUMN = /^(phrases?|words?|terms?|text|patterns?|cues?)$/i;
 const LABEL_COLUMN = /^(labels?|types?|class|tags?|entity)$/i;
 /** How far down a header may stand, under a title. */
 const HEADER_ROWS = 10;
+/** An apostrophe keeps a spreadsheet from taking a cell for a formula. */
+const FORMULA = /^('*[=+\-@＝＋－＠])/;
+const GUARDED = /^'('*[=+\-@＝＋－＠])/;
 
 function readRows(text: string, delimiter: string): Row[] | undefined {
   const rows: Row[] = [];
@@ -44,9 +47,10 @@ function findColumns(rows: Row[]) {
   for (const [index, { cells }] of rows.slice(0, HEADER_ROWS).entries()) {
     const phrase = cells.findIndex((cell) => PHRASE_COLUMN.test(cell));
     const label = cells.findIndex((cell) => LABEL_COLUMN.test(cell));
-    if (phrase >= 0 && label >= 0) return { header: true, phrase, label, body: rows.slice(index + 1) };
+    if (phrase >= 0 && label >= 0)
+      return { header: true, width: cells.length, phrase, label, body: rows.slice(index + 1) };
   }
-  return { header: false, phrase: 0, label: 1, body: rows };
+  return { header: false, width: 2, phrase: 0, label: 1, body: rows };
 }
 
 export async function readWordList(file: string, signal?: AbortSignal): Promise<ListedPhrase[]> {
@@ -64,10 +68,7 @@ export async function readWordList(file: string, signal?: AbortSignal): Promise<
     throw new AcclimateError('INPUT_INVALID', `The list is empty. ${form}`, { file });
 
   return table.body.map(({ cells, line }) => {
-    // An apostrophe keeps a spreadsheet from taking a cell for a formula.
-    const [phrase, label] = [table.phrase, table.label].map((at) =>
-      cells.at(at)?.replace(/^'(?=[=+\-@])/, ''),
-    );
+    const [phrase, label] = [table.phrase, table.label].map((at) => cells.at(at)?.replace(GUARDED, '$1'));
     const origin = { file, line };
     if (!phrase || !label) {
       throw new AcclimateError(
@@ -76,13 +77,15 @@ export async function readWordList(file: string, signal?: AbortSignal): Promise<
         origin,
       );
     }
-    if (!table.header && cells.slice(2).some(Boolean)) {
-      throw new AcclimateError('INPUT_INVALID', `This row has more than two cells. ${form}`, origin);
+    if (cells.slice(table.width).some(Boolean)) {
+      const excess = table.header ? 'more cells than the header' : 'more than two cells';
+      throw new AcclimateError('INPUT_INVALID', `This row has ${excess}. ${form}`, origin);
     }
     return { phrase, label, origin };
   });
 }
 
 export function formatWordList(list: readonly Omit<ListedPhrase, 'origin'>[]): string {
-  return stringify([...list], { header: true, columns: ['phrase', 'label'], escape_formulas: true });
+  const rows = list.map(({ phrase, label }) => [phrase, label].map((cell) => cell.replace(FORMULA, "'$1")));
+  return stringify([['phrase', 'label'], ...rows]);
 }

@@ -58,7 +58,9 @@ function manifestOf({
 }
 
 export function saveModel(state: ModelState, dir: string, { overwrite, signal }: SaveOptions): Promise<void> {
-  const { checkpoint, network, rules, threads } = state;
+  const { checkpoint, network, threads } = state;
+  // A file with no rows would not load.
+  const rules = state.rules?.list.length ? state.rules : undefined;
   const single = manifestOf(state);
   const whole = { ...single, rules: rules && (RULES_FILE as typeof RULES_FILE) };
   const write = (folder: string, model: Handle<'model'>, manifest: typeof single) =>

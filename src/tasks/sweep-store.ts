@@ -1,10 +1,11 @@
 // A sweep's folder: sweep.json says what it is a sweep of, and runs/ has the report of each finished run.
 import { createHash, type Hash } from 'node:crypto';
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { pacer } from '../formats/index.js';
+import { checkModelOutput } from '../model/save.js';
 import type { ModelState } from '../model/state.js';
 import { writeWhole } from '../output.js';
 import type { Document } from '../text/document.js';
@@ -12,6 +13,8 @@ import type { Report } from '../training/report.js';
 
 const FORMAT_VERSION = 1;
 const INDEX = 'sweep.json';
+const RUNS = 'runs';
+export const BEST = 'best';
 
 /** Hashes of all that a run's result depends on, besides its settings and seed. */
 export type Fingerprint = Record<string, string>;
@@ -88,13 +91,19 @@ export class SweepStore {
         `This sweep was run with another ${changed.join(' and ')}. Choose another output, or start again with --overwrite (overwrite: true).`,
       );
     }
+    if (changed.length > 0) {
+      // The earlier winner would otherwise pass for this sweep's.
+      await checkModelOutput(join(folder, BEST), true);
+      for (const name of [BEST, RUNS]) await rm(join(folder, name), { recursive: true, force: true });
+    }
     await store(join(folder, INDEX), { formatVersion: FORMAT_VERSION, fingerprint });
     return new SweepStore(folder, fingerprint);
   }
 
   /** `run` is what tells one run from another. */
-  find(run: unknown): Promise<Report | undefined> {
-    return stored<Report>(this.#fileOf(run));
+  async find(run: unknown): Promise<Report | undefined> {
+    const report = await stored<Partial<Report> | null>(this.#fileOf(run));
+    return report?.epochs ? (report as Report) : undefined;
   }
 
   add(run: unknown, report: Report): Promise<void> {
@@ -102,6 +111,6 @@ export class SweepStore {
   }
 
   #fileOf(run: unknown): string {
-    return join(this.folder, 'runs', `${hashOf([this.fingerprint, run])}.json`);
+    return join(this.folder, RUNS, `${hashOf([this.fingerprint, run])}.json`);
   }
 }

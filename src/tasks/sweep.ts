@@ -20,7 +20,7 @@ import { type AdaptOptions, adaptShape } from './adapt.js';
 import { Call } from './common.js';
 import { type Grid, type Point, pointsOf, type RandomSearch, spaceShape } from './search-space.js';
 import { prepareLabelled, readKnowledge, setUp } from './set-up.js';
-import { hashDocuments, hashModel, hashOf, SweepStore } from './sweep-store.js';
+import { BEST, hashDocuments, hashModel, hashOf, SweepStore } from './sweep-store.js';
 
 export interface SweepOptions<Kind extends Task | undefined = undefined> extends Omit<
   AdaptOptions<Kind>,
@@ -45,6 +45,7 @@ export interface Trial {
 }
 
 export interface SweepResult<Kind extends Task | undefined = undefined> {
+  /** A setting under which training fails is left out, with a warning. */
   trials: Trial[];
   /** The trial with the highest `devF1`, and its model for the first seed. With no dev set, nothing is chosen. */
   best?: Trial;
@@ -77,11 +78,17 @@ function trialOf(settings: Point, reports: Report[]): Trial {
   };
 }
 
+/** A search tries extremes. One that fails must not end it, since going on would only meet it again. */
+function isFaultOfSetting(error: unknown): error is AcclimateError {
+  return error instanceof AcclimateError && ['NOT_FINITE', 'NOTHING_TO_LEARN'].includes(error.code);
+}
+
 /** Runs the trials in order, holding on to the model of the best so far. */
 async function runTrials(
   plans: { point: Point; recipe: Recipe }[],
   seeds: number[],
   store: SweepStore | undefined,
+  warn: (message: string) => void,
   run: (recipe: Recipe, seed: number) => Promise<Outcome>,
 ) {
   const trials: Trial[] = [];
@@ -91,24 +98,34 @@ async function runTrials(
   const freeAllBut = async (kept: ModelState | undefined) => {
     for (const state of held) if (state !== kept && held.delete(state)) await freeState(state);
   };
+  async function runSeeds(recipe: Recipe) {
+    const reports: Report[] = [];
+    let state: ModelState | undefined;
+    for (const seed of seeds) {
+      const key = [recipe.shown?.name, recipe.method.name, recipe.settings, recipe.members, seed];
+      const found = await store?.find(key);
+      const outcome = found ? { report: found, state: undefined } : await run(recipe, seed);
+      if (outcome.state && reports.length === 0) held.add((state = outcome.state));
+      else if (outcome.state) await freeState(outcome.state);
+      if (found) reused++;
+      else await store?.add(key, outcome.report);
+      reports.push(outcome.report);
+    }
+    return { reports, state };
+  }
   try {
-    for (const { point, recipe } of plans) {
-      const reports: Report[] = [];
-      let state: ModelState | undefined;
-      for (const seed of seeds) {
-        const key = [recipe.shown?.name, recipe.method.name, recipe.settings, recipe.members, seed];
-        const found = await store?.find(key);
-        const outcome = found ? { report: found, state: undefined } : await run(recipe, seed);
-        if (outcome.state && reports.length === 0) held.add((state = outcome.state));
-        else if (outcome.state) await freeState(outcome.state);
-        if (found) reused++;
-        else await store?.add(key, outcome.report);
-        reports.push(outcome.report);
+    for (const [index, { point, recipe }] of plans.entries()) {
+      try {
+        const { reports, state } = await runSeeds(recipe);
+        const trial = trialOf(point, reports);
+        trials.push(trial);
+        if (trial.devF1 !== undefined && trial.devF1 > (best?.trial.devF1 ?? -1))
+          best = { trial, recipe, state };
+      } catch (error) {
+        const allFailed = trials.length === 0 && index === plans.length - 1;
+        if (allFailed || !isFaultOfSetting(error)) throw error;
+        warn(`The setting ${JSON.stringify(point)} was left out. ${error.message}`);
       }
-      const trial = trialOf(point, reports);
-      trials.push(trial);
-      if (trial.devF1 !== undefined && trial.devF1 > (best?.trial.devF1 ?? -1))
-        best = { trial, recipe, state };
       await freeAllBut(best?.state);
     }
   } catch (error) {
@@ -160,7 +177,7 @@ export async function sweep<Kind extends Task | undefined = undefined>(
     const { state, best, ...rest } = await Session.run({ threads: source.threads, signal }, (session) => {
       // Settings that read the text alike, and round the frozen stages alike, share one set-up.
       const setups = new Map<string, Setup>();
-      return runTrials(plans, seeds, store, async (recipe, seed) => {
+      return runTrials(plans, seeds, store, call.warn, async (recipe, seed) => {
         const { frozenPrecision, trainingPrecision } = recipe.settings;
         const key = JSON.stringify([
           recipe.method.reading?.(recipe.settings, source.reader),
@@ -176,7 +193,7 @@ export async function sweep<Kind extends Task | undefined = undefined>(
     const result = { ...rest, warnings: [...new Set(call.warnings)] };
     if (!state) return result;
     try {
-      if (output !== undefined) await saveModel(state, join(output, 'best'), { overwrite: true, signal });
+      if (output !== undefined) await saveModel(state, join(output, BEST), { overwrite: true, signal });
     } catch (error) {
       await freeState(state);
       throw error;

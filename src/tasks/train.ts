@@ -5,6 +5,7 @@ import { AcclimateError } from '../errors.js';
 import { type Data, dataSchema, readAll } from '../formats/index.js';
 import { supervised } from '../methods/supervised.js';
 import { withModel } from '../model/load.js';
+import { openRules } from '../model/open.js';
 import { checkModelOutput } from '../model/save.js';
 import { namesOf } from '../model/state.js';
 import { parseOptions } from '../options.js';
@@ -68,7 +69,12 @@ export async function train<Kind extends Task | undefined = undefined>(
   const { added } = prepareGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
   return withModel(
     options.model,
-    { ...options, newHead: headFor(task, added, options.scheme) },
+    // Given rules may name a label that the model has yet to get.
+    {
+      ...options,
+      rules: options.rules === undefined ? undefined : false,
+      newHead: headFor(task, added, options.scheme),
+    },
     async (source) => {
       checkFit(recipe, source);
       const { bare } = source.checkpoint;
@@ -80,7 +86,8 @@ export async function train<Kind extends Task | undefined = undefined>(
       });
       const outcome = await Session.run({ threads: source.threads, signal }, (session) =>
         withGrown(session, source, gold, { units, seed }, async (grown) => {
-          const setup = await setUp(session, call, grown, recipe, gold.documents, held);
+          const rules = options.rules ? await openRules(options.rules, grown, signal) : grown.rules;
+          const setup = await setUp(session, call, { ...grown, rules }, recipe, gold.documents, held);
           return runRecipe({ ...setup, original: bare ? undefined : source }, recipe, seed);
         }),
       );

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { tinyModel } from '../support/models.js';
-import { failure, parseLines, start, workspace } from './run.js';
+import { failure, jsonLines, parseLines, start, workspace } from './run.js';
 
 const tagger = tinyModel('bert-tagger');
 const notes = {
@@ -32,6 +32,18 @@ test('flags win over --config, setting by setting', async () => {
   const report = JSON.parse((await run('adapt', tagger, 'notes', ...flags)).stdout);
   expect(report).toMatchObject({ seed: 7, units: 'pieces', settings: { epochs: 2, temperature: 1.5 } });
   expect(report.epochs).toHaveLength(2);
+});
+
+test('--test compares the source with the result in one line, with and without --rules', async () => {
+  const gold = jsonLines([{ text: 'No rain.', spans: [{ start: 3, end: 7, label: 'PER' }] }]);
+  const { run } = workspace({ ...notes, 'gold.jsonl': gold, 'rules.csv': 'rain,PER\n' });
+  const { stdout } = await run(...call, '--test', 'gold.jsonl', '--rules', 'rules.csv');
+  expect(stdout).toMatch(/^test +F1 [\d.]+ → [\d.]+ \(.*95% interval .*without rules\)/m);
+});
+
+test('--preset paper lies under --set', async () => {
+  const { stdout } = await workspace(notes).run(...call, '--preset', 'paper', '--set', 'epochs=1', '--json');
+  expect(JSON.parse(stdout).settings).toMatchObject({ maxSentenceTokens: 30, epochs: 1, frozenLayers: 1 });
 });
 
 test.each([

@@ -41,6 +41,32 @@ test.each(['viterbi', 'argmax'])('evaluate and score agree with predict under %s
   expect(JSON.parse(evaluated.stdout)).toMatchObject({ f1: 1, documents: 2, byLabel });
 });
 
+test('predict and evaluate take --config, --set over it, and flags over both', async () => {
+  const { run } = workspace({
+    ...notes,
+    'gold.jsonl': jsonLines([{ text: 'rain', spans: [{ start: 0, end: 4, label: 'PER' }] }]),
+    'run.json': JSON.stringify({ units: 'letters', rules: 'absent.csv', decoder: 'argmax' }),
+    'rules.csv': 'rain,PER\n',
+  });
+  const flags = [
+    '--config',
+    'run.json',
+    '--set',
+    'units=words',
+    '--set',
+    'rules=absent.csv',
+    '--rules',
+    'rules.csv',
+  ];
+  const [, { spans }] = parseLines((await run('predict', tagger, 'notes', ...flags)).stdout);
+  expect(spans).toContainEqual({ start: 3, end: 7, label: 'PER', text: 'rain', score: 1 });
+  expect((await run('evaluate', tagger, 'gold.jsonl', ...flags)).stdout).toMatch(/without rules/i);
+  for (const command of ['predict', 'evaluate'])
+    expect(await run(command, tagger, 'gold.jsonl', '--set', 'epochs=2')).toMatchObject(
+      failure('OPTION_INVALID'),
+    );
+});
+
 test('a tagger writes an Anafora folder', async () => {
   const { folder, run } = workspace(notes);
   expect(await run('predict', tagger, 'notes', '--format', 'anafora', '-o', 'out')).toMatchObject({

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { acclimate, failure } from './run.js';
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
-const COMMANDS = ['adapt', 'predict', 'evaluate', 'score', 'bench', 'doctor'];
+const COMMANDS = ['adapt', 'train', 'sweep', 'predict', 'evaluate', 'score', 'bench', 'doctor'];
 
 test('--version is that of the package', async () => {
   const { version } = JSON.parse(read('package.json'));

@@ -63,14 +63,5 @@ def steps(model: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
     return {**result, "weights": packed(student.parameters), "teacher": packed(teacher.parameters)}
 
 
-def prototypes(model: dict[str, Any], sequences: list[Sequence], memory: dict[str, Any]) -> dict[str, Any]:
-    network = Network(**model)
-    outputs, features = torch.cat(network.outputs(sequences)), network.features(sequences)
-    classes, sizes = papers.prototype_labels(
-        outputs, features, memory["share"], memory["most"], memory["filter"]
-    )
-    return {"classes": classes, "sizes": sizes}
-
-
 if __name__ == "__main__":
-    serve(logits, steps, prototypes)
+    serve(logits, steps)

@@ -12,7 +12,7 @@ NEVER = -1e9
 def bio_scores(
     network: Network, logits: Tensor, temperature: float, cut: bool = False
 ) -> tuple[Tensor, Tensor]:
-    """Of the first tag [T], and of each later pair [L − 1, T, T]. After a cut any tag may come first, for free."""
+    """Of the first tag [T], and of each later pair [L − 1, T, T]. After a cut any tag may come first."""
     tags = network.tags
     opens = torch.tensor([not tag.startswith("I-") for tag in tags])
     follows = opens | torch.tensor([[before[2:] == after[2:] for after in tags] for before in tags])
@@ -38,7 +38,7 @@ def likeliest(probabilities: Tensor, threshold: float) -> Tensor:
 
 
 def chart(first: Tensor, pairs: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
-    """Masks for `first` and `pairs`. Marginals are the gradient of log Z, and the best path that of the maximum."""
+    """Masks for both. Marginals are the gradient of log Z, and the best path is that of the maximum."""
     first, pairs = first.detach().requires_grad_(), pairs.detach().requires_grad_()
     chosen = pairs if len(pairs) else first
     marginals = torch.autograd.grad(log_partition(first, pairs), chosen)[0]
