@@ -7,7 +7,16 @@ import { outputOf, root, run, runScript, say, SetupError } from '../setup/run.js
 import { compileTypeScript } from '../setup/typescript.js';
 
 const ARCHIVE = 'out/gpu-carry.tar.xz';
-const UNUSED = ['typescript', 'prettier', 'eslint', '@typescript-eslint', '@types', 'tokenizers*', 'onnx*', 'playwright*'];
+const UNUSED = [
+  'typescript',
+  'prettier',
+  'eslint',
+  '@typescript-eslint',
+  '@types',
+  'tokenizers*',
+  'onnx*',
+  'playwright*',
+];
 
 runScript(() => {
   compileTypeScript();
@@ -18,9 +27,17 @@ runScript(() => {
   mkdirSync(carried, { recursive: true });
   cpSync(torchStruct, join(carried, 'torch_struct'), { recursive: true });
   cpSync(process.execPath, join(carried, 'node'), { dereference: true });
-  const left = [...UNUSED.map((name) => `node_modules/${name}`), 'node_modules/.bin', '*.map', '*.md', '*.d.ts'];
+  const left = [
+    ...UNUSED.map((name) => `node_modules/${name}`),
+    'node_modules/.bin',
+    '*.map',
+    '*.md',
+    '*.d.ts',
+  ];
   const parts = [...left.map((pattern) => `--exclude=${pattern}`), 'out/carried', 'node_modules', 'dist'];
-  run('tar', ['--dereference', '-I', 'xz -3 -T0', '-cf', ARCHIVE, ...parts], { failure: 'tar or xz failed.' });
+  run('tar', ['--dereference', '-I', 'xz -3 -T0', '-cf', ARCHIVE, ...parts], {
+    failure: 'tar or xz failed.',
+  });
   rmSync(carried, { recursive: true });
   say(`Wrote ${ARCHIVE} (${(statSync(join(root, ARCHIVE)).size / 2 ** 20).toFixed(0)} MiB).`);
 });

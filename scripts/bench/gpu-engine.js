@@ -79,7 +79,8 @@ function timePtst(bench) {
       /** @param {number} sequence */
       const place = (sequence) => Math.sin(1e3 * (epoch + 1) * (sequence + 1));
       const order = sequences.slice().sort((a, b) => place(a) - place(b));
-      for (let first = 0; first < order.length; first += batchSize) await step(order.subarray(first, first + batchSize));
+      for (let first = 0; first < order.length; first += batchSize)
+        await step(order.subarray(first, first + batchSize));
     }
     const { losses, captures, replays } = await drain();
     return { loss: losses.reduce((sum, loss) => sum + loss) / losses.length, captures, replays };
@@ -106,7 +107,13 @@ function timePrediction(bench) {
     for (const columns of blocks) {
       await session.nested(async (own) => {
         const { logits } = await encode({ ...bench, session: own }, columns);
-        await own.call('decode', { models: [model], logits: [logits], scheme, temperature: 1, decoder: 'viterbi' });
+        await own.call('decode', {
+          models: [model],
+          logits: [logits],
+          scheme,
+          temperature: 1,
+          decoder: 'viterbi',
+        });
       });
     }
     return { tokens: blocks.reduce((sum, { tokens }) => sum + tokens.length, 0) };
@@ -121,11 +128,23 @@ function timePrediction(bench) {
  */
 export function measureEngine(device, workload, weights) {
   return Session.run({ emulate: device === 'cpu' ? {} : undefined }, async (session) => {
-    const model = await session.make('loadModel', { architecture: workload.architecture, weights, device, seed: 0 });
+    const model = await session.make('loadModel', {
+      architecture: workload.architecture,
+      weights,
+      device,
+      seed: 0,
+    });
     const scheme = await session.make('createScheme', workload.tables);
     const bench = { session, model, scheme, workload };
     const { crfLength: length, threshold } = workload.settings;
-    const crf = { scheme, device, logits: workload.crfLogits, length, threshold, repeats: workload.crfRepeats };
+    const crf = {
+      scheme,
+      device,
+      logits: workload.crfLogits,
+      length,
+      threshold,
+      repeats: workload.crfRepeats,
+    };
     await session.call('timeCrf', crf);
     return {
       crf: await session.call('timeCrf', crf),

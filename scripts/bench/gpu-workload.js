@@ -29,10 +29,16 @@ export function makeWorkload(tiny) {
     return { tokens, rows: [...tokens.keys()].slice(1, -1).filter((row) => row === 1 || uniform() < 0.8) };
   };
   const step = [];
-  for (let tokens = 0, next = sentence(); (tokens += next.tokens.length) <= counts.stepTokens; next = sentence()) {
+  for (
+    let tokens = 0, next = sentence();
+    (tokens += next.tokens.length) <= counts.stepTokens;
+    next = sentence()
+  ) {
     step.push(next);
   }
-  const labels = Array.from({ length: shape.labels }, (_, tag) => (tag ? `${'IB'[tag % 2]}-${(tag - 1) >> 1}` : 'O'));
+  const labels = Array.from({ length: shape.labels }, (_, tag) =>
+    tag ? `${'IB'[tag % 2]}-${(tag - 1) >> 1}` : 'O',
+  );
   const rate = 0.1;
   return {
     ...counts,
@@ -44,13 +50,23 @@ export function makeWorkload(tiny) {
       ...{ positions: 514, firstPosition: 2, tokenTypes: 1, normEpsilon: 1e-5 },
       activation: 'gelu',
       pooling: 'none',
-      dropout: { embeddings: rate, attention: rate, attentionOutput: rate, feedForward: rate, pooling: 0, head: rate },
+      dropout: {
+        embeddings: rate,
+        attention: rate,
+        attentionOutput: rate,
+        feedForward: rate,
+        pooling: 0,
+        head: rate,
+      },
     },
     tables: buildScheme(labels, 'bio').tables,
     step,
     adapted: Array.from({ length: counts.adapted }, sentence),
     predicted: Array.from({ length: counts.predicted }, sentence),
-    crfLogits: Float32Array.from({ length: counts.crfChains * settings.crfLength * shape.labels }, () => 3 * normal()),
+    crfLogits: Float32Array.from(
+      { length: counts.crfChains * settings.crfLength * shape.labels },
+      () => 3 * normal(),
+    ),
   };
 }
 

@@ -66,7 +66,10 @@ function runPeer(task) {
   const { status, stdout } = spawnSync(PYTHON, args, {
     encoding: 'utf8',
     stdio: ['ignore', 'pipe', 2],
-    env: { ...process.env, PYTHONPATH: [PYTHONPATH, join(root, 'out/carried')].filter(Boolean).join(delimiter) },
+    env: {
+      ...process.env,
+      PYTHONPATH: [PYTHONPATH, join(root, 'out/carried')].filter(Boolean).join(delimiter),
+    },
   });
   if (status === 0) return JSON.parse(stdout);
   process.exitCode = 1;
@@ -88,7 +91,8 @@ const request = {
 };
 writeFileSync(join(folder, 'request.json'), JSON.stringify(request));
 const weights = runPeer('weights');
-if (!Array.isArray(weights)) throw new Error('PyTorch could not write the weights. PYTHON chooses the interpreter.');
+if (!Array.isArray(weights))
+  throw new Error('PyTorch could not write the weights. PYTHON chooses the interpreter.');
 const engine = await measureEngine(device, workload, weights);
 save({ engine });
 

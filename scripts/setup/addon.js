@@ -33,7 +33,9 @@ export function buildAddon() {
   const choices = JSON.stringify({ root, torch, compiler: process.env.CXX, nvcc: cuda?.nvcc });
   const record = join(buildFolder, 'configured.json');
   if (!existsSync(record) || readFileSync(record, 'utf8') !== choices) {
-    say(`Building the addon against ${torch}${cuda?.nvcc ? ', with CUDA' : ''}. The first build takes a few minutes.`);
+    say(
+      `Building the addon against ${torch}${cuda?.nvcc ? ', with CUDA' : ''}. The first build takes a few minutes.`,
+    );
     rmSync(buildFolder, { recursive: true, force: true });
     const settings = cuda
       ? [`ACCLIMATE_CUDA_TORCH=${torch}`, ...(cuda.nvcc ? [`CMAKE_CUDA_COMPILER=${cuda.nvcc}`] : [])]

@@ -68,7 +68,12 @@ async function run(session: Session, version: string | undefined, { json }: Disp
   const { describeMachine } = await import('./machine.js');
   const { describeEngine } = await import('../engine/index.js');
   const { gpuAdvice } = await import('./gpu-advice.js');
-  const findings: Findings = { acclimate: version, ...(await describeMachine()), engine: null, gpuAdvice: null };
+  const findings: Findings = {
+    acclimate: version,
+    ...(await describeMachine()),
+    engine: null,
+    gpuAdvice: null,
+  };
   try {
     findings.engine = await describeEngine();
     findings.gpuAdvice = gpuAdvice(findings, findings.engine.cuda);

@@ -9,7 +9,8 @@ const SET_UP = `node "${fileURLToPath(new URL('../../scripts/setup/index.js', im
 export function gpuAdvice({ gpus, nvcc }: Pick<Machine, 'gpus' | 'nvcc'>, cuda: CudaFacts): string | null {
   if (cuda.devices.some(({ capability }) => capability >= OLDEST_CAPABILITY)) return null;
   if (cuda.devices.length > 0) return 'These GPUs are older than compute capability 7.5, so the CPU is used.';
-  if (gpus.length === 0) return "nvidia-smi lists no GPU, so the CPU is used. If there is one, install NVIDIA's driver.";
+  if (gpus.length === 0)
+    return "nvidia-smi lists no GPU, so the CPU is used. If there is one, install NVIDIA's driver.";
   if (cuda.version !== undefined) {
     const problem = cuda.problem ?? 'no device';
     return `CUDA says: ${problem}. Check CUDA_VISIBLE_DEVICES, and that the driver supports CUDA ${cuda.version}.`;

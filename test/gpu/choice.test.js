@@ -5,7 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chooseDevice } from '../../dist/engine/device.js';
 
-const cuda = (...capabilities) => ({ version: '13.0', devices: capabilities.map((capability) => ({ capability })) });
+const cuda = (...capabilities) => ({
+  version: '13.0',
+  devices: capabilities.map((capability) => ({ capability })),
+});
 
 test.each([
   ['auto', { devices: [] }, 'cpu'],
@@ -30,7 +33,8 @@ test.each([
 function search({ gpu = true, nvcc = '13.0', version = '2.11.0+cu130', own = false, env = {} }) {
   const folder = mkdtempSync(join(tmpdir(), 'acclimate-cuda-'));
   const torch = join(folder, 'torch');
-  const program = (name, output) => writeFileSync(join(folder, name), `#!/bin/sh\necho '${output}'`, { mode: 0o755 });
+  const program = (name, output) =>
+    writeFileSync(join(folder, name), `#!/bin/sh\necho '${output}'`, { mode: 0o755 });
   mkdirSync(join(torch, 'lib'), { recursive: true });
   writeFileSync(join(torch, 'version.py'), `__version__ = '${version}'\n`);
   if (version.includes('+cu')) writeFileSync(join(torch, 'lib/libtorch_cuda.so'), '');

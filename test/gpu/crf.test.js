@@ -37,7 +37,9 @@ const CASES = [
 ];
 
 const rows = (values, width) =>
-  Array.from({ length: values.length / width }, (_, row) => [...values.subarray(row * width, (row + 1) * width)]);
+  Array.from({ length: values.length / width }, (_, row) => [
+    ...values.subarray(row * width, (row + 1) * width),
+  ]);
 
 onEachGpu((target) => {
   test.each(CASES)('agrees with the CPU on %s', async (_, given) => {
@@ -46,7 +48,8 @@ onEachGpu((target) => {
     expect(rows(actual.chart, 3).map(String).sort()).toEqual(rows(expected.chart, 3).map(String).sort());
     expected.moveGradient = expected.moveGradient.subarray(0, actual.moveGradient.length);
     const measures = ['logPartition', 'marginals', 'logPaths', 'loss', 'logitGradient', 'moveGradient'];
-    for (const name of measures) expect([name, distance(actual[name], expected[name], 1) < 2e-5]).toEqual([name, true]);
+    for (const name of measures)
+      expect([name, distance(actual[name], expected[name], 1) < 2e-5]).toEqual([name, true]);
     for (const name of ['entities', 'argmaxEntities']) {
       const near = rows(expected[name], 4).map((entity) => entity.with(3, expect.closeTo(entity[3], 4)));
       expect(rows(actual[name], 4)).toEqual(near);

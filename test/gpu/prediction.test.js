@@ -2,7 +2,8 @@ import { CLASSIFIER, distance, emulated, onEachGpu, TAGGER, TWIN, withModel } fr
 
 function predict(target, architecture, { precision, mostTokens = 100, cacheDepth } = {}) {
   return withModel(target, architecture, async ({ session, model, corpus, scheme, all }) => {
-    const cache = cacheDepth && (await session.make('createCache', { depth: cacheDepth, bytes: 1e4, precision }));
+    const cache =
+      cacheDepth && (await session.make('createCache', { depth: cacheDepth, bytes: 1e4, precision }));
     const given = { model, corpus, sequences: all, mostTokens, precision, cache };
     const logits = await session.make('encode', given);
     const decoding = { models: [model], logits: [logits], scheme, temperature: 1, decoder: 'viterbi' };
@@ -43,7 +44,10 @@ onEachGpu(
 onEachGpu(
   (target) => {
     test.each(MODELS)('logits have 16 bits by default for %s', async (_, architecture) => {
-      const gap = distance((await predict(target, architecture)).logits, (await predict(TWIN, architecture)).logits);
+      const gap = distance(
+        (await predict(target, architecture)).logits,
+        (await predict(TWIN, architecture)).logits,
+      );
       expect(gap).toBeLessThan(5 * target.halfEpsilon);
       expect(gap).toBeGreaterThan(target.halfEpsilon / 5);
     });

@@ -12,7 +12,9 @@ onEachGpu((target) => {
       for (let index = 0; index < 3 * BATCHES.length; index++) given.push((await step(index)).loss);
       const { losses, captures, replays } = await session.call('drain', { trainer });
       expect(losses).toHaveLength(given.length);
-      given.forEach((loss, index) => expect([...losses.subarray(Math.max(0, index - 5), index + 1)]).toContain(loss));
+      given.forEach((loss, index) =>
+        expect([...losses.subarray(Math.max(0, index - 5), index + 1)]).toContain(loss),
+      );
       expect({ captures, replays }).toEqual({ captures: 2, replays: given.length - 4 });
       expect((await session.call('drain', { trainer })).losses).toHaveLength(0);
     }));

@@ -20,10 +20,12 @@ export function onEachGpu(body, { withCpu = false, withFp16 = false } = {}) {
   if (withCpu) describe('on the CPU', () => body(CPU));
   describe('on an emulated GPU', () => body({ ...emulated(), halfEpsilon: bf16 }));
   if (withFp16) {
-    describe('on an emulated GPU without bf16', () => body({ ...emulated({ capability: 75 }), halfEpsilon: fp16 }));
+    describe('on an emulated GPU without bf16', () =>
+      body({ ...emulated({ capability: 75 }), halfEpsilon: fp16 }));
   }
   if (card) {
-    describe(`on ${card.name}`, () => body({ device, job: {}, halfEpsilon: card.capability < 80 ? fp16 : bf16 }));
+    describe(`on ${card.name}`, () =>
+      body({ device, job: {}, halfEpsilon: card.capability < 80 ? fp16 : bf16 }));
   } else {
     describe.skip('on a real GPU (skipped: there is none)', () => body({}));
   }
@@ -78,7 +80,8 @@ export function parametersOf({ vocabulary, positions, hidden, intermediate, laye
     'embeddings.position': [positions, hidden],
     'embeddings.type': [1, hidden],
   };
-  const affine = (name, ...shape) => Object.assign(shapes, { [`${name}.weight`]: shape, [`${name}.bias`]: [shape[0]] });
+  const affine = (name, ...shape) =>
+    Object.assign(shapes, { [`${name}.weight`]: shape, [`${name}.bias`]: [shape[0]] });
   affine('embeddings.norm', hidden);
   for (let layer = 0; layer < layers; layer++) {
     affine(`layers.${layer}.qkv`, 3 * hidden, hidden);
@@ -101,7 +104,13 @@ async function loadRandomModel(session, architecture, device) {
   const values = [];
   const weights = Object.entries(parametersOf(architecture)).map(([name, shape]) => {
     const [rows, columns] = shape;
-    const tensor = { file, offset: 4 * values.length, dtype: 'f32', shape, strides: columns ? [columns, 1] : [1] };
+    const tensor = {
+      file,
+      offset: 4 * values.length,
+      dtype: 'f32',
+      shape,
+      strides: columns ? [columns, 1] : [1],
+    };
     const [mean, spread] = [name.endsWith('norm.weight') ? 1 : 0, columns ? 2 / Math.sqrt(columns) : 0.2];
     for (let index = 0; index < rows * (columns ?? 1); index++) values.push(mean + spread * random());
     return { name, tensor };
@@ -142,6 +151,13 @@ export function withModel({ device, job }, architecture, work) {
     const corpus = await session.make('createCorpus', {});
     await session.call('extendCorpus', { corpus, sequences: columns });
     const scheme = await session.make('createScheme', schemeOf(2));
-    return work({ session, model, corpus, scheme, columns, all: Int32Array.from(columns.tokenCounts.keys()) });
+    return work({
+      session,
+      model,
+      corpus,
+      scheme,
+      columns,
+      all: Int32Array.from(columns.tokenCounts.keys()),
+    });
   });
 }

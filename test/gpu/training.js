@@ -12,7 +12,13 @@ export const BATCHES = [
 ];
 
 async function makeTerms({ session, model, corpus, scheme, all }, { terms, frozenDepth }, cache) {
-  const logits = await session.make('encode', { model, corpus, sequences: all, mostTokens: 500, precision: 'fp32' });
+  const logits = await session.make('encode', {
+    model,
+    corpus,
+    sequences: all,
+    mostTokens: 500,
+    precision: 'fp32',
+  });
   const makers = {
     async charts() {
       const charts = await session.make('createCharts', { scheme, temperature: 1.5 });
@@ -24,7 +30,8 @@ async function makeTerms({ session, model, corpus, scheme, all }, { terms, froze
       const teaching = { temperature: 2, sharpen: true, hard: true, threshold: 0.4 };
       return session.make('createSoftLabels', { model, logits: [logits], ...teaching });
     },
-    teacher: () => session.make('createMeanTeacher', { model, frozenDepth, cache, smoothing: 0.5, temperature: 1.2 }),
+    teacher: () =>
+      session.make('createMeanTeacher', { model, frozenDepth, cache, smoothing: 0.5, temperature: 1.2 }),
   };
   const made = [];
   for (const kind of terms) made.push({ [kind]: await makers[kind]() });
@@ -37,7 +44,8 @@ export function withTrainer(target, given, work) {
   const { architecture, frozenDepth, precision, cacheBytes } = plan;
   return withModel(target, architecture, async (loaded) => {
     const { session, model, corpus } = loaded;
-    const cache = cacheBytes && (await session.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision }));
+    const cache =
+      cacheBytes && (await session.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision }));
     const trainer = await session.make('createTrainer', {
       ...{ model, corpus, cache, frozenDepth, precision, mostTokens: 4096, dropout: true, seed: 7 },
       // A large epsilon keeps Adam from magnifying the rounding of gradients that should be 0.
@@ -57,7 +65,9 @@ export function withTrainer(target, given, work) {
       ({ embeddings: 0, layers: Number(name.split('.')[1]) + 1 })[name.split('.')[0]] ?? Infinity;
     const trained = Object.keys(parametersOf(architecture)).filter((name) => stageOf(name) >= frozenDepth);
     const read = async (which) =>
-      Object.fromEntries(await Promise.all(trained.map(async (n) => [n, await session.call('readTensor', which(n))])));
+      Object.fromEntries(
+        await Promise.all(trained.map(async (n) => [n, await session.call('readTensor', which(n))])),
+      );
     const weights = () => read((name) => ({ model: student, name }));
     const outcome = async () => ({
       history: await session.call('drain', { trainer }),

@@ -6,10 +6,19 @@ const PLANS = [
   ['charts, over cached layers', { frozenDepth: 2, cacheBytes: 1e6 }],
   ['charts, in micro-batches, clipped', { frozenDepth: 1, trainer: { mostTokens: 40, clipNorm: 0.5 } }],
   ['soft labels and a mean teacher', { terms: ['labels', 'teacher'], frozenDepth: 1 }],
-  ['every term, over a cache that fills', { terms: ['teacher', 'charts', 'labels'], frozenDepth: 2, cacheBytes: 8e3 }],
+  [
+    'every term, over a cache that fills',
+    { terms: ['teacher', 'charts', 'labels'], frozenDepth: 2, cacheBytes: 8e3 },
+  ],
   ['a classifier', { architecture: CLASSIFIER, terms: ['labels', 'teacher'] }],
-  ["a classifier's head", { architecture: CLASSIFIER, terms: ['labels', 'teacher'], frozenDepth: 3, cacheBytes: 1e6 }],
-  ['heads of an odd size, with ReLU', { architecture: { ...TAGGER, hidden: 20, heads: 4, activation: 'relu' } }],
+  [
+    "a classifier's head",
+    { architecture: CLASSIFIER, terms: ['labels', 'teacher'], frozenDepth: 3, cacheBytes: 1e6 },
+  ],
+  [
+    'heads of an odd size, with ReLU',
+    { architecture: { ...TAGGER, hidden: 20, heads: 4, activation: 'relu' } },
+  ],
 ];
 
 function expectClose(actual, expected, tolerance) {
@@ -37,8 +46,17 @@ onEachGpu(
           const { session, corpus, columns, all, terms, step } = given;
           for (const index of [0, 2, 4]) await step(index);
           const kinds = Int32Array.from(columns.unitRows, (_, unit) => (unit % 3 ? -1 : 0));
-          const constraints = { sets: Uint8Array.of(1, 1, 0, 0, 0), kinds, joins: Int8Array.from(kinds).fill(-1) };
-          await session.call('constrainCharts', { charts: terms[0].charts, corpus, sequences: all, constraints });
+          const constraints = {
+            sets: Uint8Array.of(1, 1, 0, 0, 0),
+            kinds,
+            joins: Int8Array.from(kinds).fill(-1),
+          };
+          await session.call('constrainCharts', {
+            charts: terms[0].charts,
+            corpus,
+            sequences: all,
+            constraints,
+          });
           await step(6);
           await session.free([terms[1].labels]);
           const classes = Int32Array.from(columns.unitRows, (row) => (row % 4) - 1);
@@ -68,12 +86,22 @@ onEachGpu(
     test.each(PLANS.slice(0, -1))('16-bit steps stay near the twin: %s', async (_, given) => {
       const { architecture = TAGGER } = given;
       // Flash attention draws other masks than the twin.
-      const plan = { ...given, architecture: { ...architecture, dropout: { ...architecture.dropout, attention: 0 } } };
+      const plan = {
+        ...given,
+        architecture: { ...architecture, dropout: { ...architecture.dropout, attention: 0 } },
+      };
       expectClose(await train(target, plan), await train(TWIN, plan), 25 * target.halfEpsilon);
     });
 
     test("a seed decides attention's dropout, also in a replay", async () => {
-      const dropout = { ...TAGGER.dropout, attention: 0.5, attentionOutput: 0, feedForward: 0, head: 0, embeddings: 0 };
+      const dropout = {
+        ...TAGGER.dropout,
+        attention: 0.5,
+        attentionOutput: 0,
+        feedForward: 0,
+        head: 0,
+        embeddings: 0,
+      };
       const plan = { architecture: { ...TAGGER, dropout }, learningRate: 0 };
       const losses = (seed) =>
         withTrainer(target, { ...plan, trainer: { seed } }, async ({ step, outcome }) => {
