@@ -1,10 +1,12 @@
-// The six shifts of the yardstick, each as records that adapt() and evaluate() take.
+// The yardstick's shifts, each as records that adapt() and evaluate() take.
 import { join } from 'node:path';
 import { readAll } from '../../dist/formats/index.js';
 import { withModel } from '../../dist/model/load.js';
 import { sampleDocuments } from '../../dist/training/sample.js';
 
 const NER = { model: 'dslim/bert-base-NER', scoring: { ignore: ['MISC'] } };
+
+export const SIX_SHIFTS = ['food-security', 'clinical', 'twitter', 'wikipedia', 'sec-filings', 'reviews'];
 
 /**
  * @typedef {{ model: string, gold: string, scoring: { ignore?: string[], labelMap?: Record<string, string> } }} Shift
@@ -30,6 +32,13 @@ export function shiftsIn({ data, models }) {
       model: 'distilbert/distilbert-base-uncased-finetuned-sst-2-english',
       gold: join(data, 'sentiment'),
       scoring: { labelMap: { 0: 'NEGATIVE', 1: 'POSITIVE' } },
+    },
+    // Controls: other tweets, and text like the source's own, on which a method should do no harm.
+    'twitter-h': { ...NER, gold: join(data, 'ner/twitter/h.conll') },
+    biomedical: {
+      model: join(models, 'negation-biomedical'),
+      gold: join(data, 'negation/cancer-genetics-dev.tsv'),
+      scoring: {},
     },
   };
 }
