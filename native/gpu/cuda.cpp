@@ -46,7 +46,7 @@ class CudaGraphs final : public Graphs {
     at::cuda::clearCublasWorkspaces();
     {
       // The default stream cannot be captured.
-      const c10::cuda::CUDAStreamGuard on_stream(c10::cuda::getStreamFromPool(false, device_.index()));
+      const c10::cuda::CUDAStreamGuard on_stream(stream_);
       graphs_.push_back(captured(work));
     }
     at::cuda::clearCublasWorkspaces();
@@ -89,6 +89,8 @@ class CudaGraphs final : public Graphs {
   }
 
   c10::Device device_;
+  // One for all captures: the allocator reuses a pool's memory only on the stream that first took it.
+  c10::cuda::CUDAStream stream_ = c10::cuda::getStreamFromPool(false, device_.index());
   at::cuda::MempoolId_t pool_ = at::cuda::graph_pool_handle();
   std::vector<std::unique_ptr<at::cuda::CUDAGraph>> graphs_;
 };
