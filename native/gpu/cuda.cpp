@@ -69,7 +69,7 @@ class CudaGraphs final : public Graphs {
   std::unique_ptr<at::cuda::CUDAGraph> captured(const std::function<void()>& work) const {
     // If its capture cannot begin or end, the graph is leaked: its destructor could then throw, and end the
     // process.
-    auto* graph = new at::cuda::CUDAGraph();
+    auto* graph = new at::cuda::CUDAGraph(/*keep_graph=*/true);
     // Other threads may go on using CUDA, as when the garbage collector frees a model.
     graph->capture_begin(pool_, cudaStreamCaptureModeThreadLocal);
     std::exception_ptr failure;
@@ -85,6 +85,8 @@ class CudaGraphs final : public Graphs {
     }
     std::unique_ptr<at::cuda::CUDAGraph> owned(graph);
     if (failure) std::rethrow_exception(failure);
+    // Apart from capture_end(), since it can run out of memory, and a leaked graph would keep the whole pool.
+    owned->instantiate();
     return owned;
   }
 
