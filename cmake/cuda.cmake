@@ -20,6 +20,9 @@ if(NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
 endif()
 enable_language(CUDA)
+# The kernels inherit the required C++20, whose flag CMake knows for CUDA only from 3.25.2.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 
 list(TRANSFORM CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES APPEND /../lib OUTPUT_VARIABLE toolkit_libraries)
 file(GLOB wheel_libraries "${torch}/../nvidia/cu[0-9]*/lib" "${torch}/../nvidia/cuda_runtime/lib")
@@ -29,7 +32,7 @@ file(GLOB kernels CONFIGURE_DEPENDS native/gpu/kernels/*.cu)
 add_library(kernels STATIC ${kernels})
 set_target_properties(kernels PROPERTIES POSITION_INDEPENDENT_CODE ON CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(kernels PRIVATE native)
-# scripts/lint.js has the same flags. CMake knows C++20 for CUDA only from 3.25.2.
+# scripts/lint.js has the same flags.
 target_compile_options(kernels PRIVATE -std=c++20 --expt-relaxed-constexpr --threads=0)
 
 # libtorch's headers include cuBLAS's. A wheel keeps them beside itself, in one folder or in one for each library.
