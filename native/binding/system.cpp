@@ -61,10 +61,12 @@ Work time_matmul(const Napi::Object& arguments) {
   return [device = fields.text("device"), rows = fields.integer("rows"), depth = fields.integer("depth"),
           columns = fields.integer("columns"), own = fields.has("precision"),
           precision = fields.precision("precision")]() -> Reply {
-    Workspace workspace{at::Device(device)};
-    const at::Tensor left = workspace.take(rows, depth).fill_(0.5);
+    const at::Device where(device);
+    const at::ScalarType type = ops::on_gpu(where) ? gpu::activation_type(where, precision) : at::kFloat;
+    Workspace workspace(where);
+    const at::Tensor left = workspace.take(rows, depth, type).fill_(0.5);
     const at::Tensor right = workspace.take(columns, depth).fill_(0.5);
-    at::Tensor product = workspace.take(rows, columns).zero_();
+    at::Tensor product = workspace.take(rows, columns, type).zero_();
     const ops::Affine layer{right, {}, std::make_shared<ops::Prepared>()};
     const auto multiply = [&] {
       if (own) {
