@@ -57,13 +57,15 @@ export function checkTwins(
     // The lowest weight that trains has all of the backward pass behind its gradient.
     const gradient = `layers.${frozenLayers(subject.architecture)}.value.weight`;
     const startTraining = await prepareTraining(outer, subject, sentences);
+    const { training } = precisions;
+    // In 16 bits a GPU uses flash attention, which draws other dropout masks than the twin.
+    const dropout = training === 'fp32';
     const gradientOf = (plain: boolean, precision: Precision) =>
       Session.run({ ...settings, plain }, async (session) => {
-        const { trainer, step } = await startTraining(session, precision);
+        const { trainer, step } = await startTraining(session, precision, dropout);
         await step();
         return session.call('readTensor', { trainer, gradient });
       });
-    const { training } = precisions;
     const [found, expected] = [await gradientOf(false, training), await gradientOf(true, 'fp32')];
     // The loss's sharp softmax magnifies the logits' rounding.
     return [...checks, compareWithTwin(`gradient, ${training}`, found, expected, 4 * TOLERANCES[training])];

@@ -92,9 +92,9 @@ export async function prepareTraining(session: Session, subject: Subject, given:
   const charts = await session.make('createCharts', network);
   await session.call('buildCharts', { model, charts, logits, threshold: 0.95 });
 
-  return async (owner: Session, precision: Precision) => {
+  return async (owner: Session, precision: Precision, dropout = true) => {
     const trainer = await owner.make('createTrainer', {
-      ...{ ...source, frozenDepth: depth, mostTokens: FIT_DEFAULTS.microBatchTokens, dropout: true, seed: 0 },
+      ...{ ...source, frozenDepth: depth, mostTokens: FIT_DEFAULTS.microBatchTokens, dropout, seed: 0 },
       ...{ epsilon: 1e-8, weightDecay: 0, clipNorm: 0, negligibleLoss: 0, precision },
     });
     const student = await owner.make('student', { trainer });
