@@ -1,5 +1,5 @@
 // The engine's side of gpu.js. Like its peers, it starts from token ids and a loaded model.
-import { countFrom, Session } from '../../dist/engine/index.js';
+import { countFrom, INFERENCE_TOKENS, Session } from '../../dist/engine/index.js';
 
 /** @typedef {import('./gpu-workload.js').Sentence} Sentence */
 /** @template {string} Kind @typedef {import('../../dist/engine/index.js').Handle<Kind>} Handle */
@@ -44,7 +44,7 @@ async function encode({ session, model, workload }, columns, cache) {
   const corpus = await session.make('createCorpus', {});
   await session.call('extendCorpus', { corpus, sequences: columns });
   const sequences = countFrom(0, columns.continues.length);
-  const given = { model, corpus, sequences, cache, mostTokens: workload.stepTokens };
+  const given = { model, corpus, sequences, cache, mostTokens: INFERENCE_TOKENS };
   return { corpus, sequences, logits: await session.make('encode', given) };
 }
 

@@ -233,7 +233,8 @@ def main() -> None:
     else:
         if request["device"] != "cpu":
             torch.cuda.set_device(request["device"])
-        torch.set_default_device(request["device"])
+            # set_default_device would add a Python hook to every call, and so slow a peer bound by launches.
+            torch.set_default_tensor_type(torch.cuda.FloatTensor)
         others = {"crf": time_crf, "matmul": time_matmul}
         result = others[task](request) if task in others else adapt(request, task)
     print(json.dumps(result).replace("NaN", "null").replace("Infinity", "1e999"))
