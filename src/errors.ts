@@ -2,6 +2,8 @@
 export type ErrorCode =
   | 'ABORTED'
   | 'ADDON_UNAVAILABLE'
+  | 'CHECKPOINT_CORRUPT'
+  | 'CHECKPOINT_MISMATCH'
   | 'DEVICE_UNAVAILABLE'
   | 'DOWNLOAD_FAILED'
   | 'EMPTY_CORPUS'
@@ -18,6 +20,7 @@ export type ErrorCode =
   | 'NOT_FINITE'
   | 'NO_GOLD'
   | 'OPTION_INVALID'
+  | 'OUTPUT_BUSY'
   | 'OUTPUT_EXISTS'
   | 'OUT_OF_MEMORY'
   | 'WRITE_FAILED'

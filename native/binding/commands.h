@@ -42,6 +42,14 @@ Work student(const Napi::Object& arguments);
 Work step(const Napi::Object& arguments);
 Work drain(const Napi::Object& arguments);
 
+// checkpoints.cpp
+Work state_of(const Napi::Object& arguments);
+Work measure_state(const Napi::Object& arguments);
+Work save_state(const Napi::Object& arguments);
+Work load_state(const Napi::Object& arguments);
+Work create_logits(const Napi::Object& arguments);
+Work lock_file(const Napi::Object& arguments);
+
 // inspect_crf.cpp
 Work inspect_crf(const Napi::Object& arguments);
 Work time_crf(const Napi::Object& arguments);

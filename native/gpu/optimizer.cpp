@@ -34,6 +34,10 @@ void Optimizer::lend_halves(Weights& weights) const {
   }
 }
 
+void Optimizer::refresh_halves() const {
+  if (halves_.defined()) halves_.copy_(adam_.weights().values.narrow(0, 0, halves_.numel()));
+}
+
 void Optimizer::step(const at::Tensor& gradients, double learning_rate) {
   const at::Device device = gradients.device();
   const AdamSettings& settings = adam_.settings();

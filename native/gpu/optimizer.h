@@ -18,6 +18,10 @@ class Optimizer {
 
   // Points the trained layers of `weights` at 16-bit copies, which each step keeps up to date.
   void lend_halves(Weights& weights) const;
+  // For weights that something other than a step has changed.
+  void refresh_halves() const;
+  // A Progress, which has the loss scale.
+  const at::Tensor& progress() const { return progress_; }
 
   // One float each, on the device. The step's micro-batches multiply their losses by the first, and add them
   // to the second.

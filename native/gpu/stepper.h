@@ -35,6 +35,8 @@ class Stepper {
   // Waits for every step, so that the history is whole.
   void finish();
 
+  const Optimizer& optimizer() const { return optimizer_; }
+
  private:
   struct Bucket {
     Columns columns;

@@ -3,18 +3,17 @@
 #include <ATen/ops/empty.h>
 
 #include <cmath>
-#include <filesystem>
 #include <fstream>
 
 #include "core/failure.h"
 #include "core/interrupt.h"
+#include "core/path.h"
 
 namespace acclimate {
 namespace {
 
 void read_bytes(const TensorLocation& location, const at::Tensor& into) {
-  std::ifstream file(std::filesystem::path(std::u8string(location.file.begin(), location.file.end())),
-                     std::ios::binary);
+  std::ifstream file(path_of(location.file), std::ios::binary);
   file.seekg(location.offset);
   file.read(static_cast<char*>(into.data_ptr()), static_cast<std::streamsize>(into.nbytes()));
   if (!file) {

@@ -1,5 +1,7 @@
 #include "train/trainer.h"
 
+#include <ATen/ops/from_blob.h>
+
 #include <chrono>
 
 #include "core/failure.h"
@@ -45,6 +47,18 @@ History Trainer::drain() {
   History drained = history_;
   history_.losses.clear();
   return drained;
+}
+
+std::vector<at::Tensor> Trainer::state() {
+  const AdamW::State& adam = optimizer_.state();
+  std::vector<at::Tensor> tensors = {optimizer_.weights().values, adam.mean, adam.square, adam.steps,
+                                     at::from_blob(&steps_, {1}, at::kInt)};
+  if (stepper_) tensors.push_back(stepper_->optimizer().progress());
+  return tensors;
+}
+
+void Trainer::after_load() {
+  if (stepper_) stepper_->optimizer().refresh_halves();
 }
 
 StepResult Trainer::step(std::span<const int32_t> sequences, const std::vector<WeightedTerm>& terms,

@@ -52,6 +52,10 @@ class Trainer {
   // Waits for every step. Its losses are those since the last call.
   History drain();
 
+  // All that later steps depend on, as in train/state.h. It lasts as long as the trainer.
+  std::vector<at::Tensor> state();
+  void after_load();
+
   const std::shared_ptr<Weights>& student() const { return student_; }
   // Those of the last step.
   const Weights& gradients() const { return gradients_; }

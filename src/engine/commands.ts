@@ -68,6 +68,10 @@ interface OfModel {
   model: Handle<'model'>;
 }
 
+interface OfState {
+  state: Handle<'state'>;
+}
+
 interface OfSequences {
   corpus: Handle<'corpus'>;
   sequences: Int32Array;
@@ -212,6 +216,24 @@ export interface Commands {
   }) => StepResult;
   /** Waits for every step. On a GPU, NOT_FINITE comes from here or from a later step. */
   drain: (given: { trainer: Handle<'trainer'> }) => History;
+
+  /** The tensors that a checkpoint stores of an object, or of its stages from `from` and before `to`. No copy. */
+  stateOf: (
+    which:
+      | ((OfModel | { teacher: Handle<'teacher'> }) & { from: number; to?: number | undefined })
+      | { trainer: Handle<'trainer'> }
+      | { logits: Handle<'logits'>[] },
+  ) => Handle<'state'>;
+  /** In bytes. */
+  measureState: (given: OfState) => number;
+  /** Gives the checksum. With no file, it does only that. */
+  saveState: (given: OfState & { file?: string }) => string;
+  /** Changes the object in place, and gives the checksum of what was read. */
+  loadState: (given: OfState & { file: string }) => string;
+  /** Zeros, for `loadState` to fill. */
+  createLogits: (given: OfModel & OfSequences) => Handle<'logits'>;
+  /** Held until it is released or the process dies. OUTPUT_BUSY if another holds it. */
+  lockFile: (given: { file: string }) => Handle<'lock'>;
 
   /** For tests: every quantity of the CRF on `logits`, under the chart of `sourceLogits`. */
   inspectCrf: (

@@ -1,0 +1,107 @@
+#include "train/state.h"
+
+#include <bit>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <system_error>
+
+#include "core/failure.h"
+#include "core/interrupt.h"
+#include "core/path.h"
+
+namespace acclimate {
+namespace {
+
+constexpr int64_t kValuesAtATime = 1 << 20;
+
+// Against accidents, not forgery. Each round is one-to-one in the word and in the sum, so a change to one
+// word always shows.
+uint64_t summed(uint64_t sum, const at::Tensor& host) {
+  const auto* bytes = static_cast<const char*>(host.const_data_ptr());
+  const size_t size = host.nbytes();
+  const auto add = [&](size_t at, size_t length) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes + at, length);
+    sum = (std::rotl(sum, 29) ^ word) * 0x9e3779b97f4a7c15 + 1;
+  };
+  for (size_t at = 0; at + 8 <= size; at += 8) add(at, 8);
+  if (size % 8 != 0) add(size - size % 8, size % 8);
+  return sum;
+}
+
+// visit(part) gives the part's values on the host.
+template <typename Visit>
+uint64_t checksum_of(const std::vector<at::Tensor>& tensors, const Visit& visit) {
+  uint64_t sum = 0;
+  for (const at::Tensor& tensor : tensors) {
+    for (int64_t first = 0; first < tensor.numel(); first += kValuesAtATime) {
+      allow_interrupt();
+      sum = summed(sum, visit(tensor.view(-1).slice(0, first, first + kValuesAtATime)));
+    }
+  }
+  return sum;
+}
+
+}  // namespace
+
+int64_t State::bytes() const {
+  int64_t total = 0;
+  for (const at::Tensor& tensor : tensors) total += static_cast<int64_t>(tensor.nbytes());
+  return total;
+}
+
+uint64_t State::save(const std::optional<std::string>& file) const {
+  if (!file) return checksum_of(tensors, [](const at::Tensor& part) { return part.cpu(); });
+  std::ofstream stream(path_of(*file), std::ios::binary);
+  const auto check = [&] {
+    if (!stream) throw Failure("WRITE_FAILED", std::generic_category().message(errno));
+  };
+  check();
+  const uint64_t sum = checksum_of(tensors, [&](const at::Tensor& part) {
+    at::Tensor host = part.cpu();
+    stream.write(static_cast<const char*>(host.const_data_ptr()),
+                 static_cast<std::streamsize>(host.nbytes()));
+    check();
+    return host;
+  });
+  stream.close();
+  check();
+  return sum;
+}
+
+uint64_t State::load(const std::string& file) const {
+  std::ifstream stream(path_of(file), std::ios::binary);
+  const uint64_t sum = checksum_of(tensors, [&](const at::Tensor& part) {
+    at::Tensor host = part.cpu();
+    stream.read(static_cast<char*>(host.data_ptr()), static_cast<std::streamsize>(host.nbytes()));
+    if (!stream) throw Failure("CHECKPOINT_CORRUPT", "The file is missing or cut off.");
+    if (!part.is_cpu()) part.copy_(host);
+    return host;
+  });
+  if (after_load) after_load();
+  return sum;
+}
+
+std::vector<at::Tensor> tensors_of(const Weights& weights, int from, int to) {
+  std::vector<at::Tensor> all;
+  int stage = 0;
+  const auto add_stage = [&](std::initializer_list<at::Tensor> tables,
+                             std::initializer_list<ops::Affine> layers) {
+    if (stage >= from && stage < to) {
+      all.insert(all.end(), tables);
+      for (const ops::Affine& layer : layers) all.insert(all.end(), {layer.weight, layer.bias});
+    }
+    ++stage;
+  };
+  add_stage({weights.word, weights.position, weights.type}, {weights.embedding_norm});
+  for (const LayerWeights& own : weights.layers) {
+    add_stage({},
+              {own.qkv, own.attention_output, own.attention_norm, own.expand, own.contract, own.output_norm});
+  }
+  add_stage({weights.transitions, weights.start}, {weights.dense, weights.output});
+  std::erase_if(all, [](const at::Tensor& tensor) { return !tensor.defined(); });
+  return all;
+}
+
+}  // namespace acclimate
