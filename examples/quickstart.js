@@ -47,23 +47,16 @@ const source = await load(SOURCE, { onProgress });
 if (source.kind !== 'tagger') throw new Error(`${SOURCE} is not a tagger.`);
 
 console.error(`Adapting it to ${messages.length} unlabelled messages.`);
-const { model, report } = await adapt({
-  model: source,
-  task: 'tagging',
-  data: messages,
-  method: 'ptst',
-  onProgress,
-});
+const { model, report } = await adapt({ model: source, task: 'tagging', data: messages, onProgress });
 
 const before = await source.predict(messages);
 const after = await model.predict(messages);
 await Promise.all([source.dispose(), model.dispose()]);
 
-const { corpus, charts, epochs, entities, seconds, warnings } = report;
+const { corpus, decisions, entities, seconds, warnings } = report;
 console.log(`
 Adapted to ${corpus.sentences} sentences (${corpus.tokens} tokens) in ${seconds.total.toFixed(0)} s.
-Tag sequences in the median chart: ${Math.round(10 ** charts.medianLog10Paths)}
-Loss by epoch: ${epochs.map(({ loss }) => loss.toFixed(3)).join(' ')}
+${decisions.join('\n')}
 Entities found: ${entities.source} before, ${entities.adapted} after`);
 for (const [label, counts] of Object.entries(entities.byLabel)) {
   console.log(`  ${label.padEnd(5)} ${counts.source} -> ${counts.adapted}`);

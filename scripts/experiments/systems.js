@@ -57,7 +57,7 @@ export class Systems {
 
   /** The task's other baseline. @param {string} data @param {string} test */
   fineTuned(data, test) {
-    const settings = this.options.set.train;
+    const settings = { trainingPrecision: this.options.precision, ...this.options.set.train };
     return this.#runs(['train', data, test, settings], seedsOf(this.options), async (source, seed) => {
       const { model } = await train({ model: source, data, seed, addLabels: true, ...settings });
       return { scores: [await evaluate({ model, data: test }).finally(() => model.dispose())] };
@@ -72,7 +72,8 @@ export class Systems {
    * @param {string} [rules]
    */
   adapted(varied, paths, golds, rules) {
-    const method = { preset: /** @type {const} */ ('paper'), ...this.options.set[varied.name], ...varied };
+    const { set, precision: trainingPrecision } = this.options;
+    const method = { preset: /** @type {const} */ ('paper'), trainingPrecision, ...set[varied.name], ...varied };
     return this.#runs([method, paths, golds, Boolean(rules)], seedsOf(this.options), async (source, seed) => {
       // Only a test set gives the share of gold paths in the charts.
       const test = method.name === 'ptst' ? golds[0] : undefined;

@@ -31,7 +31,8 @@ const program = experimentCommand('yardstick', 3)
   .option('--held-out', 'score another sample than the one that was adapted to', false)
   .parse();
 const { data, models, seeds: seedCount, firstSeed, store, threads, ...setting } = program.opts();
-const { method, tokens, hints, rules, labels, n, heldOut, precision } = setting;
+const { tokens, hints, rules, labels, n, heldOut, precision } = setting;
+const method = { trainingPrecision: precision, ...setting.method };
 
 /** @typedef {Awaited<ReturnType<typeof goldOf>>} Documents @typedef {import('../../dist/index.js').Model} Model */
 

@@ -6,7 +6,8 @@ import { FIT_DEFAULTS, type FitSettings, fitShape } from '../../training/setting
 import { applyHints, fitLesson } from '../corrections.js';
 import { CORRECTING } from '../stages.js';
 import { sourcePredictions } from '../targets.js';
-import { classifierLesson, taggerLesson } from './views.js';
+import { classifierLesson } from './classifier.js';
+import { taggerLesson } from './tagger.js';
 
 export const SAMPLE_TOKENS = 30_000;
 

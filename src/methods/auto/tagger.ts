@@ -1,0 +1,52 @@
+// A tagger's lesson: its own spans without the doubtful ones, and with those that letter case hid from it.
+import type { Predicted } from '../../pipeline/outputs.js';
+import { sum } from '../../pipeline/sequences.js';
+import type { Span } from '../../text/document.js';
+import type { Run } from '../../training/run.js';
+import type { Lesson } from '../corrections.js';
+import { recase } from './recase.js';
+import { predictViews } from './views.js';
+
+/** A span is doubtful under this share of the source's mean score on this text, and sure from the mean up. */
+const DOUBT = 0.7;
+
+const spansOf = (prediction: Predicted['prediction']) => ('spans' in prediction ? prediction.spans : []);
+const overlap = (one: Span, other: Span) => one.start < other.end && other.start < one.end;
+const formOf = ({ label, text }: Span) => `${label} ${text.toLowerCase()}`;
+
+export async function taggerLesson(run: Run, rows: Predicted[]): Promise<Lesson> {
+  const texts = await recase(
+    rows.map(({ document }) => document.text),
+    run.source.reader,
+  );
+  const recased = await predictViews(
+    run,
+    rows,
+    rows.map(({ document }, index) => ({ ...document, text: texts[index] })),
+  );
+  const all = rows.flatMap(({ prediction }) => spansOf(prediction));
+  const mean = all.length === 0 ? 1 : sum(all.map(({ score }) => score)) / all.length;
+  const isSure = ({ score }: Span) => score >= mean;
+  // Of words that it is sure of elsewhere, a low score mostly means that two types compete.
+  const vouchedFor = new Set(all.filter(isSure).map(formOf));
+
+  const lesson: Lesson = new Map();
+  let [dropped, added] = [0, 0];
+  for (const [index, { document, prediction }] of rows.entries()) {
+    const kept = spansOf(prediction).filter(
+      (span) => span.score >= DOUBT * mean || vouchedFor.has(formOf(span)),
+    );
+    const found = spansOf(recased[index]).filter(
+      (span) => isSure(span) && !kept.some((own) => overlap(own, span)),
+    );
+    dropped += spansOf(prediction).length - kept.length;
+    added += found.length;
+    lesson.set(document, { spans: [...kept, ...found].sort((a, b) => a.start - b.start) });
+  }
+  run.decide(
+    `The source's mean score here is ${mean.toFixed(2)}. Of its ${all.length} entities, ${dropped} under ` +
+      `${(DOUBT * mean).toFixed(2)} were taken for mistakes, and ${added} were added that it finds once each word ` +
+      'has its usual letter case.',
+  );
+  return lesson;
+}
