@@ -55,8 +55,20 @@ export const loadFlags = () => [
   ...engineFlags(),
 ];
 
-export const inputFormatFlag = () =>
-  new Option('--input-format <name>', 'text, jsonl, conll, anafora or tsv (default: told from each file)');
+export const inputFlags = () => [
+  new Option(
+    '--input-format <name>',
+    'text, jsonl, csv, tsv, conll or anafora (default: told from each file)',
+  ),
+  new Option('--text-column <name>', 'the column or key that holds the text'),
+  new Option('--label-column <name>', 'the column or key that holds the gold'),
+  new Option('--id-column <name>', 'the column or key that holds the id'),
+  new Option(
+    '--separator <character>',
+    "between a table's cells, or tab (default: told from each file)",
+  ).argParser((text) => (text === 'tab' || text === '\\t' ? '\t' : text)),
+  new Option('--label-names <name...>', 'the names of tags or classes that a file has as numbers, from 0'),
+];
 
 export const decoderFlag = () =>
   new Option('--decoder <name>', 'how a tagger picks its tags (default: viterbi)').choices([
@@ -65,7 +77,7 @@ export const decoderFlag = () =>
   ]);
 
 export const scoreFlags = () => [
-  inputFormatFlag(),
+  ...inputFlags(),
   new Option('--ignore <label...>', 'labels to leave out of the score'),
   new Option('--label-map <gold=model...>', "rename gold labels to the model's").argParser(addRenaming),
   new Option('--positive <label>', "the class whose precision, recall and F1 are a classifier's score"),

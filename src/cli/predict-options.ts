@@ -1,14 +1,13 @@
 import { z } from 'zod';
-import { INPUT_FORMATS, OUTPUT_FORMATS } from '../formats/index.js';
+import { inputShape, OUTPUT_FORMATS, outputShape } from '../formats/index.js';
 import { loadShape } from '../model/options.js';
 import { parseOptions } from '../options.js';
 import { DECODERS } from '../pipeline/backend.js';
 
 const schema = z.strictObject({
-  output: z.string().min(1).optional(),
-  overwrite: z.boolean().optional(),
+  ...outputShape,
   format: z.enum(OUTPUT_FORMATS).default('jsonl'),
-  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  ...inputShape,
   decoder: z.enum(DECODERS).optional(),
   ...loadShape,
 });

@@ -2,14 +2,7 @@ import { stat } from 'node:fs/promises';
 import type { Command } from 'commander';
 import type { OutputFormat, PredictedRow } from '../formats/index.js';
 import type { Document } from '../text/document.js';
-import {
-  decoderFlag,
-  type DisplayFlags,
-  inputFormatFlag,
-  loadFlags,
-  MODEL_HELP,
-  quietFlag,
-} from './flags.js';
+import { decoderFlag, type DisplayFlags, inputFlags, loadFlags, MODEL_HELP, quietFlag } from './flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
 import type { Session } from './session.js';
 
@@ -41,15 +34,14 @@ async function run(
   paths: string[],
   { quiet, ...flags }: PredictFlags,
 ): Promise<void> {
-  const { checkPredictionOutput, readDocuments, writePredictions } = await import('../formats/index.js');
+  const { checkPredictionOutput, readDocuments, readOptionsOf, writePredictions } =
+    await import('../formats/index.js');
   const { withModel } = await import('../model/load.js');
   const { predictDocuments, withRules } = await import('../model/predict.js');
   const { parsePredictOptions } = await import('./predict-options.js');
-  const { output, overwrite, format, inputFormat, decoder, ...loading } = parsePredictOptions(
-    await optionsOf(flags),
-  );
+  const { output, overwrite, format, decoder, ...loading } = parsePredictOptions(await optionsOf(flags));
   const writing = { format, output, overwrite };
-  const reading = { format: inputFormat, ignoreLabels: true, signal: session.signal };
+  const reading = { ...readOptionsOf(loading), ignoreLabels: true, signal: session.signal };
   const control = session.control(quiet);
 
   await checkPredictionOutput(writing);
@@ -80,6 +72,6 @@ export function addPredict(program: Command, session: Session): void {
     .option('--overwrite', 'replace an earlier output')
     .option('--format <name>', 'jsonl (the default), anafora (taggers) or tsv (classifiers)')
     .action((name: string, paths: string[], flags: PredictFlags) => run(session, name, paths, flags));
-  for (const flag of [decoderFlag(), inputFormatFlag(), ...loadFlags(), ...settingFlags(), quietFlag()])
+  for (const flag of [decoderFlag(), ...inputFlags(), ...loadFlags(), ...settingFlags(), quietFlag()])
     command.addOption(flag);
 }

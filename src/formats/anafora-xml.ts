@@ -1,8 +1,7 @@
-import sax from 'sax';
 import { AcclimateError, type Place } from '../errors.js';
 import type { Range } from '../text/document.js';
-import { readChunks } from './decode.js';
 import { LIMITS } from './limits.js';
+import { TextStream } from './stream.js';
 
 /** An entity, in Anafora's offsets. */
 export interface Entity {
@@ -30,6 +29,7 @@ function toEntity(fields: Map<string, string>, place: Place): ReadEntity {
 }
 
 export async function readEntities(file: string, signal?: AbortSignal): Promise<ReadEntity[]> {
+  const { default: sax } = await import('sax');
   const parser = sax.parser(true, { position: true });
   const here = () => ({ file, line: parser.line + 1 });
   const entities: ReadEntity[] = [];
@@ -49,8 +49,8 @@ export async function readEntities(file: string, signal?: AbortSignal): Promise<
     throw new AcclimateError('INPUT_INVALID', message, here());
   };
   parser.onopentag = ({ name }) => {
-    if (path.push(name) > LIMITS.xmlDepth) {
-      const message = `XML may nest ${LIMITS.xmlDepth} deep. Check that this is an Anafora file.`;
+    if (path.push(name) > LIMITS.nesting) {
+      const message = `XML may nest ${LIMITS.nesting} deep. Check that this is an Anafora file.`;
       throw new AcclimateError('LIMIT_EXCEEDED', message, here());
     }
     if (path[0] !== 'data') throw notAnafora();
@@ -70,13 +70,13 @@ export async function readEntities(file: string, signal?: AbortSignal): Promise<
     entity = undefined;
   };
 
-  for await (const chunk of readChunks(file, signal)) parser.write(chunk);
+  for await (const chunk of new TextStream(file, signal)) parser.write(chunk);
   if (!sawRoot) throw notAnafora();
   parser.close();
   return entities;
 }
 
-function escapeXml(value: string): string {
+export function escapeXml(value: string): string {
   if (/(?![\t\n\r\x7F-\x9F])[\p{Cc}\p{Cs}\uFFFE\uFFFF]/u.test(value)) {
     const message = 'A label or id holds a character that XML cannot store. Use --format jsonl.';
     throw new AcclimateError('OPTION_INVALID', message);

@@ -9,6 +9,7 @@ import { readText } from './decode.js';
 import { pacer } from './pace.js';
 import { partsOf, rangeFromIndices, rangeToIndices, spanOf } from './ranges.js';
 import { writeToFile } from './sinks.js';
+import { TextStream } from './stream.js';
 import type { Reading, Row } from './types.js';
 
 /** The text in `file`, with the gold of one of its XML files if it has any. */
@@ -17,7 +18,7 @@ export async function readAnafora(
   xmlFiles: string[],
   { ignoreLabels, signal, warn }: Reading,
 ): Promise<Row> {
-  const { text, hadMark } = await readText(file, signal);
+  const { text, hadMark } = await readText(new TextStream(file, signal));
   const row: Row = { text, origin: { file, format: 'anafora' } };
   if (ignoreLabels || xmlFiles.length === 0) return row;
   if (hadMark) {

@@ -1,9 +1,9 @@
 import { AcclimateError } from '../errors.js';
-import type { Range } from '../text/document.js';
 import { isComment, isDocumentStart, isHeader, splitColumns, tokenRows, usualWidth } from './conll-lines.js';
 import { type Line, parseLines, readLines } from './decode.js';
-import { LIMITS } from './limits.js';
-import { EntityCollector, parseTag, type Tag } from './tags.js';
+import { Sentence } from './sentence.js';
+import type { TextStream } from './stream.js';
+import { parseTag } from './tags.js';
 import type { Reading, Row } from './types.js';
 
 interface Token {
@@ -51,54 +51,33 @@ function tokenParser(head: string[], file: string, ignoreLabels: boolean) {
   };
 }
 
-class Sentence {
-  text = '';
-  readonly words: Range[] = [];
-  readonly #entities = new EntityCollector();
-
-  constructor(
-    readonly file: string,
-    readonly first: Token,
-  ) {}
-
-  add(word: string, tag: Tag | undefined): void {
-    this.text += this.words.length === 0 ? word : ` ${word}`;
-    const range = { start: this.text.length - word.length, end: this.text.length };
-    this.#entities.add(range, tag);
-    if (this.words.push(range) > LIMITS.sentenceTokens || this.text.length > LIMITS.documentBytes) {
-      const message =
-        `A sentence may have ${LIMITS.sentenceTokens} tokens and ${LIMITS.documentBytes} characters. ` +
-        'Put a blank line between sentences.';
-      throw new AcclimateError('LIMIT_EXCEEDED', message, { file: this.file, line: this.first.line });
-    }
-  }
-
-  toRow(): Row {
-    const { text, words, file, first } = this;
-    const row: Row = { text, words, origin: { file, line: first.line, format: 'conll' } };
-    return first.tag === undefined ? row : { ...row, spans: this.#entities.spans };
-  }
+function toRow({ text, words, spans, place }: Sentence, tagged: boolean): Row {
+  const row: Row = { text, words, origin: { ...place, format: 'conll' } };
+  return tagged ? { ...row, spans } : row;
 }
 
 /** A row for each sentence. */
-export async function* readConll(file: string, { ignoreLabels, signal, warn }: Reading): AsyncGenerator<Row> {
-  const tokens = parseLines(readLines(file, signal), (head) => tokenParser(head, file, ignoreLabels));
+export async function* readConll(stream: TextStream, { ignoreLabels, warn }: Reading): AsyncGenerator<Row> {
+  const { file } = stream;
+  const tokens = parseLines(readLines(stream), (head) => tokenParser(head, file, ignoreLabels));
   let sentence: Sentence | undefined;
+  let tagged = false;
   let anyPrefixed = false;
   let unprefixedLine: number | undefined;
   for await (const token of tokens) {
     if (token === null) {
-      if (sentence) yield sentence.toRow();
+      if (sentence) yield toRow(sentence, tagged);
       sentence = undefined;
       continue;
     }
     const tag = token.tag === undefined ? undefined : parseTag(token.tag);
     if (tag?.prefixed) anyPrefixed = true;
     else if (tag) unprefixedLine ??= token.line;
-    sentence ??= new Sentence(file, token);
+    sentence ??= new Sentence({ file, line: token.line });
+    tagged = token.tag !== undefined;
     sentence.add(token.word, tag);
   }
-  if (sentence) yield sentence.toRow();
+  if (sentence) yield toRow(sentence, tagged);
   if (anyPrefixed && unprefixedLine !== undefined) {
     warn(
       `${file}:${unprefixedLine}: This tag has no prefix, unlike others in the file. ` +

@@ -2,26 +2,23 @@ import { extname } from 'node:path';
 import { AcclimateError } from '../errors.js';
 import type { InputFormat } from '../text/document.js';
 import { isDocumentStart, tokenRows, usualWidth } from './conll-lines.js';
-import { readHead } from './decode.js';
-import {
-  findLabelColumn,
-  hasTarget,
-  isInteger,
-  isOtherwiseSeparated,
-  namedLayout,
-  splitCells,
-} from './tsv-layout.js';
-import { INPUT_FORMATS } from './types.js';
+import { firstLines } from './decode.js';
+import { GZIP_SUFFIX, type Head, type TextStream } from './stream.js';
+import { findHeader } from './table-header.js';
+import { findLabelColumn, hasTarget, isInteger, isOtherwiseSeparated } from './table-layout.js';
+import { type ColumnOptions, INPUT_FORMATS } from './types.js';
 
 const BY_EXTENSION: [RegExp, InputFormat][] = [
   [/^\.(jsonl|ndjson|jsonlines)$/, 'jsonl'],
   [/^\.(conll\d*|iob[12]?|bio|bioes|bilou|bmes)$/, 'conll'],
   [/^\.(tsv|tab)$/, 'tsv'],
+  [/^\.(csv|psv)$/, 'csv'],
   [/^\.(md|markdown|rst)$/, 'text'],
 ];
 
 /** These may well decode as text, and would then be trained on with their markup. */
-const OTHER_FORMATS = /^\.(csv|conllu|ann|html?|rtf|pdf|docx?|xlsx?|parquet|gz|zip|ya?ml)$/;
+const OTHER_FORMATS =
+  /^\.(conllu|ann|html?|rtf|pdf|docx?|xlsx?|ods|parquet|arrow|spacy|tar|tgz|bz2|xz|zst|zip|ya?ml)$/;
 
 type Verdict = 'yes' | 'maybe' | 'no';
 
@@ -47,9 +44,8 @@ function looksLikeConll(head: string[]): Verdict {
 
 function looksLikeTsv(head: string[]): Verdict {
   if (share(head, hasTarget) >= 0.8) return 'yes';
-  const rows = head.filter((line) => line.trim().includes('\t')).map(splitCells);
+  const rows = head.filter((line) => line.trim().includes('\t')).map((line) => line.trimEnd().split('\t'));
   if (rows.length < 2) return isOtherwiseSeparated(head) ? 'maybe' : 'no';
-  if (namedLayout(rows[0])?.text !== undefined) return 'yes';
   const width = usualWidth(rows);
   const tabular = rows.filter((row) => row.length === width).length / head.length;
   // Text taken from a PDF may have tabs for spaces, in no even columns.
@@ -71,29 +67,44 @@ function unclear(file: string, cause: string): AcclimateError {
   return new AcclimateError('FORMAT_UNCLEAR', message, { file });
 }
 
-/** A pipe can be read only once, so its name alone must tell its format. */
-export async function detectFormat(
-  file: string,
-  isPipe: boolean,
-  signal?: AbortSignal,
-): Promise<InputFormat> {
-  const extension = extname(file).toLowerCase();
+/** The format of a table whose header names its text. */
+async function headedTable(
+  head: Head,
+  lines: string[],
+  options: ColumnOptions,
+): Promise<InputFormat | undefined> {
+  // Most files are prose, which this rough split rules out with no parsing.
+  const rough = lines
+    .slice(0, 10)
+    .map((line) => line.replaceAll('"', '').split(options.separator ?? /[\t,;|]/));
+  if (!rough.some((cells) => cells.length > 1 && findHeader([cells], options))) return undefined;
+  const { findDialect } = await import('./table-dialect.js');
+  const { separator, header, width, evenness } = findDialect(head, 'tsv', options);
+  if (!header || width < 2 || evenness < 0.8) return undefined;
+  return separator === '\t' ? 'tsv' : 'csv';
+}
+
+export async function detectFormat(stream: TextStream, options: ColumnOptions): Promise<InputFormat> {
+  const { file } = stream;
+  const extension = extname(file.replace(GZIP_SUFFIX, '')).toLowerCase();
   const named = BY_EXTENSION.find(([pattern]) => pattern.test(extension))?.[1];
-  if (named && (named !== 'tsv' || isPipe)) return named;
-  if (isPipe) throw unclear(file, 'This is not a regular file, so its contents cannot be inspected.');
-  const head = await readHead(file, signal);
-  const conll = looksLikeConll(head);
-  // Many CoNLL files are named .tsv.
-  if (named) return conll === 'yes' ? 'conll' : named;
+  if (named && named !== 'tsv') return named;
   if (OTHER_FORMATS.test(extension)) {
     throw unclear(
       file,
       `There is no reader for ${extension} files: convert it or leave it out. Is it something else?`,
     );
   }
-  if (extension === '.json' || /^\s*(\[\s*)?\{\s*"/.test(head.slice(0, 3).join(''))) return 'jsonl';
+  const head = await stream.peek();
+  const lines = firstLines(head);
+  const conll = looksLikeConll(lines);
+  // Many CoNLL files are named .tsv.
+  if (named) return conll === 'yes' ? 'conll' : named;
+  if (extension === '.json' || /^\s*(\[\s*)?\{\s*"/.test(lines.slice(0, 3).join(''))) return 'jsonl';
   if (conll === 'yes') return 'conll';
-  const tsv = looksLikeTsv(head);
+  const table = await headedTable(head, lines, options);
+  if (table) return table;
+  const tsv = looksLikeTsv(lines);
   if (tsv === 'yes') return 'tsv';
   if (conll === 'maybe') throw unclear(file, 'This could be CoNLL or plain text.');
   if (tsv === 'maybe') throw unclear(file, 'This could be a table or plain text.');

@@ -7,14 +7,14 @@ import { readAnafora } from './anafora.js';
 import { readConll } from './conll.js';
 import { type Data, dataSchema, splitData } from './data.js';
 import { readText } from './decode.js';
-import { readJsonl } from './jsonl.js';
 import { pacer, untilAborted } from './pace.js';
 import { parseInput } from './record.js';
-import { findSources, type Source } from './sources.js';
-import { readTsv } from './tsv.js';
-import { INPUT_FORMATS, type Reading, type Warn } from './types.js';
+import { readRows } from './rows.js';
+import { type Source, withSources } from './sources.js';
+import { TextStream } from './stream.js';
+import { type ColumnOptions, INPUT_FORMATS, type InputOptions, type Reading, type Warn } from './types.js';
 
-export interface ReadOptions {
+export interface ReadOptions extends ColumnOptions {
   format?: InputFormat | undefined;
   /** Gold is never read: Anafora XML is not opened, and bad gold is no error. */
   ignoreLabels?: boolean | undefined;
@@ -23,7 +23,11 @@ export interface ReadOptions {
   onWarning?: Warn | undefined;
 }
 
-const ROW_READERS = { jsonl: readJsonl, conll: readConll, tsv: readTsv };
+/** Those of a call's options that say how its data is read. */
+export function readOptionsOf(options: InputOptions & Pick<ReadOptions, 'signal'>): ReadOptions {
+  const { inputFormat, textColumn, labelColumn, idColumn, separator, labelNames, signal } = options;
+  return { format: inputFormat, textColumn, labelColumn, idColumn, separator, labelNames, signal };
+}
 
 const callSchema = z.object({ data: dataSchema, inputFormat: z.enum(INPUT_FORMATS).optional() });
 
@@ -35,33 +39,39 @@ export function hasPositionalId({ id, origin }: Document): boolean {
 }
 
 async function* readSource(source: Source, reading: Reading): AsyncGenerator<Document> {
-  const { file, name, format, xmlFiles } = source;
+  const { file, name, format, xmlFiles, stream } = source;
   if (source.kind === 'absent') {
     // Where plain text was asked for, XML with no text of its own is such text.
     for (const xml of xmlFiles) {
       const id = name.replace(/[^/]*$/, '') + basename(xml);
-      yield { id, text: (await readText(xml, reading.signal)).text, origin: { file: xml, format } };
+      yield {
+        id,
+        text: (await readText(new TextStream(xml, reading.signal))).text,
+        origin: { file: xml, format },
+      };
     }
   } else if (format === 'text') {
-    yield { id: name, text: (await readText(file, reading.signal)).text, origin: { file, format } };
+    yield { id: name, text: (await readText(stream)).text, origin: { file: stream.file, format } };
   } else if (format === 'anafora') {
     yield { id: name, ...(await readAnafora(file, xmlFiles, reading)) };
   } else {
     let count = 0;
-    for await (const row of ROW_READERS[format](file, reading)) yield { id: `${name}#${++count}`, ...row };
+    const rows = format === 'conll' ? readConll(stream, reading) : readRows(stream, format, reading);
+    for await (const row of rows) yield { id: `${name}#${++count}`, ...row };
   }
 }
 
 async function* readFiles(paths: string[], format: InputFormat | undefined, reading: Reading) {
-  const sources = await findSources(paths, { ...reading, format });
-  const orphan = sources.find(({ kind }) => kind === 'absent');
-  if (orphan && format !== 'text') {
-    const message =
-      'This XML file has no text beside it. In Anafora, DOC.TimeNorm.gold.completed.xml needs the text file ' +
-      'DOC. To read XML as plain text, use --input-format text.';
-    throw new AcclimateError('FORMAT_UNCLEAR', message, { file: orphan.xmlFiles[0] });
-  }
-  for (const source of sources) yield* readSource(source, reading);
+  yield* withSources(paths, { ...reading, format }, async function* (sources) {
+    const orphan = sources.find(({ kind }) => kind === 'absent');
+    if (orphan && format !== 'text') {
+      const message =
+        'This XML file has no text beside it. In Anafora, DOC.TimeNorm.gold.completed.xml needs the text file ' +
+        'DOC. To read XML as plain text, use --input-format text.';
+      throw new AcclimateError('FORMAT_UNCLEAR', message, { file: orphan.xmlFiles[0] });
+    }
+    for (const source of sources) yield* readSource(source, reading);
+  });
 }
 
 async function* readItems(
@@ -83,10 +93,10 @@ async function* readItems(
 
 /** Streams the documents of files, folders or the caller's own items. docs/formats.md has the rules. */
 export async function* readDocuments(data: Data, options: ReadOptions = {}): AsyncGenerator<Document> {
-  const { format, ignoreLabels = false, signal, onWarning = emitWarning } = options;
+  const { format, ignoreLabels = false, signal, onWarning = emitWarning, ...columns } = options;
   parseOptions(callSchema, { data, inputFormat: format });
   throwIfAborted(signal);
-  const reading = { ignoreLabels, signal, warn: onWarning };
+  const reading = { ...columns, ignoreLabels, signal, warn: onWarning };
   const given = splitData(data);
   const documents =
     'paths' in given ? readFiles(given.paths, format, reading) : readItems(given.items, reading);

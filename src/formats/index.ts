@@ -1,16 +1,24 @@
 export { foldersOf } from './anafora-layout.js';
 export { type Data, dataOf, dataSchema } from './data.js';
-export { emitWarning, hasPositionalId, readAll, readDocuments, type ReadOptions } from './documents.js';
+export {
+  emitWarning,
+  hasPositionalId,
+  readAll,
+  readDocuments,
+  type ReadOptions,
+  readOptionsOf,
+} from './documents.js';
 export { LIMITS } from './limits.js';
 export { pacer } from './pace.js';
 export { type GivenPrediction, type PredictionData, readPredictions } from './predictions.js';
 export { partsOf } from './ranges.js';
 export { countMisplaced, placeSpans } from './record.js';
-export { INPUT_FORMATS } from './types.js';
+export { INPUT_FORMATS, type InputOptions, inputShape } from './types.js';
 export {
   checkPredictionOutput,
   OUTPUT_FORMATS,
   type OutputFormat,
+  outputShape,
   type PredictedRow,
   type WriteOptions,
   writePredictions,

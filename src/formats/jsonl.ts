@@ -1,44 +1,55 @@
-import { AcclimateError } from '../errors.js';
+// JSON Lines, and files that are one JSON value.
+import { AcclimateError, type Place } from '../errors.js';
 import type { ClassifierPrediction, Document, TaggerPrediction } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
-import { readLines } from './decode.js';
+import { readLines, readText } from './decode.js';
+import { LIMITS } from './limits.js';
 import { rangeFromIndices } from './ranges.js';
-import { parseInput } from './record.js';
-import type { Reading, Row } from './types.js';
+import type { PlacedValue } from './record.js';
+import type { TextStream } from './stream.js';
 
-export async function* readJsonValues(
-  file: string,
-  signal: AbortSignal | undefined,
-): AsyncGenerator<{ value: unknown; origin: Document['origin'] }> {
-  for await (const { text, line } of readLines(file, signal)) {
-    if (!text.trim()) continue;
-    if (text.trimStart().startsWith('[')) {
-      const message = "This is a JSON array. Put each object on a line of its own, as `jq -c '.[]'` does.";
-      throw new AcclimateError('INPUT_INVALID', message, { file, line });
-    }
-    let value: unknown;
-    try {
-      value = JSON.parse(text);
-    } catch {
-      // The parser's own error quotes the text, so it is not passed on as the cause.
-      const message = 'This line is not valid JSON. JSON Lines has one whole object on each line.';
-      throw new AcclimateError('INPUT_INVALID', message, { file, line });
-    }
-    yield { value, origin: { file, line, format: 'jsonl' } };
+/** An array of objects, or a value that is spread over lines. */
+const ONE_VALUE = /^\s*(\[\s*[[{\]]|[[{][ \t]*[\r\n])/;
+const WHOLE_FILE = { size: LIMITS.lineCharacters, advice: "Make it JSON Lines, as `jq -c '.[]'` does." };
+
+function nestsTooDeep(json: string): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let index = 0; index < json.length; index++) {
+    const character = json[index];
+    if (character === '"') inString = !inString;
+    else if (inString) index += Number(character === '\\');
+    else if (character === ']' || character === '}') depth--;
+    else if ((character === '[' || character === '{') && ++depth > LIMITS.nesting) return true;
+  }
+  return false;
+}
+
+export function parseJson(json: string, place: Place, fault: string): unknown {
+  if (nestsTooDeep(json))
+    throw new AcclimateError('LIMIT_EXCEEDED', `JSON may nest ${LIMITS.nesting} deep. Flatten it.`, place);
+  try {
+    return JSON.parse(json);
+  } catch {
+    // The parser's own error quotes the text, so it is not passed on as the cause.
+    throw new AcclimateError('INPUT_INVALID', fault, place);
   }
 }
 
-export async function* readJsonl(file: string, { ignoreLabels, signal, warn }: Reading): AsyncGenerator<Row> {
-  let warned = false;
-  for await (const { value, origin } of readJsonValues(file, signal)) {
-    const onMisplaced = () => {
-      if (warned) return;
-      warned = true;
-      warn(
-        `${file}:${String(origin.line)}: A span's "text" is not what its offsets cover. Offsets in files count code points.`,
-      );
-    };
-    yield parseInput(value, { origin }, { unit: 'codePoint', ignoreLabels, onMisplaced });
+export async function* readJsonValues(stream: TextStream): AsyncGenerator<PlacedValue> {
+  const { file } = stream;
+  if (ONE_VALUE.test((await stream.peek(8)).text)) {
+    const { text } = await readText(stream, WHOLE_FILE);
+    const fault = 'This is not valid JSON. Give one whole array, or one whole object on each line.';
+    for (const [index, value] of [parseJson(text, { file }, fault)].flat().entries())
+      yield { value, place: { origin: { file, format: 'jsonl' }, index } };
+    return;
+  }
+  for await (const { text, line } of readLines(stream)) {
+    if (!text.trim()) continue;
+    const origin = { file, line, format: 'jsonl' as const };
+    const fault = 'This line is not valid JSON. JSON Lines has one whole object on each line.';
+    yield { value: parseJson(text, origin, fault), place: { origin } };
   }
 }
 

@@ -6,12 +6,11 @@ import { readEntities } from './anafora-xml.js';
 import { readConll } from './conll.js';
 import { type Data, splitData } from './data.js';
 import { emitWarning, type ReadOptions } from './documents.js';
-import { readJsonValues } from './jsonl.js';
 import { pacer, untilAborted } from './pace.js';
 import { spanOf } from './ranges.js';
 import { type GivenSpan, parsePredicted, type RecordPlace } from './record.js';
-import { findSources, type Source } from './sources.js';
-import { readTsvLabels } from './tsv.js';
+import { readRecords } from './rows.js';
+import { type Source, withSources } from './sources.js';
 import type { Reading } from './types.js';
 
 export type PredictionData = Data<
@@ -42,35 +41,31 @@ function fromRecord(value: unknown, place: RecordPlace, unit: OffsetUnit): Given
 }
 
 async function* readSource(
-  { file, name, format, xmlFiles }: Source,
+  { name, format, xmlFiles, stream }: Source,
   reading: Reading,
 ): AsyncGenerator<GivenPrediction> {
-  const { signal } = reading;
-  if (format === 'jsonl') {
-    for await (const { value, origin } of readJsonValues(file, signal))
-      yield fromRecord(value, { origin }, 'codePoint');
-  } else if (format === 'anafora' && xmlFiles.length > 0) {
+  if (format === 'text') return;
+  if (format === 'anafora') {
+    if (xmlFiles.length === 0) return;
     const xml = chooseAnnotations(xmlFiles, 'system');
-    const spans = (await readEntities(xml, signal)).map(({ parts, label }) => spanOf(parts, label));
+    const spans = (await readEntities(xml, reading.signal)).map(({ parts, label }) => spanOf(parts, label));
     yield { id: name, spans, unit: 'anafora', origin: { file: xml, format } };
-  } else if (format === 'conll' || format === 'tsv') {
-    for await (const row of format === 'conll' ? readConll(file, reading) : readTsvLabels(file, signal)) {
-      if (!row.spans && row.label === undefined) {
-        throw new AcclimateError(
-          'INPUT_INVALID',
-          'This row has no predicted tag or label. Add it.',
-          row.origin,
-        );
-      }
+  } else if (format === 'conll') {
+    for await (const row of readConll(stream, reading)) {
+      if (!row.spans)
+        throw new AcclimateError('INPUT_INVALID', 'This row has no predicted tag. Add it.', row.origin);
       yield { ...row, unit: 'index' };
     }
+  } else {
+    for await (const { value, place, unit } of readRecords(stream, format, reading))
+      yield fromRecord(value, place, unit);
   }
 }
 
-/** `format` is used only for a file whose own format is unclear, since it is meant for the gold. */
+/** `labelColumn` is meant for the gold. So is `format`, which is used only for a file whose own is unclear. */
 export async function* readPredictions(
   data: PredictionData,
-  { format, signal, onWarning = emitWarning }: Omit<ReadOptions, 'ignoreLabels'> = {},
+  { format, signal, onWarning = emitWarning, ...columns }: Omit<ReadOptions, 'ignoreLabels'> = {},
 ): AsyncGenerator<GivenPrediction> {
   const given = splitData(data);
   const pace = pacer(signal);
@@ -82,20 +77,28 @@ export async function* readPredictions(
     }
     return;
   }
-  const reading = { ignoreLabels: false, signal, warn: onWarning };
-  const sources = await findSources(given.paths, { ...reading, fallbackFormat: format });
-  // In an Anafora folder, a text with no XML is a document with no prediction, which scoring reports.
-  const stray = sources.find((source) => source.format === 'text');
-  if (stray && !sources.some((source) => source.format === 'anafora')) {
-    const message =
-      'This is plain text, which holds no predictions. Give JSON Lines, CoNLL, an Anafora folder, ' +
-      'or a .tsv file with a label on each line.';
-    throw new AcclimateError('INPUT_INVALID', message, { file: stray.file });
-  }
-  for (const source of sources) {
-    for await (const prediction of readSource(source, reading)) {
-      yield prediction;
-      await pace();
+  const reading = {
+    ...columns,
+    labelColumn: undefined,
+    ignoreLabels: false,
+    predicted: true,
+    signal,
+    warn: onWarning,
+  };
+  yield* withSources(given.paths, { ...reading, fallbackFormat: format }, async function* (sources) {
+    // In an Anafora folder, a text with no XML is a document with no prediction, which scoring reports.
+    const stray = sources.find((source) => source.format === 'text');
+    if (stray && !sources.some((source) => source.format === 'anafora')) {
+      const message =
+        'This is plain text, which holds no predictions. Give JSON Lines, CSV, CoNLL, a brat or Anafora folder, ' +
+        'or a .tsv file with a label on each line.';
+      throw new AcclimateError('INPUT_INVALID', message, { file: stray.file });
     }
-  }
+    for (const source of sources) {
+      for await (const prediction of readSource(source, reading)) {
+        yield prediction;
+        await pace();
+      }
+    }
+  });
 }

@@ -32,9 +32,19 @@ export interface RecordPlace {
   index?: number;
 }
 
-const nameOf = ({ index }: RecordPlace) => (index === undefined ? 'this row' : `the item at index ${index}`);
+export interface PlacedValue {
+  value: unknown;
+  place: RecordPlace;
+  /** A warning about it. */
+  doubt?: string | undefined;
+  /** Those that its file gives. */
+  labelNames?: readonly string[] | undefined;
+}
 
-function check<Schema extends z.ZodType>(
+export const nameOf = ({ index }: RecordPlace) =>
+  index === undefined ? 'this row' : `the item at index ${index}`;
+
+export function check<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
   place: RecordPlace,
@@ -86,7 +96,9 @@ export function parseInput(
 ): Row {
   const { origin } = place;
   if (typeof value === 'string') return { text: value, origin };
-  const shape = 'a string or { id?, text, target?, spans?: [{ start, end, label }], label?, complete? }';
+  const hint =
+    origin.file === undefined ? '' : ', or name the key of the text with --text-column (textColumn)';
+  const shape = `a string or { id?, text, target?, spans?: [{ start, end, label }], label?, complete? }${hint}`;
   const record: z.output<typeof labelledRecord> = check(
     ignoreLabels ? unlabelledRecord : labelledRecord,
     value,

@@ -1,8 +1,15 @@
+import { createWriteStream } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { AcclimateError, messageOf } from '../errors.js';
+import { writeWhole } from '../output.js';
+import { GZIP_SUFFIX } from './stream.js';
+
+type Pieces = Iterable<string> | AsyncIterable<string>;
 
 /** Waits for each write, so that a slow reader holds back the work. A reader that leaves ends it quietly. */
-export async function writeToStdout(pieces: AsyncIterable<string>): Promise<void> {
+export async function writeToStdout(pieces: Pieces): Promise<void> {
   // A failed write is also emitted as an event, later, which would be fatal with no listener.
   const ignore = () => {};
   let failure: NodeJS.ErrnoException | null | undefined;
@@ -26,10 +33,7 @@ export async function writeToStdout(pieces: AsyncIterable<string>): Promise<void
 const BATCH_CHARACTERS = 64 * 1024;
 
 /** Makes a new file. It is closed by the time this fails, so that the caller can remove it. */
-export async function writeToFile(
-  file: string,
-  pieces: Iterable<string> | AsyncIterable<string>,
-): Promise<void> {
+export async function writeToFile(file: string, pieces: Pieces): Promise<void> {
   const handle = await open(file, 'wx');
   try {
     let batch = '';
@@ -43,4 +47,40 @@ export async function writeToFile(
   } finally {
     await handle.close();
   }
+}
+
+async function writeGzipped(file: string, pieces: Pieces): Promise<void> {
+  const { createGzip } = await import('node:zlib');
+  await pipeline(pieces, createGzip(), createWriteStream('', { fd: await open(file, 'wx') }));
+}
+
+export interface Destination {
+  /** Standard output if absent. */
+  output?: string | undefined;
+  overwrite?: boolean | undefined;
+}
+
+/** A file appears whole or not at all, and is gzipped if its name says so. */
+export async function writePieces(pieces: Pieces, { output, overwrite }: Destination): Promise<void> {
+  if (output === undefined) return writeToStdout(pieces);
+  const write = GZIP_SUFFIX.test(output) ? writeGzipped : writeToFile;
+  await writeWhole(output, { kind: 'file', overwrite }, (temporary) => write(temporary, pieces));
+}
+
+/** The one of `formats` that is the output's extension, or else JSON Lines. */
+export function formatByName<Format extends string>(
+  output: string | undefined,
+  formats: readonly Format[],
+): Format | 'jsonl' {
+  const extension = extname(output?.replace(GZIP_SUFFIX, '') ?? '').toLowerCase();
+  return formats.find((format) => extension === `.${format}`) ?? 'jsonl';
+}
+
+/** Only JSON can hold a NUL or half of a surrogate pair. */
+export function storable(text: string, format: string): string {
+  if (!/[\0\p{Cs}]/u.test(text)) return text;
+  throw new AcclimateError(
+    'OPTION_INVALID',
+    `A text holds a character that ${format} cannot store. Use --format jsonl.`,
+  );
 }

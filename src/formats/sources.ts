@@ -3,16 +3,18 @@ import { AcclimateError } from '../errors.js';
 import type { InputFormat } from '../text/document.js';
 import { detectFormat } from './detect.js';
 import { pacer } from './pace.js';
-import type { Warn } from './types.js';
+import { TextStream } from './stream.js';
+import type { ColumnOptions, Warn } from './types.js';
 import { type Found, Walker } from './walk.js';
 
 export interface Source extends Found {
   format: InputFormat;
   /** The file's part of its documents' ids: unique in a call, and free of how the path was spelled. */
   name: string;
+  stream: TextStream;
 }
 
-export interface SourceOptions {
+export interface SourceOptions extends ColumnOptions {
   format?: InputFormat | undefined;
   /** Used only for a file whose own format is unclear. */
   fallbackFormat?: InputFormat | undefined;
@@ -25,19 +27,21 @@ const PAPERWORK =
 
 const isInOwnFolder = (file: string) => basename(file) === basename(dirname(resolve(file)));
 
-async function formatOf(
-  found: Found,
-  { format, fallbackFormat, signal }: SourceOptions,
-): Promise<InputFormat> {
+async function formatOf(found: Source, options: SourceOptions): Promise<InputFormat> {
+  const { format, fallbackFormat, signal } = options;
   if (format) return format;
   if (found.xmlFiles.length > 0) return 'anafora';
+  // A pipe can be read only once, so it stays open. Files do not, since there may be very many.
+  const stream = found.kind === 'pipe' ? found.stream : new TextStream(found.file, signal);
   try {
-    return await detectFormat(found.file, found.kind === 'pipe', signal);
+    return await detectFormat(stream, options);
   } catch (error) {
     // A file in a folder of its own name is an Anafora text, whatever tables it holds.
     const fallback = isInOwnFolder(found.file) ? 'text' : fallbackFormat;
     if (fallback && error instanceof AcclimateError && error.code === 'FORMAT_UNCLEAR') return fallback;
     throw error;
+  } finally {
+    if (stream !== found.stream) await stream.close();
   }
 }
 
@@ -71,8 +75,11 @@ async function nameUniquely(groups: Source[][], signal: AbortSignal | undefined)
   }
 }
 
-/** Every file's format is settled first, so that a stray file stops a run at its start. */
-export async function findSources(paths: readonly string[], options: SourceOptions): Promise<Source[]> {
+async function findSources(
+  paths: readonly string[],
+  options: SourceOptions,
+  pipes: TextStream[],
+): Promise<Source[]> {
   const { signal, warn } = options;
   const walker = new Walker(signal);
   const seen = new Set<string>();
@@ -95,9 +102,12 @@ export async function findSources(paths: readonly string[], options: SourceOptio
       const source: Source = {
         ...found,
         name: '',
-        format: isPaperwork ? 'text' : await formatOf(found, options),
+        format: 'text',
+        stream: new TextStream(found.file, signal),
       };
+      if (found.kind === 'pipe') pipes.push(source.stream);
       if (isPaperwork) paperwork.add(source);
+      else source.format = await formatOf(source, options);
       group.push(source);
     }
     if (paperwork.size > 0 && group.some(({ format }) => format !== 'text')) {
@@ -115,4 +125,18 @@ export async function findSources(paths: readonly string[], options: SourceOptio
   }
   await nameUniquely(groups, signal);
   return groups.flat();
+}
+
+/** Every file's format is settled before `read` starts, so that a stray file stops a run at its start. */
+export async function* withSources<T>(
+  paths: readonly string[],
+  options: SourceOptions,
+  read: (sources: Source[]) => AsyncIterable<T>,
+): AsyncGenerator<T> {
+  const pipes: TextStream[] = [];
+  try {
+    yield* read(await findSources(paths, options, pipes));
+  } finally {
+    for (const pipe of pipes) await pipe.close();
+  }
 }

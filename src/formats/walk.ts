@@ -3,8 +3,8 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { AcclimateError } from '../errors.js';
 import { documentOf, isXml } from './anafora-layout.js';
-import { asReadError } from './decode.js';
 import { pacer } from './pace.js';
+import { asReadError } from './stream.js';
 
 /** A file of data, or an Anafora document with its XML. */
 export interface Found {

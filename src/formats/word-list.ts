@@ -1,8 +1,10 @@
-// A word list as a spreadsheet saves it: a phrase and its label on each row. docs/methods.md has the rules.
-import { parse } from 'csv-parse/sync';
+// A word list as a spreadsheet saves it: a phrase and its label on each row. docs/formats.md has the rules.
 import { stringify } from 'csv-stringify/sync';
 import { AcclimateError, type Place } from '../errors.js';
+import { guardCell, unguardCell } from './cells.js';
+import type { Cells } from './csv.js';
 import { readText } from './decode.js';
+import { TextStream } from './stream.js';
 
 export interface ListedPhrase {
   phrase: string;
@@ -10,40 +12,12 @@ export interface ListedPhrase {
   origin: Place;
 }
 
-interface Row {
-  cells: string[];
-  line: number;
-}
-
-const SEPARATORS = ['\t', ',', ';', '|'];
 const PHRASE_COLUMN = /^(phrases?|words?|terms?|text|patterns?|cues?)$/i;
 const LABEL_COLUMN = /^(labels?|types?|class|tags?|entity)$/i;
 /** How far down a header may stand, under a title. */
 const HEADER_ROWS = 10;
-/** An apostrophe keeps a spreadsheet from taking a cell for a formula. */
-const FORMULA = /^('*[=+\-@＝＋－＠])/;
-const GUARDED = /^'('*[=+\-@＝＋－＠])/;
 
-function readRows(text: string, delimiter: string): Row[] | undefined {
-  const rows: Row[] = [];
-  try {
-    parse(text, {
-      delimiter,
-      record_delimiter: ['\r\n', '\n', '\r'],
-      relax_column_count: true,
-      relax_quotes: true,
-      trim: true,
-      on_record: (cells: string[], { lines }) =>
-        void (cells.some(Boolean) && rows.push({ cells, line: lines })),
-    });
-    return rows;
-  } catch {
-    // Quotes that are unbalanced under this separator may be right under another.
-    return undefined;
-  }
-}
-
-function findColumns(rows: Row[]) {
+function findColumns(rows: Cells[]) {
   for (const [index, { cells }] of rows.slice(0, HEADER_ROWS).entries()) {
     const phrase = cells.findIndex((cell) => PHRASE_COLUMN.test(cell));
     const label = cells.findIndex((cell) => LABEL_COLUMN.test(cell));
@@ -54,8 +28,10 @@ function findColumns(rows: Row[]) {
 }
 
 export async function readWordList(file: string, signal?: AbortSignal): Promise<ListedPhrase[]> {
-  const text = (await readText(file, signal)).text.replace(/^"?sep=."?(?=[\r\n])/i, '');
-  const tables = SEPARATORS.map((separator) => readRows(text, separator))
+  const { SEPARATORS, splitRows } = await import('./csv.js');
+  const { text } = await readText(new TextStream(file, signal));
+  // Quotes that are unbalanced under one separator may be right under another.
+  const tables = SEPARATORS.map((separator) => splitRows({ text, cut: false }, separator))
     .filter((rows) => rows !== undefined)
     .map(findColumns);
   const fit = ({ header, body }: (typeof tables)[number]) =>
@@ -68,7 +44,7 @@ export async function readWordList(file: string, signal?: AbortSignal): Promise<
     throw new AcclimateError('INPUT_INVALID', `The list is empty. ${form}`, { file });
 
   return table.body.map(({ cells, line }) => {
-    const [phrase, label] = [table.phrase, table.label].map((at) => cells.at(at)?.replace(GUARDED, '$1'));
+    const [phrase, label] = [table.phrase, table.label].map((at) => unguardCell(cells.at(at) ?? ''));
     const origin = { file, line };
     if (!phrase || !label) {
       throw new AcclimateError(
@@ -86,6 +62,6 @@ export async function readWordList(file: string, signal?: AbortSignal): Promise<
 }
 
 export function formatWordList(list: readonly Omit<ListedPhrase, 'origin'>[]): string {
-  const rows = list.map(({ phrase, label }) => [phrase, label].map((cell) => cell.replace(FORMULA, "'$1")));
+  const rows = list.map(({ phrase, label }) => [phrase, label].map(guardCell));
   return stringify([['phrase', 'label'], ...rows]);
 }

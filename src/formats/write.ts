@@ -24,11 +24,9 @@ export interface WriteOptions {
   overwrite?: boolean | undefined;
 }
 
-const optionsSchema = z.object({
-  format: z.enum(OUTPUT_FORMATS),
-  output: z.string().min(1).optional(),
-  overwrite: z.boolean().optional(),
-});
+export const outputShape = { output: z.string().min(1).optional(), overwrite: z.boolean().optional() };
+
+const optionsSchema = z.object({ format: z.enum(OUTPUT_FORMATS), ...outputShape });
 
 function wrongKind(format: 'anafora' | 'tsv'): AcclimateError {
   const message =

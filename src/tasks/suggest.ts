@@ -5,10 +5,13 @@ import {
   type Data,
   dataSchema,
   emitWarning,
-  INPUT_FORMATS,
+  type InputOptions,
+  inputShape,
   readAll,
   readDocuments,
+  readOptionsOf,
 } from '../formats/index.js';
+import type { PlacedSuggestion } from '../formats/suggestions.js';
 import { classifierDoubts, taggerDoubts } from '../methods/doubts.js';
 import { type Candidate, selectDiverse } from '../methods/selection.js';
 import { modelSchema, withModel } from '../model/load.js';
@@ -22,11 +25,12 @@ import { Assembler } from '../pipeline/outputs.js';
 import { sum } from '../pipeline/sequences.js';
 import { type Control, startStage } from '../progress.js';
 import { Random } from '../random.js';
-import type { Document, InputFormat, Suggestion } from '../text/document.js';
+import type { Document, Suggestion } from '../text/document.js';
+import { Offsets } from '../text/offsets.js';
 import { sampleDocuments } from '../training/sample.js';
 import { count, seedSchema } from '../training/settings.js';
 
-export interface SuggestOptions extends LoadOptions {
+export interface SuggestOptions extends LoadOptions, InputOptions {
   model: string | Model;
   /** Its labels, if any, are never read. */
   data: Data;
@@ -39,20 +43,20 @@ export interface SuggestOptions extends LoadOptions {
   /** The size of the seeded sample from which it chooses. */
   sampleTokens?: number | undefined;
   seed?: number | undefined;
-  inputFormat?: InputFormat | undefined;
 }
 
-const schema = z.strictObject({
-  model: modelSchema,
-  data: dataSchema,
+/** @internal */
+export const suggestShape = {
   n: count.default(96),
   random: z.boolean().default(false),
   labelled: dataSchema.optional(),
   sampleTokens: count.default(200_000),
   seed: seedSchema.default(0),
-  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  ...inputShape,
   ...loadShape,
-});
+};
+
+const schema = z.strictObject({ model: modelSchema, data: dataSchema, ...suggestShape });
 
 const contentOf = ({ text, target }: Document) => JSON.stringify([text, target?.start, target?.end]);
 
@@ -96,29 +100,37 @@ async function mostUseful(
   return (await selectDiverse([...candidates.values()], n, control.signal)).map((index) => documents[index]);
 }
 
-/** The sentences that are most worth labelling, the most useful first, each with the model's guess. */
-export async function suggest(given: SuggestOptions): Promise<Suggestion[]> {
-  const {
-    model,
-    data,
-    n,
-    random,
-    labelled,
-    sampleTokens,
-    seed,
-    inputFormat: format,
-    ...options
-  } = parseOptions(schema, given);
+/** A sampled sentence keeps only its document's `origin`, so that is the key to the document's offsets. */
+async function* keepingOffsets(
+  documents: AsyncIterable<Document>,
+  offsets: WeakMap<Document['origin'], Offsets>,
+) {
+  for await (const document of documents) {
+    offsets.set(document.origin, new Offsets(document.text));
+    yield document;
+  }
+}
+
+/**
+ * `suggest`, with what the files need besides.
+ * @internal
+ */
+export async function findSuggestions(
+  given: SuggestOptions,
+): Promise<{ rows: PlacedSuggestion[]; labels: readonly string[] }> {
+  const { model, data, n, random, labelled, sampleTokens, seed, ...options } = parseOptions(schema, given);
   const { signal, onProgress } = options;
+  const reading = readOptionsOf(options);
   const done = new Set(
-    (labelled === undefined ? [] : await readAll(labelled, { signal }))
+    (labelled === undefined ? [] : await readAll(labelled, { ...reading, format: undefined }))
       .filter(({ spans, label }) => spans ?? label !== undefined)
       .map(contentOf),
   );
 
   return withModel(model, options, async (state) => {
     const sampling = { tokens: sampleTokens, seed, mostSentenceTokens: null };
-    const documents = readDocuments(data, { format, signal, ignoreLabels: true });
+    const offsets = new WeakMap<Document['origin'], Offsets>();
+    const documents = keepingOffsets(readDocuments(data, { ...reading, ignoreLabels: true }), offsets);
     const sample = await sampleDocuments(documents, state.reader, sampling, startStage(options, 'read'));
     const places = new Map(sample.documents.map((document, index) => [document, sample.places[index]]));
     const pool = sample.documents.filter(
@@ -135,7 +147,7 @@ export async function suggest(given: SuggestOptions): Promise<Suggestion[]> {
         `There are only ${chosen.length} inputs to suggest. Give more text, or raise sampleTokens.`,
       );
 
-    const rows: Suggestion[] = [];
+    const rows: PlacedSuggestion[] = [];
     for await (const row of predictDocuments(state, chosen, { signal })) {
       const { document, prediction } = withRules(row, state.rules);
       const { id, text, target } = document;
@@ -149,9 +161,15 @@ export async function suggest(given: SuggestOptions): Promise<Suggestion[]> {
         text,
         ...(target && { target }),
         source: { id, start },
+        sourceOffset: offsets.get(document.origin)?.fromIndex(start) ?? start,
         suggested,
       });
     }
-    return rows;
+    return { rows, labels: namesOf(state) };
   });
+}
+
+/** The sentences that are most worth labelling, the most useful first, each with the model's guess. */
+export async function suggest(given: SuggestOptions): Promise<Suggestion[]> {
+  return (await findSuggestions(given)).rows.map(({ sourceOffset, ...row }) => row);
 }

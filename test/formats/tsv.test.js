@@ -13,6 +13,8 @@ test.each(
     ...SAVED_FORMS,
     'nothing odd': (text) => text,
     'a header': (text) => `Label\tText\n${text}`,
+    'a title above a header': (text) => `Report\nlabel\ttext\n${text}`,
+    'quoted cells': (text) => text.replace(/[^\t\n]+/g, (cell) => `"${cell.replaceAll('"', '""')}"`),
     'the label last': (text) => text.replace(/^(.*)\t(.*)$/gm, '$2\t$1'),
     'an empty last column': (text) => text.replaceAll('\n', '\t\n'),
   }),
@@ -54,13 +56,8 @@ test('quoting by a spreadsheet is reported', async () => {
 test.each([
   ['a line with no tab', `${NEGATION}broken\n`, failure('INPUT_INVALID', /:3: .*no tab/)],
   ['a title', `Report\t\n${NEGATION}`, failure('INPUT_INVALID', /:1: .*title/)],
-  [
-    'a title above a header',
-    `Report\nlabel\ttext\n${NEGATION}`,
-    failure('INPUT_INVALID', /above the header/),
-  ],
   ['commas', NEGATION.replaceAll('\t', ','), failure('INPUT_INVALID', /not divided by tabs/)],
-  ['quoted labels', '"1"\t"a b"\n"1"\t"c d"\n', failure('INPUT_INVALID', /quot/)],
+  ['one quoted label', `${NEGATION}"1"\tc d\n`, failure('INPUT_INVALID', /quot/)],
   ['three unnamed columns', 'a\t1\tb c\nd\t0\te f\n', failure('FORMAT_UNCLEAR', /header/)],
   ['two columns of text', 'a b c d\te f g h i\n', failure('FORMAT_UNCLEAR', /header/)],
 ])('%s gives an error that names the cause', async (_, text, expected) => {

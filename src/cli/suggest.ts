@@ -1,0 +1,57 @@
+import { type Command, Option } from 'commander';
+import type { SuggestOptions } from '../index.js';
+import { type DisplayFlags, inputFlags, loadFlags, MODEL_HELP, parseNumber, quietFlag } from './flags.js';
+import { optionsOf, type SettingFlags, settingFlags } from './options.js';
+import type { Session } from './session.js';
+import { showOnTerminal } from './terminal.js';
+
+type Flags = SettingFlags & DisplayFlags;
+
+async function run(
+  session: Session,
+  model: string,
+  paths: string[],
+  { quiet, ...flags }: Flags,
+): Promise<void> {
+  const { checkOutput } = await import('../output.js');
+  const { writePieces } = await import('../formats/sinks.js');
+  const { formatSuggestions } = await import('../formats/suggestions.js');
+  const { formatLabellingConfig } = await import('../formats/label-studio.js');
+  const { findSuggestions } = await import('../tasks/suggest.js');
+  const { parseSuggestOptions } = await import('./suggest-options.js');
+  const { output, overwrite, format, ...options } = parseSuggestOptions(await optionsOf(flags));
+  if (output !== undefined) await checkOutput(output, { kind: 'file', overwrite });
+
+  const call: SuggestOptions = { ...options, ...session.control(quiet), model, data: { paths } };
+  const { rows, labels } = await findSuggestions(call);
+  const pieces = formatSuggestions(rows, format);
+  if (output === undefined && process.stdout.isTTY) await showOnTerminal(session, pieces);
+  else await writePieces(pieces, { output, overwrite });
+
+  if (quiet || format === 'jsonl') return;
+  session.tell(
+    format === 'csv'
+      ? 'In each row, correct "suggested" and write yes under "checked". Then give the file to adapt as --labelled.'
+      : `Import the file into a project with this labelling interface:\n${formatLabellingConfig(rows, labels)}`,
+  );
+}
+
+export function addSuggest(program: Command, session: Session): void {
+  const command = program
+    .command('suggest')
+    .description("pick the sentences most worth labelling, each with the model's guess")
+    .argument('<model>', MODEL_HELP)
+    .argument('<data...>', 'files or folders of text; their labels are never read')
+    .addOption(new Option('-n <count>', 'how many to pick (default: 96)').argParser(parseNumber))
+    .option('--random', 'draw evenly, for a fair test set')
+    .option('--labelled <gold>', 'what is labelled already, and so is not picked')
+    .addOption(
+      new Option('--seed <number>', 'fixes the sample and the draw (default: 0)').argParser(parseNumber),
+    )
+    .option('-o, --output <file>', 'where to write (default: standard output)')
+    .option('--overwrite', 'replace an earlier output')
+    .option('--format <name>', 'jsonl, csv or label-studio (default: csv for a .csv file, else jsonl)')
+    .action((model: string, paths: string[], flags: Flags) => run(session, model, paths, flags));
+  for (const flag of [...inputFlags(), ...loadFlags(), ...settingFlags(), quietFlag()])
+    command.addOption(flag);
+}

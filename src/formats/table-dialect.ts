@@ -1,0 +1,62 @@
+// How a table's file divides and quotes its cells, told from its first rows.
+import { usualWidth } from './conll-lines.js';
+import { SEPARATOR_LINE, SEPARATORS, splitRows, splitTabs } from './csv.js';
+import { firstLines } from './decode.js';
+import type { Head } from './stream.js';
+import { findHeader, type Header } from './table-header.js';
+import type { ColumnOptions } from './types.js';
+
+export interface Dialect {
+  separator: string;
+  quoted: boolean;
+  /** The first rows that are not empty. */
+  rows: string[][];
+  header: Header | undefined;
+  width: number;
+  /** The share of the rows that have that width. */
+  evenness: number;
+}
+
+function dialectOf(rows: string[][], separator: string, quoted: boolean, options: ColumnOptions): Dialect {
+  const header = findHeader(rows, options, usualWidth(rows));
+  const width = header ? rows[header.row].length : usualWidth(rows);
+  const body = rows.slice(header?.row ?? 0);
+  const evenness = body.filter(({ length }) => length === width).length / (body.length || 1);
+  return { separator, quoted, rows, header, width, evenness };
+}
+
+function quotedDialect(head: Head, separator: string, options: ColumnOptions, strict = false): Dialect {
+  const rows = splitRows(head, separator, strict)?.map(({ cells }) => cells);
+  // Where the quotes are broken the rest may still tell the separator, and reading then finds the line.
+  const rough = () => firstLines(head).map((line) => line.replaceAll('"', '').split(separator));
+  return dialectOf(rows ?? rough(), separator, rows !== undefined || !strict, options);
+}
+
+/** Spreadsheets and pandas quote a TSV, and corpora do not: there, a quotation mark is text. */
+function tabDialect(head: Head, options: ColumnOptions): Dialect {
+  const lines = firstLines(head);
+  if (/(^|\t)"/m.test(head.text)) {
+    const dialect = quotedDialect(head, '\t', options, true);
+    const needed = dialect.rows.some((cells) => cells.some((cell) => /["\t\r\n]/.test(cell)));
+    const always = lines.length > 1 && lines.every((line) => /(^|\t)"/.test(line));
+    const even = dialect.evenness >= 0.8;
+    if (dialect.quoted && (dialect.header ?? (even && (needed || always)))) return dialect;
+  }
+  return dialectOf(lines.map(splitTabs), '\t', false, options);
+}
+
+const meritOf = ({ header, width, evenness }: Dialect) =>
+  10 * (header?.weight ?? 0) + (width > 1 && evenness >= 0.5 ? 2 : 0) + evenness;
+
+export function findDialect(head: Head, format: 'csv' | 'tsv', options: ColumnOptions): Dialect {
+  const given = options.separator ?? SEPARATOR_LINE.exec(head.text)?.[1];
+  const dialects = (given === undefined ? SEPARATORS : [given])
+    .map((separator) =>
+      format === 'tsv' && separator === '\t' && !SEPARATOR_LINE.test(head.text)
+        ? tabDialect(head, options)
+        : quotedDialect(head, separator, options),
+    )
+    // Only a header shows that a TSV has another separator.
+    .filter(({ header, width }, index) => format === 'csv' || index === 0 || (header && width > 1));
+  return dialects.reduce((best, dialect) => (meritOf(dialect) > meritOf(best) ? dialect : best));
+}

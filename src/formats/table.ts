@@ -1,0 +1,117 @@
+// CSV and TSV, as rows with named fields.
+import { AcclimateError, type Place } from '../errors.js';
+import { unguardCell } from './cells.js';
+import { readQuoted, readUnquoted } from './csv.js';
+import { parseJson } from './jsonl.js';
+import type { PlacedValue } from './record.js';
+import type { TextStream } from './stream.js';
+import { type Dialect, findDialect } from './table-dialect.js';
+import { keysOf } from './table-header.js';
+import { guessLayout } from './table-layout.js';
+import type { Reading } from './types.js';
+
+const HEAD_CHARACTERS = 64 * 1024;
+/** A list of spans, as annotation tools put it in a cell. */
+const JSON_LIST = /^\[\s*(\{\s*"|\[\s*\d+\s*,|\]$)/;
+
+const invalid = (message: string, place: Place) => new AcclimateError('INPUT_INVALID', message, place);
+
+/** With no quoting and no other columns, further tabs belong to the text. */
+function withTabsInText(cells: string[], keys: string[]): string[] {
+  const text = keys.indexOf('text');
+  const extra = cells.length - keys.length;
+  if (extra <= 0 || keys.length > 2 || text < 0) return cells;
+  return cells.toSpliced(text, extra + 1, cells.slice(text, text + extra + 1).join('\t'));
+}
+
+function fieldsOf(
+  given: string[],
+  keys: string[],
+  { quoted, header }: Dialect,
+  reading: Reading,
+  place: Place,
+) {
+  const cells = quoted ? given.map(unguardCell) : withTabsInText(given, keys).map((cell) => cell.trim());
+  if (cells.slice(keys.length).some(Boolean)) {
+    const remedy = quoted ? 'Put quotes around a cell that holds the separator.' : 'Remove the extra tab.';
+    throw invalid(`This row has more cells than the table has columns. ${remedy}`, place);
+  }
+  if (cells.length === 1 && keys.length > 1) {
+    if (reading.ignoreLabels && !header) return { text: cells[0] };
+    const lacking = quoted ? 'separator' : 'tab';
+    if (!header || keys[0] !== 'text')
+      throw invalid(
+        `This line has no ${lacking}, unlike others. Add its other cells or, if it is a note, remove it.`,
+        place,
+      );
+  }
+  const fields: Record<string, unknown> = {};
+  for (const [column, key] of keys.entries()) {
+    const cell = cells.at(column) ?? '';
+    if (key === 'text' || key === 'suggested' || key === 'target_in_text') fields[key] = cell;
+    else if (key) fields[key] = (key === 'spans' ? cell.trim() && cell : cell.trim()) || null;
+    if (
+      (key === 'label' || key === 'spans') &&
+      !reading.ignoreLabels &&
+      JSON_LIST.test(cell) &&
+      !cell.includes('](')
+    )
+      fields[key] = parseJson(cell, place, 'This list of spans is not valid JSON. Export it again.');
+  }
+  if (fields.text === '' && !header)
+    throw invalid('This row has no text. Fill it in or, if it is a title, remove it.', place);
+  if (!quoted && !reading.ignoreLabels && typeof fields.label === 'string' && /^".*"$/.test(fields.label))
+    throw invalid(
+      'This label is in quotes. If the file quotes its cells, read it with --input-format csv.',
+      place,
+    );
+  return fields;
+}
+
+const looksQuoted = (cell: string) =>
+  cell.startsWith('"') && cell.endsWith('"') && cell.slice(1, -1).includes('""');
+
+export async function* readTable(
+  stream: TextStream,
+  format: 'csv' | 'tsv',
+  reading: Reading,
+): AsyncGenerator<PlacedValue> {
+  const { file } = stream;
+  const dialect = findDialect(await stream.peek(HEAD_CHARACTERS), format, reading);
+  const { rows, header, quoted, separator } = dialect;
+  let keys: string[];
+  let above: number;
+  if (header) {
+    keys = keysOf(rows[header.row], reading, { file });
+    above = header.row + 1;
+    if (rows.slice(0, header.row).some((cells) => cells.filter(Boolean).length >= keys.length))
+      reading.warn(
+        `${file}: The ${header.row} row(s) above the header were taken for a title, and left out.`,
+      );
+  } else {
+    const layout = guessLayout(rows, format, file);
+    // A lone column of predictions is the label, as in the task's system.tsv.
+    keys = reading.predicted && layout.keys.length === 1 ? ['label'] : layout.keys;
+    above = Number(layout.skipsFirst);
+    if ((reading.textColumn ?? reading.labelColumn) !== undefined && rows.length > 0)
+      reading.warn(
+        `${file}: No header has the columns that were named, so they were told from what they hold.`,
+      );
+  }
+  // Files that were joined end to end repeat their header.
+  const isHeader = (cells: string[]) =>
+    header && keys.length > 1 && rows[header.row].every((name, at) => name.trim() === cells.at(at)?.trim());
+
+  for await (const { cells, line } of quoted ? readQuoted(stream, separator) : readUnquoted(stream)) {
+    if (above-- > 0 || isHeader(cells)) continue;
+    const origin = { file, line, format };
+    const value = fieldsOf(cells, keys, dialect, reading, origin);
+    const doubt =
+      !quoted && cells.some(looksQuoted)
+        ? 'This cell looks quoted by a spreadsheet, unlike the first rows, and its quotes were read as text. If the file quotes its cells, use --input-format csv.'
+        : value.text === ''
+          ? 'This row has no text, and was read as an empty document.'
+          : undefined;
+    yield { value, place: { origin }, doubt };
+  }
+}
