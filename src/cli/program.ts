@@ -7,6 +7,7 @@ import { addEvaluate } from './evaluate.js';
 import { addPredict } from './predict.js';
 import { addScore } from './score.js';
 import type { Session } from './session.js';
+import { addSuggest } from './suggest.js';
 import { addSweep } from './sweep.js';
 import { addTrain } from './train.js';
 
@@ -21,7 +22,17 @@ export function createProgram(session: Session): Command {
     .configureOutput({
       outputError: (message) => session.tell(`OPTION_INVALID: ${message.replace(/^error: /, '').trimEnd()}`),
     });
-  for (const add of [addAdapt, addTrain, addPredict, addEvaluate, addScore, addSweep, addBench, addDoctor])
+  for (const add of [
+    addAdapt,
+    addTrain,
+    addPredict,
+    addEvaluate,
+    addScore,
+    addSuggest,
+    addSweep,
+    addBench,
+    addDoctor,
+  ])
     add(program, session);
   for (const command of program.commands) {
     command.showHelpAfterError(`See: acclimate ${command.name()} --help`);

@@ -1,22 +1,28 @@
 import { z } from 'zod';
-import { type Data, dataSchema, INPUT_FORMATS, readAll } from '../formats/index.js';
+import {
+  type Data,
+  dataSchema,
+  type InputOptions,
+  inputShape,
+  readAll,
+  readOptionsOf,
+} from '../formats/index.js';
 import { parseOptions } from '../options.js';
 import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import { type Metrics, type ScoreOptions, Scorer, scoreShape } from '../scoring/index.js';
-import type { Document, InputFormat } from '../text/document.js';
+import type { Document } from '../text/document.js';
 import { modelSchema, withModel } from './load.js';
 import type { Model } from './model.js';
 import { type LoadOptions, loadShape } from './options.js';
 import { predictDocuments, withRules } from './predict.js';
 import { type ModelState, namesOf } from './state.js';
 
-export interface EvaluateOptions extends LoadOptions, ScoreOptions {
+export interface EvaluateOptions extends LoadOptions, ScoreOptions, InputOptions {
   model: string | Model;
   /** With gold labels. */
   data: Data;
   decoder?: Decoder | undefined;
-  inputFormat?: InputFormat | undefined;
 }
 
 export interface Evaluation extends Metrics {
@@ -28,7 +34,7 @@ const schema = z.strictObject({
   model: modelSchema,
   data: dataSchema,
   decoder: z.enum(DECODERS).optional(),
-  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  ...inputShape,
   ...scoreShape,
   ...loadShape,
 });
@@ -70,12 +76,12 @@ export class Evaluator {
 
 /** Predicts on labelled data, and scores the predictions. */
 export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
-  const { model, data, decoder, inputFormat: format, ...rest } = parseOptions(schema, options);
+  const { model, data, decoder, ...rest } = parseOptions(schema, options);
   const { signal, onProgress } = rest;
   const warnings: string[] = [];
   const onWarning = (message: string) => void warnings.push(message);
   // All gold is read first, so that a fault in it costs no work and progress has a total.
-  const documents = await readAll(data, { format, signal, onWarning });
+  const documents = await readAll(data, { ...readOptionsOf(rest), onWarning });
 
   return withModel(model, rest, async (state) => {
     const evaluator = new Evaluator(state, rest);

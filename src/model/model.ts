@@ -1,19 +1,17 @@
 import { z } from 'zod';
-import { type Data, INPUT_FORMATS, readDocuments } from '../formats/index.js';
+import { type Data, type InputOptions, inputShape, readDocuments, readOptionsOf } from '../formats/index.js';
 import { controlShape, parseOptions } from '../options.js';
 import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import type { Control } from '../progress.js';
-import type { ClassifierPrediction, Input, InputFormat, TaggerPrediction } from '../text/document.js';
+import type { ClassifierPrediction, Input, TaggerPrediction } from '../text/document.js';
 import { Lease } from './lease.js';
 import { predictDocuments, withRules } from './predict.js';
 import { saveModel, type SaveOptions } from './save.js';
 import { type ModelState, namesOf } from './state.js';
 
-export interface PredictOptions extends Control {
+export interface PredictOptions extends Control, InputOptions {
   /** How a tagger picks its tags. */
   decoder?: Decoder | undefined;
-  /** Of `{ paths }`. */
-  inputFormat?: InputFormat | undefined;
 }
 
 /** Here a string is a text, so files are given as `{ paths }`. */
@@ -44,7 +42,7 @@ export type Model = Tagger | Classifier;
 
 const predictSchema = z.strictObject({
   decoder: z.enum(DECODERS).optional(),
-  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  ...inputShape,
   ...controlShape,
 });
 const saveSchema = z.strictObject({
@@ -88,11 +86,11 @@ class LoadedModel {
   }
 
   async *predictStream(given: Input | Inputs, options: PredictOptions = {}) {
-    const { inputFormat: format, ...rest } = parseOptions(predictSchema, options);
+    const rest = parseOptions(predictSchema, options);
     const inputs = isOneInput(given) ? [given] : given;
     const state = this.#lease.borrow();
     try {
-      const documents = readDocuments(inputs, { format, ignoreLabels: true, signal: rest.signal });
+      const documents = readDocuments(inputs, { ...readOptionsOf(rest), ignoreLabels: true });
       for await (const row of predictDocuments(state, documents, {
         ...rest,
         total: countCharacters(inputs),

@@ -6,34 +6,34 @@ import {
   dataOf,
   dataSchema,
   type GivenPrediction,
-  INPUT_FORMATS,
+  type InputOptions,
+  inputShape,
   pacer,
   placeSpans,
   type PredictionData,
   readAll,
   readPredictions,
+  readOptionsOf,
 } from '../formats/index.js';
 import { controlShape, parseOptions } from '../options.js';
-import type { Document, InputFormat } from '../text/document.js';
+import type { Document } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
 import { matchPredictions, showId } from './match.js';
 import type { Metrics } from './metrics.js';
 import { type ScoreOptions, scoreShape } from './options.js';
 import { Scorer, type Task } from './scorer.js';
 
-export interface ScoreRequest extends ScoreOptions {
+export interface ScoreRequest extends ScoreOptions, InputOptions {
   /** Files, or the results of `model.predict()`. */
   predictions: PredictionData;
   gold: Data;
-  /** The gold's format. It serves for the predictions too where theirs is unclear. */
-  inputFormat?: InputFormat | undefined;
   signal?: AbortSignal | undefined;
 }
 
 const requestSchema = z.strictObject({
   predictions: dataOf<object>(),
   gold: dataSchema,
-  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  ...inputShape,
   signal: controlShape.signal,
   ...scoreShape,
 });
@@ -69,9 +69,10 @@ function resolve(given: GivenPrediction, gold: Document, task: Task) {
 
 /** Scores stored predictions against gold, with no model. */
 export async function score(request: ScoreRequest): Promise<Metrics> {
-  const { inputFormat: format, signal, ignore, labelMap, positive } = parseOptions(requestSchema, request);
+  const options = parseOptions(requestSchema, request);
+  const { signal, ignore, labelMap, positive } = options;
   const warnings: string[] = [];
-  const reading = { format, signal, onWarning: (message: string) => void warnings.push(message) };
+  const reading = { ...readOptionsOf(options), onWarning: (message: string) => void warnings.push(message) };
   const predictions = await collect(readPredictions(request.predictions, reading));
   const gold = await readAll(request.gold, reading);
   if (predictions.length === 0) {

@@ -2,20 +2,29 @@
 import { z } from 'zod';
 import type { Task } from '../checkpoint/index.js';
 import type { Session } from '../engine/index.js';
-import { type Data, dataSchema, INPUT_FORMATS, readAll, type ReadOptions } from '../formats/index.js';
+import {
+  type Data,
+  dataSchema,
+  type InputOptions,
+  inputShape,
+  readAll,
+  type ReadOptions,
+  readOptionsOf,
+} from '../formats/index.js';
 import { type ModelFor, modelSchema, taskSchema } from '../model/load.js';
 import { type Model, modelOf } from '../model/model.js';
 import { type LoadOptions, loadShape } from '../model/options.js';
 import { saveModel } from '../model/save.js';
 import { freeState, type ModelState } from '../model/state.js';
 import { type ScoreOptions, scoreShape } from '../scoring/index.js';
-import type { Document, InputFormat } from '../text/document.js';
+import type { Document } from '../text/document.js';
 import { denoised } from '../training/denoise.js';
 import type { Outcome } from '../training/experiment.js';
 import { GoldSet } from '../training/gold-set.js';
 import type { Report } from '../training/report.js';
 
-export interface CommonOptions<Kind extends Task | undefined> extends LoadOptions, ScoreOptions {
+export interface CommonOptions<Kind extends Task | undefined>
+  extends LoadOptions, ScoreOptions, InputOptions {
   /** A hub name, a folder, or a loaded model, which is left unchanged. */
   model: string | Model;
   /** Checks the model's kind, and narrows the result's type. */
@@ -24,7 +33,6 @@ export interface CommonOptions<Kind extends Task | undefined> extends LoadOption
   dev?: Data | undefined;
   /** Gold that is only scored. */
   test?: Data | undefined;
-  inputFormat?: InputFormat | undefined;
   /** A folder, which appears whole or not at all. */
   output?: string | undefined;
   overwrite?: boolean | undefined;
@@ -47,7 +55,7 @@ export const commonShape = {
   task: taskSchema,
   dev: dataSchema.optional(),
   test: dataSchema.optional(),
-  inputFormat: z.enum(INPUT_FORMATS).optional(),
+  ...inputShape,
   output: z.string().min(1).optional(),
   overwrite: z.boolean().optional(),
   ...scoreShape,
@@ -64,7 +72,7 @@ export class Call {
   readonly reading: ReadOptions;
 
   constructor(readonly options: Options) {
-    this.reading = { format: options.inputFormat, signal: options.signal, onWarning: this.warn };
+    this.reading = { ...readOptionsOf(options), onWarning: this.warn };
   }
 
   /** Before the model loads, so that a fault in the gold costs no work. */

@@ -14,8 +14,10 @@ export interface GoldOptions {
 }
 
 export function taskOfGold(documents: readonly Document[]): Task {
-  if (documents.some(({ spans }) => spans)) return 'tagging';
+  if (documents.some(({ spans }) => spans?.length)) return 'tagging';
+  // Annotation tools write an empty list for a row with no class, too.
   if (documents.some(({ label }) => label !== undefined)) return 'classification';
+  if (documents.some(({ spans }) => spans)) return 'tagging';
   throw new AcclimateError(
     'NO_GOLD',
     'No document has gold to train on. Give CoNLL, Anafora, labelled TSV, or rows with "spans" or "label".',
