@@ -6,8 +6,16 @@ import { parsePair } from './flags.js';
 
 type Options = Record<string, unknown>;
 
+interface Setting {
+  /** The parts of a dotted key. */
+  path: string[];
+  value: unknown;
+}
+
+const METHOD_KEYS = ['method', 'using'];
+
 export interface SettingFlags {
-  set?: Options;
+  set?: Setting[];
   config?: string;
 }
 
@@ -20,9 +28,22 @@ export function parseValue(text: string): unknown {
   }
 }
 
-function addSetting(text: string, earlier: Options | undefined): Options {
+function addSetting(text: string, earlier: Setting[] = []): Setting[] {
   const [key, value] = parsePair(text, 'KEY=VALUE');
-  return { ...earlier, [key]: parseValue(value) };
+  return [...earlier, { path: key.split('.'), value: parseValue(value) }];
+}
+
+/** Where there are settings, a method's name alone stands for `{ name }`. */
+function settingsOf(value: unknown): Options {
+  if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value as Options;
+  return value === undefined ? {} : { name: value };
+}
+
+/** Naming a method keeps the settings that it was given, so the order of `using=…` and `using.x=…` is free. */
+function withSetting(options: Options, { path: [key, ...rest], value }: Setting): Options {
+  const earlier = settingsOf(options[key]);
+  if (rest.length > 0) return { ...options, [key]: withSetting(earlier, { path: rest, value }) };
+  return { ...options, [key]: METHOD_KEYS.includes(key) ? { ...earlier, ...settingsOf(value) } : value };
 }
 
 export const settingFlags = () => [
@@ -32,20 +53,20 @@ export const settingFlags = () => [
   new Option('--config <file>', "a JSON file of the library call's options, which flags override"),
 ];
 
-export async function optionsOf({ set, config, ...flags }: SettingFlags): Promise<Options> {
-  return { ...(config === undefined ? {} : await readConfig(config)), ...set, ...flags };
+export async function optionsOf({ set = [], config, ...flags }: SettingFlags): Promise<Options> {
+  return { ...set.reduce(withSetting, config === undefined ? {} : await readConfig(config)), ...flags };
 }
 
 /** For a call with a method: whatever --set names that is not one of the call's `known` options is the method's. */
-export async function optionsWithMethod(
-  { method: name, set = {}, ...flags }: SettingFlags & { method?: string },
+export function optionsWithMethod(
+  { method, set = [], ...flags }: SettingFlags & { method?: string },
   known: string[],
 ): Promise<Options> {
-  const part = (own: boolean) =>
-    Object.fromEntries(Object.entries(set).filter(([key]) => known.includes(key) === own));
-  const { method, ...options } = await optionsOf({ ...flags, set: part(true) });
-  const base = typeof method === 'object' ? method : { name: method };
-  return { ...options, method: { ...base, ...part(false), ...(name !== undefined && { name }) } };
+  const placed = set.map(({ path, value }) => ({
+    path: known.includes(path[0]) ? path : ['method', ...path],
+    value,
+  }));
+  return optionsOf({ ...flags, set: [...placed, { path: ['method'], value: method }] });
 }
 
 export function requireOutput({ output }: Options): string {

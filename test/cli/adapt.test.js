@@ -46,8 +46,15 @@ test('--preset paper lies under --set', async () => {
   expect(JSON.parse(stdout).settings).toMatchObject({ maxSentenceTokens: 30, epochs: 1, frozenLayers: 1 });
 });
 
+test('with no --method it is auto, whose inner method takes dotted keys', async () => {
+  const flags = ['--set', 'using=ptst', '--set', 'using.temperature=3', '--json'];
+  const { stdout } = await workspace(notes).run('adapt', tagger, 'notes', '-o', 'out', ...flags);
+  expect(JSON.parse(stdout)).toMatchObject({ method: 'auto', settings: { using: 'ptst', temperature: 3 } });
+});
+
 test.each([
   [['--set', 'epoch=2'], /"epoch"/],
+  [['--set', 'epochs.most=2'], /"epochs"/],
   [['--set', 'epochs=many'], /epochs/],
   [['--method', 'magic'], /ptst/],
   [['--units', 'letters'], /units/],
