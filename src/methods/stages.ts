@@ -78,10 +78,16 @@ async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Pr
   return joined(earlier, { ...later, outputs: undefined });
 }
 
+/** A method that was undone gives back the source as it was, without the method's temperature. */
+async function fitMethod(method: Method, run: Run, settings: FitSettings): Promise<Fitted> {
+  const fitted = await method.fit(run, settings);
+  return fitted.keptEpoch === 0 ? { ...fitted, temperature: run.source.network.temperature } : fitted;
+}
+
 export function withStages(method: Method): Method {
   return {
     ...method,
     fit: async (run, settings) =>
-      thenLabelled(run, settings, await thenHints(run, settings, await method.fit(run, settings))),
+      thenLabelled(run, settings, await thenHints(run, settings, await fitMethod(method, run, settings))),
   };
 }

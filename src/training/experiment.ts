@@ -198,7 +198,7 @@ class Experiment {
         members,
         scheme,
         sharedDepth: this.#depth,
-        temperature: fitted[0].temperature,
+        temperature: (fitted.find(({ keptEpoch }) => keptEpoch > 0) ?? fitted[0]).temperature,
       },
       origin: { source: source.checkpoint.source, method: this.#shown.name, settings, seed: this.seed },
     };
@@ -230,7 +230,8 @@ class Experiment {
     const remedy = `Try ${'temperature' in this.recipe.settings ? 'a lower temperature' : 'a lower learningRate'} or fewer epochs.`;
     // Labels may rightly move the counts any distance, and hints or other views of the text some way.
     const collapsed = !labelled && hasCollapsed(shift);
-    if (collapsed || !(labelled ?? hints ?? learnsFrom)) warnOfShift(shift, task, remedy).forEach(this.#warn);
+    if (collapsed || shift.source + shift.adapted === 0 || !(labelled ?? hints ?? learnsFrom))
+      warnOfShift(shift, task, remedy).forEach(this.#warn);
     const predictions = quotes
       ? {
           before: await predictionsOn(this.session, target.source, corpus, [await target.sourceOutputs()]),
