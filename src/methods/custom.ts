@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Task } from '../checkpoint/index.js';
+import { AcclimateError } from '../errors.js';
 import { parseOptions } from '../options.js';
 import type { Fitted, Method, Run } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape } from '../training/settings.js';
@@ -45,6 +46,11 @@ export function defineMethod<Own extends object>(definition: MethodDefinition<Ow
     paper: {},
     ensemble: [{ seed: 0 }, { seed: 1 }, { seed: 2 }],
     shared: [],
-    fit: (run, settings) => definition.fit(run, settings as Own & FitSettings),
+    async fit(run, settings) {
+      const fitted = (await definition.fit(run, settings as Own & FitSettings)) as
+        Partial<Fitted> | undefined;
+      if (fitted?.model !== undefined) return fitted as Fitted;
+      throw new AcclimateError('OPTION_INVALID', `The method ${name} must return the result of fit().`);
+    },
   });
 }

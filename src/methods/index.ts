@@ -35,6 +35,9 @@ const METHODS: Record<MethodName, Method> = { auto, ptst, 'teacher-student': tea
 export const presetSchema = z.literal('paper').optional();
 const choiceSchema = z.object({ method: z.enum(Object.keys(METHODS) as MethodName[]), preset: presetSchema });
 
+const noPaper = (name: string) =>
+  new AcclimateError('OPTION_INVALID', `${name} has no paper. Name a method, or leave the preset out.`);
+
 function parseChoice(choice: unknown, outerPreset: unknown) {
   const named = typeof choice === 'object' && choice !== null && !(choice instanceof CustomMethod);
   const {
@@ -42,7 +45,10 @@ function parseChoice(choice: unknown, outerPreset: unknown) {
     preset: given = outerPreset,
     ...settings
   } = (named ? choice : { name: choice }) as Record<string, unknown>;
-  if (name instanceof CustomMethod) return { method: name.method, preset: undefined, settings };
+  if (name instanceof CustomMethod) {
+    if (given !== undefined) throw noPaper(name.name);
+    return { method: name.method, preset: undefined, settings };
+  }
   const { method, preset } = parseOptions(choiceSchema, { method: name, preset: given });
   return { method: METHODS[method], preset, settings };
 }
@@ -59,11 +65,7 @@ export function chooseRecipe(
   const { using, ...outer } = settings;
   const inner = parseChoice(using, preset);
   if (inner.method === auto) {
-    if (preset)
-      throw new AcclimateError(
-        'OPTION_INVALID',
-        'auto has no paper. Name a method, or leave the preset out.',
-      );
+    if (inner.preset) throw noPaper('auto');
     return recipeOf(withStages(auto), { ...inner.settings, ...outer }, undefined);
   }
   const recipe = recipeOf(
