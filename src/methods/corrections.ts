@@ -46,9 +46,13 @@ export function applyHints(run: Run, hints: Hints, rows: Predicted[], lesson: Le
     if (!cue.labels.includes(OUTSIDE) && !allowed.includes(label))
       lesson.set(document, { label: allowed[0] });
   }
-  if (matched.size < hints.all.size) {
+  // For a classifier, a phrase that is labelled O only hides the cues inside it.
+  const teaches = ({ labels }: Hint) =>
+    run.source.checkpoint.task === 'tagging' || labels.some((label) => label !== OUTSIDE);
+  const unmatched = [...hints.all].filter((hint) => teaches(hint) && !matched.has(hint)).length;
+  if (unmatched > 0) {
     run.warn(
-      `${hints.all.size - matched.size} of ${hints.all.size} hints match nothing in the text that was trained on, and so taught nothing.`,
+      `${unmatched} of ${hints.all.size} hints match nothing in the text that was trained on, and so taught nothing.`,
     );
   }
   return { phrases: hints.all.size, matched: matched.size, matches };
