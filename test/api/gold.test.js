@@ -3,7 +3,18 @@ import { evaluate } from '../../dist/index.js';
 import { jsonLines } from '../cli/run.js';
 import { tinyModel } from '../support/models.js';
 import { classified, LEARNING, tagged, textsOf } from '../support/toy.js';
-import { adapt, failure, fileOf, load, savedBytes, toyClassifier, toyTagger, train } from './support.js';
+import {
+  adapt,
+  failure,
+  fileOf,
+  load,
+  savedBytes,
+  toyClassifier,
+  toyTagger,
+  train,
+  weightsOf,
+  WIPING,
+} from './support.js';
 
 const data = tagged(12, 1);
 const gold = tagged(30, 2);
@@ -12,10 +23,6 @@ const swapped = (documents) =>
     text,
     spans: spans.map((span) => ({ ...span, label: span.label === 'PER' ? 'Day-Of-Week' : 'PER' })),
   }));
-const weightsOf = async ({ model }) => {
-  const { 'acclimate.json': settings, ...rest } = await savedBytes(model);
-  return rest;
-};
 
 let random;
 let toy;
@@ -24,7 +31,7 @@ beforeAll(async () => {
   toy = (await toyTagger()).model;
 });
 
-describe.each(['ptst', 'teacher-student', 'prototypes'])('%s', (name) => {
+describe.each(['auto', 'ptst', 'teacher-student', 'prototypes'])('%s', (name) => {
   const method = {
     name,
     epochs: 2,
@@ -120,18 +127,16 @@ describe('dev', () => {
 });
 
 test('with no dev set, teacher-student stops when its predictions drift, and ptst reports a collapse', async () => {
-  // This decay wipes out the weights, which leaves a model that gives the commonest tag.
-  const wiping = { learningRate: 0.001, weightDecay: 1000, batchSize: 1 };
   const model = toy;
-  const method = { name: 'teacher-student', ...wiping };
+  const method = { name: 'teacher-student', ...WIPING };
   const { report } = await adapt({ model, data, method });
   expect(report).toMatchObject({
     keptEpoch: 0,
     collapsed: false,
     entities: { ratio: 1 },
-    warnings: [expect.stringMatching(/drifted/)],
+    warnings: [expect.stringMatching(/stayed close/)],
   });
-  const collapsed = await adapt({ model, data, method: { name: 'ptst', temperature: 1, ...wiping } });
+  const collapsed = await adapt({ model, data, method: { name: 'ptst', temperature: 1, ...WIPING } });
   expect(collapsed.report).toMatchObject({ collapsed: true, warnings: [expect.stringMatching(/collapsed/)] });
   const count = async (each) => (await each.predict(data)).flatMap(({ spans }) => spans).length;
   expect(collapsed.report.entities).toMatchObject({

@@ -3,11 +3,9 @@ import { join } from 'node:path';
 import { evaluate } from '../../dist/index.js';
 import { tinyModel } from '../support/models.js';
 import { sentence, tagged } from '../support/toy.js';
-import { adapt, failure, fileOf, load, newFolder, toyTagger, withValues } from './support.js';
+import { adapt, failure, fileOf, listOf, load, newFolder, shown, toyTagger, withValues } from './support.js';
 
 const DAY = 'Day-Of-Week';
-const shown = ({ spans }) => spans.map(({ text, label }) => `${text}=${label}`);
-const listOf = (rows) => Object.entries(rows).map(([phrase, label]) => ({ phrase, label }));
 
 let silent;
 let toy;

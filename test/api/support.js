@@ -50,6 +50,20 @@ async function learned(data, options) {
 export const toyTagger = (options) => learned(tagged(128), options);
 export const toyClassifier = (options) => learned(classified(128), options);
 
+/** Settings under which a toy model unlearns what it knows, and one under which only its commonest label is left. */
+export const FORCEFUL = {
+  epochs: 8,
+  learningRate: 0.005,
+  batchSize: 8,
+  freezeEmbeddings: false,
+  dropout: false,
+};
+export const WIPING = { learningRate: 0.001, weightDecay: 1000, batchSize: 1 };
+
+export const shown = ({ spans }) => spans.map(({ text, label }) => `${text}=${label}`);
+export const listOf = (rows) => Object.entries(rows).map(([phrase, label]) => ({ phrase, label }));
+export const f1Of = async (model, data) => (await acclimate.evaluate({ model, data })).f1;
+
 export const filesIn = (folder) =>
   readdirSync(folder, { recursive: true })
     .filter((name) => statSync(join(folder, name)).isFile())
@@ -70,6 +84,12 @@ export async function savedBytes(model) {
   const folder = newFolder();
   await model.save(folder);
   return bytesOf(folder);
+}
+
+/** The saved bytes, without the manifest's record of how the model was made. */
+export async function weightsOf({ model }) {
+  const { 'acclimate.json': settings, ...rest } = await savedBytes(model);
+  return rest;
 }
 
 export async function weightsIn(folder) {

@@ -1,11 +1,9 @@
-import { evaluate } from '../../dist/index.js';
 import { tinyModel } from '../support/models.js';
 import { classified, ENTITIES, LEARNING, placesOf, sentence, tagged } from '../support/toy.js';
-import { failure, load, readJson, toyClassifier, toyTagger, train, weightsIn } from './support.js';
+import { f1Of, failure, load, readJson, toyClassifier, toyTagger, train, weightsIn } from './support.js';
 
 const bare = tinyModel('roberta-encoder');
 const unseen = tagged(24, 9);
-const f1Of = async (model, data = unseen) => (await evaluate({ model, data })).f1;
 const tagsIn = (folder) => Object.values(readJson(folder, 'config.json').id2label);
 
 let tagger;
@@ -15,8 +13,8 @@ describe('from a bare encoder', () => {
   test('a tagger learns a toy task, and its report has no source to compare with', async () => {
     const { model, report, output } = tagger;
     expect(model).toMatchObject({ kind: 'tagger', labels: ['Day-Of-Week', 'PER'] });
-    expect(await f1Of(model)).toBe(1);
-    expect(await f1Of(output)).toBe(1);
+    expect(await f1Of(model, unseen)).toBe(1);
+    expect(await f1Of(output, unseen)).toBe(1);
     expect(report).toMatchObject({ units: 'words', scheme: 'bio', collapsed: false, warnings: [] });
     expect(report.test).toEqual({ adapted: expect.objectContaining({ f1: 1 }), summary: 'F1 100.0.' });
   });
@@ -27,7 +25,7 @@ describe('from a bare encoder', () => {
   ])('under %s, with %d tags', async (scheme, tags) => {
     const { output } = await toyTagger({ scheme });
     expect(tagsIn(output)).toHaveLength(tags);
-    expect(await f1Of(output)).toBe(1);
+    expect(await f1Of(output, unseen)).toBe(1);
   });
 
   test('under plain, each unit is a span', async () => {
@@ -65,8 +63,8 @@ describe('from a bare encoder', () => {
         complete,
       })),
     ];
-    expect(await f1Of((await toyTagger({ data: partial(false) })).model)).toBe(1);
-    expect(await f1Of((await toyTagger({ data: partial(true) })).model)).toBeLessThan(0.6);
+    expect(await f1Of((await toyTagger({ data: partial(false) })).model, unseen)).toBe(1);
+    expect(await f1Of((await toyTagger({ data: partial(true) })).model, unseen)).toBeLessThan(0.6);
   });
 
   test('sentences longer than the model are learned in windows', async () => {
@@ -126,7 +124,7 @@ describe('from a trained model', () => {
     expect(report.test.source.byLabel.Cue.recall).toBe(0);
     expect(report.test.summary).toMatch(/better than the source/);
     expect(tagger.model.labels).toHaveLength(2);
-    expect(await f1Of(tagger.model)).toBe(1);
+    expect(await f1Of(tagger.model, unseen)).toBe(1);
   });
 
   test('addLabels keeps the head’s old rows, and rules may name the new label', async () => {
