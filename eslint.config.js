@@ -13,6 +13,7 @@ const LAYERS = [
   'training',
   'model',
   'engine',
+  'onnx',
   'pipeline',
   'checkpoint',
   'scoring',

@@ -23,6 +23,8 @@ export type ErrorCode =
   | 'OUTPUT_BUSY'
   | 'OUTPUT_EXISTS'
   | 'OUT_OF_MEMORY'
+  | 'QUEUE_FULL'
+  | 'RUNTIME_UNAVAILABLE'
   | 'WRITE_FAILED'
   | 'WRONG_TASK';
 

@@ -22,6 +22,8 @@ export const manifestSchema = z.object({
   /** Where the model reads shorter sequences than it could. */
   maxTokens: z.int().min(3).optional(),
   rules: z.literal(RULES_FILE).optional(),
+  /** Present in an export: the precision of its graph. */
+  onnx: z.enum(['fp32', 'int8']).optional(),
   method: z.string().optional(),
   settings: z.record(z.string(), z.json()).optional(),
   seed: z.number().optional(),

@@ -39,6 +39,11 @@ function rolesOf(settings: Settings, defaults: Roles): Roles {
   return roles;
 }
 
+/** The structural tokens of a tokenizer whose sequences start with `open`. */
+export function rolesFor({ settings }: TokenizerInput, open: string): Roles {
+  return rolesOf(settings, open === BERT_TOKENS.cls ? BERT_TOKENS : ROBERTA_TOKENS);
+}
+
 export function idsOf({ vocab }: PieceModel): Map<string, number> {
   return new Map(Array.isArray(vocab) ? vocab.map(([piece], id) => [piece, id]) : Object.entries(vocab));
 }
@@ -147,7 +152,7 @@ function asSerialized(input: TokenizerInput, serialized: Serialized): Pipeline {
     throw unsupported(input.path('tokenizer.json'), message);
   }
   const [open, close] = brackets;
-  const roles = rolesOf(input.settings, open === BERT_TOKENS.cls ? BERT_TOKENS : ROBERTA_TOKENS);
+  const roles = rolesFor(input, open);
   // BPE dropout would make the pieces random.
   const steadyModel = model.merges ? { ...model, dropout: null } : model;
   return {
