@@ -12,11 +12,11 @@ import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import { type Metrics, type ScoreOptions, Scorer, scoreShape } from '../scoring/index.js';
 import type { Document } from '../text/document.js';
-import { modelSchema, withModel } from './load.js';
+import { modelSchema, withAnyModel } from './load.js';
 import type { Model } from './model.js';
 import { type LoadOptions, loadShape } from './options.js';
 import { predictDocuments, withRules } from './predict.js';
-import { type ModelState, namesOf } from './state.js';
+import { type AnyState, namesOf } from './state.js';
 
 export interface EvaluateOptions extends LoadOptions, ScoreOptions, InputOptions {
   model: string | Model;
@@ -45,7 +45,7 @@ export class Evaluator {
   readonly #ruled: Scorer | undefined;
 
   constructor(
-    private readonly state: ModelState,
+    private readonly state: AnyState,
     options: ScoreOptions,
   ) {
     const scorer = () => new Scorer(state.checkpoint.task, options, namesOf(state));
@@ -83,7 +83,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
   // All gold is read first, so that a fault in it costs no work and progress has a total.
   const documents = await readAll(data, { ...readOptionsOf(rest), onWarning });
 
-  return withModel(model, rest, async (state) => {
+  return withAnyModel(model, rest, async (state) => {
     const evaluator = new Evaluator(state, rest);
     let total = 0;
     for await (const { text } of evaluator.wanted(documents)) total += text.length;

@@ -1,24 +1,24 @@
 import { AcclimateError } from '../errors.js';
-import { freeState, type ModelState } from './state.js';
+import { type AnyState, freeState } from './state.js';
 
 /** A model that is dropped without dispose() still has a thread to end. */
-const dropped = new FinalizationRegistry((state: ModelState) => {
+const dropped = new FinalizationRegistry((state: AnyState) => {
   freeState(state).catch(() => undefined);
 });
 
 /** Lends a model's state to calls, and frees it once it is disposed of and the last of them has ended. */
 export class Lease {
-  readonly #state: ModelState;
+  readonly #state: AnyState;
   #borrowers = 0;
   #disposed = false;
 
-  constructor(state: ModelState) {
+  constructor(state: AnyState) {
     this.#state = state;
     dropped.register(this, state, this);
   }
 
   /** Each borrower calls `giveBack` once. */
-  borrow(): ModelState {
+  borrow(): AnyState {
     if (this.#disposed)
       throw new AcclimateError('MODEL_DISPOSED', 'This model was disposed of. Load it again.');
     this.#borrowers++;
@@ -31,7 +31,7 @@ export class Lease {
     await freeState(this.#state);
   }
 
-  async use<T>(work: (state: ModelState) => Promise<T>): Promise<T> {
+  async use<T>(work: (state: AnyState) => Promise<T>): Promise<T> {
     const state = this.borrow();
     try {
       return await work(state);

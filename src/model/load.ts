@@ -4,9 +4,10 @@ import { AcclimateError } from '../errors.js';
 import { parseOptions } from '../options.js';
 import { Lease } from './lease.js';
 import { type Classifier, leaseOf, type Model, modelOf, type Tagger } from './model.js';
+import { findExport, openExport } from './open-export.js';
 import { openModel, type OpenOptions, openRules, warnOfPrecision } from './open.js';
 import { type LoadOptions, loadShape } from './options.js';
-import { freeState, type ModelState } from './state.js';
+import { type AnyState, freeState, inEngine, type ModelState, onlyPredicts } from './state.js';
 
 export type ModelFor<Kind extends Task | undefined> = Kind extends 'tagging'
   ? Tagger
@@ -21,39 +22,54 @@ export const modelSchema = z.custom<string | Model>(
   'expected a hub name, a folder, or a loaded model',
 );
 
-const loadSchema = z.strictObject({ name: z.string().min(1), task: taskSchema, ...loadShape });
+const loadSchema = z.strictObject({
+  name: z.string().min(1),
+  task: taskSchema,
+  maxQueue: z.int().min(1).optional(),
+  ...loadShape,
+});
 
-function checkTask({ checkpoint }: ModelState, task: Task | undefined): void {
+function checkTask({ checkpoint }: AnyState, task: Task | undefined): void {
   if (task === undefined || task === checkpoint.task) return;
   const message = `The model is for ${checkpoint.task}, and "task" asks for ${task}. Give another model, or another task.`;
   throw new AcclimateError('WRONG_TASK', message);
 }
 
-/** Loads a tagger or a classifier from a folder or the Hugging Face hub. */
+async function openAny(name: string, options: OpenOptions): Promise<AnyState> {
+  const exported = await findExport(name);
+  return exported ? openExport(name, exported, options) : openModel(name, options);
+}
+
+/** Loads a tagger or a classifier from a folder, an export or the Hugging Face hub. */
 export async function load<Kind extends Task | undefined = undefined>(
   name: string,
-  options: LoadOptions & { task?: Kind } = {},
+  options: LoadOptions & {
+    task?: Kind;
+    /** How many predictions may be under way at once. One more fails with QUEUE_FULL. */
+    maxQueue?: number | undefined;
+  } = {},
 ): Promise<ModelFor<Kind>> {
-  const { task, ...rest } = parseOptions(loadSchema, { ...options, name });
-  const state = await openModel(name, rest);
+  const { task, maxQueue, ...rest } = parseOptions(loadSchema, { ...options, name });
+  const state = await openAny(name, rest);
   try {
     checkTask(state, task);
   } catch (error) {
     await freeState(state);
     throw error;
   }
-  return modelOf(state) as ModelFor<Kind>;
+  return modelOf(state, maxQueue) as ModelFor<Kind>;
 }
 
 /** A loaded model, as one call's options want it. Those that were fixed on loading may only be repeated. */
-async function viewOf(state: ModelState, options: LoadOptions): Promise<ModelState> {
-  const { reader, scheme, device, network, checkpoint } = state;
+async function viewOf(state: AnyState, options: LoadOptions): Promise<AnyState> {
+  const { reader, scheme, device, checkpoint } = state;
   const fixed = {
     revision: [checkpoint.source.revision],
     device: [device, device.split(':')[0], 'auto'],
     units: [reader.units],
     scheme: [scheme.name],
     markers: [reader.markers.join()],
+    ...('runtime' in state && { threads: [String(state.threads)], precision: [state.precision] }),
   };
   for (const [name, allowed] of Object.entries(fixed)) {
     const given = options[name as keyof typeof fixed];
@@ -63,23 +79,29 @@ async function viewOf(state: ModelState, options: LoadOptions): Promise<ModelSta
       `The model is loaded already, with another "${name}". Give that to load().`,
     );
   }
+  const rules =
+    options.rules === undefined ? state.rules : await openRules(options.rules, state, options.signal);
+  if ('runtime' in state) return { ...state, rules };
+  const { network } = state;
   await warnOfPrecision(device, options.precision);
   return {
     ...state,
     threads: options.threads ?? state.threads,
     network: { ...network, precision: options.precision ?? network.precision },
-    rules: options.rules === undefined ? state.rules : await openRules(options.rules, state, options.signal),
+    rules,
   };
 }
 
+type LendingOptions = OpenOptions & { task?: Task | undefined };
+
 /** Lends `work` a loaded model, or one that is loaded for it and freed afterwards. */
-export async function withModel<T>(
+export async function withAnyModel<T>(
   model: string | Model,
-  options: OpenOptions & { task?: Task | undefined },
-  work: (state: ModelState) => Promise<T>,
+  options: LendingOptions,
+  work: (state: AnyState) => Promise<T>,
 ): Promise<T> {
   const loaded = leaseOf(model);
-  const lease = loaded ?? new Lease(await openModel(model as string, options));
+  const lease = loaded ?? new Lease(await openAny(model as string, options));
   try {
     return await lease.use(async (state) => {
       checkTask(state, options.task);
@@ -88,4 +110,14 @@ export async function withModel<T>(
   } finally {
     if (!loaded) await lease.dispose();
   }
+}
+
+/** The same, for work that needs the engine. */
+export async function withModel<T>(
+  model: string | Model,
+  options: LendingOptions,
+  work: (state: ModelState) => Promise<T>,
+): Promise<T> {
+  if (typeof model === 'string' && (await findExport(model))) throw onlyPredicts(model);
+  return withAnyModel(model, options, (state) => work(inEngine(state)));
 }

@@ -1,13 +1,15 @@
 import { z } from 'zod';
+import { AcclimateError } from '../errors.js';
 import { type Data, type InputOptions, inputShape, readDocuments, readOptionsOf } from '../formats/index.js';
 import { controlShape, parseOptions } from '../options.js';
 import { type Decoder, DECODERS } from '../pipeline/backend.js';
+import { Batcher } from '../pipeline/batcher.js';
 import type { Control } from '../progress.js';
 import type { ClassifierPrediction, Input, TaggerPrediction } from '../text/document.js';
 import { Lease } from './lease.js';
 import { predictDocuments, withRules } from './predict.js';
 import { saveModel, type SaveOptions } from './save.js';
-import { type ModelState, namesOf } from './state.js';
+import { type AnyState, backendOf, inEngine, namesOf } from './state.js';
 
 export interface PredictOptions extends Control, InputOptions {
   /** How a tagger picks its tags. */
@@ -64,15 +66,23 @@ function countCharacters(inputs: Inputs): number | undefined {
   return (inputs as unknown[]).reduce<number>((total, input) => total + lengthOf(input), 0);
 }
 
+/** High enough for a script that starts all of its calls at once. A service sets its own. */
+const MAX_QUEUE = 16_384;
+
 class LoadedModel {
   readonly kind: Model['kind'];
   readonly labels: readonly string[];
   readonly #lease: Lease;
+  readonly #batcher: Batcher;
+  readonly #maxQueue: number;
+  #calls = 0;
 
-  constructor(state: ModelState) {
+  constructor(state: AnyState, maxQueue: number) {
     this.kind = state.checkpoint.task === 'tagging' ? 'tagger' : 'classifier';
     this.labels = Object.freeze([...namesOf(state)]);
     this.#lease = new Lease(state);
+    this.#batcher = new Batcher((signal) => backendOf(state, signal));
+    this.#maxQueue = maxQueue;
   }
 
   static leaseOf(this: void, value: unknown): Lease | undefined {
@@ -90,22 +100,25 @@ class LoadedModel {
     const inputs = isOneInput(given) ? [given] : given;
     const state = this.#lease.borrow();
     try {
+      if (++this.#calls > this.#maxQueue) {
+        const message = `The model has ${this.#maxQueue} calls under way already. Try again later, give many inputs to one call, or load it with a higher "maxQueue".`;
+        throw new AcclimateError('QUEUE_FULL', message);
+      }
       const documents = readDocuments(inputs, { ...readOptionsOf(rest), ignoreLabels: true });
-      for await (const row of predictDocuments(state, documents, {
-        ...rest,
-        total: countCharacters(inputs),
-        live: Symbol.asyncIterator in inputs,
-      })) {
+      const predicting = { ...rest, total: countCharacters(inputs), live: Symbol.asyncIterator in inputs };
+      const backend = this.#batcher.backend(rest.signal);
+      for await (const row of predictDocuments(state, documents, predicting, backend)) {
         yield withRules(row, state.rules).prediction;
       }
     } finally {
+      this.#calls--;
       await this.#lease.giveBack();
     }
   }
 
   async save(dir: string, options: SaveOptions = {}): Promise<void> {
     parseOptions(saveSchema, { ...options, dir });
-    await this.#lease.use((state) => saveModel(state, dir, options));
+    await this.#lease.use((state) => saveModel(inEngine(state), dir, options));
   }
 
   dispose(): Promise<void> {
@@ -114,7 +127,7 @@ class LoadedModel {
 }
 
 /** The model takes over the state. */
-export const modelOf = (state: ModelState) => new LoadedModel(state) as Model;
+export const modelOf = (state: AnyState, maxQueue = MAX_QUEUE) => new LoadedModel(state, maxQueue) as Model;
 
 /** Undefined for anything but a model. */
 export const { leaseOf } = LoadedModel;

@@ -17,7 +17,7 @@ import { buildScheme, type Scheme, schemeOfLabels } from '../pipeline/scheme.js'
 import { DEFAULT_MARKERS } from '../pipeline/segments.js';
 import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
 import type { LoadOptions, WordList } from './options.js';
-import type { ModelState } from './state.js';
+import type { AnyState, Description, ModelState } from './state.js';
 
 const MOST_TAGS = 4096;
 
@@ -27,7 +27,7 @@ export async function listedPhrases(list: WordList, signal: AbortSignal | undefi
 
 export async function openRules(
   list: WordList | false | undefined,
-  { checkpoint, scheme }: Pick<ModelState, 'checkpoint' | 'scheme'>,
+  { checkpoint, scheme }: Pick<AnyState, 'checkpoint' | 'scheme'>,
   signal: AbortSignal | undefined,
 ): Promise<Rules | undefined> {
   if (!list) return undefined;
@@ -50,7 +50,7 @@ export async function warnOfPrecision(
   warn(`This processor has no instructions for ${precision}, so fp32 is used.`);
 }
 
-function checkKind({ task, labels }: Checkpoint, options: LoadOptions): void {
+export function checkKind({ task, labels }: Description, options: LoadOptions): void {
   const [kind, foreign] =
     task === 'tagging' ? ['tagger', ['markers'] as const] : ['classifier', ['units', 'scheme'] as const];
   const given = foreign.find((name) => options[name] !== undefined);
@@ -65,7 +65,7 @@ function checkKind({ task, labels }: Checkpoint, options: LoadOptions): void {
 }
 
 /** A classifier is never decoded as a chain, so one tag serves, however many labels it has. */
-export function schemeFor({ task, labels }: Checkpoint, name: Scheme['name']): Scheme {
+export function schemeFor({ task, labels }: Description, name: Scheme['name']): Scheme {
   return buildScheme(task === 'tagging' ? labels : labels.slice(0, 1), name);
 }
 
@@ -108,8 +108,8 @@ async function conventionsOf(
   return { units: units ?? found.units, scheme: scheme ?? found.scheme };
 }
 
-async function readerOf(
-  { task, manifest, maxTokens }: Checkpoint,
+export async function readerOf(
+  { task, manifest, maxTokens }: Description,
   tokenizer: TokenizerThread,
   units: Reader['units'],
   options: LoadOptions,

@@ -1,12 +1,11 @@
-import { nativeBackend } from '../engine/index.js';
 import { emitWarning, pacer } from '../formats/index.js';
-import type { Decoder } from '../pipeline/backend.js';
+import type { Backend, Decoder } from '../pipeline/backend.js';
 import { type Block, PAUSE, readBlocks } from '../pipeline/blocks.js';
 import { Assembler, type Predicted } from '../pipeline/outputs.js';
 import type { Rules } from '../pipeline/rules.js';
 import { type Control, startStage } from '../progress.js';
 import type { Document } from '../text/document.js';
-import { type ModelState, namesOf } from './state.js';
+import { type AnyState, backendOf, namesOf } from './state.js';
 
 export interface PredictingOptions extends Control {
   decoder?: Decoder | undefined;
@@ -91,11 +90,11 @@ function watchTargets(warn: (message: string) => void): (block: Block) => void {
 
 /** The model's own predictions, in order. Its rules are not applied. */
 export async function* predictDocuments(
-  state: ModelState,
+  state: AnyState,
   documents: AsyncIterable<Document> | Iterable<Document>,
   { decoder = 'viterbi', total, live, onWarning = emitWarning, ...control }: PredictingOptions,
+  backend: Backend = backendOf(state, control.signal),
 ): AsyncGenerator<Predicted> {
-  const backend = nativeBackend(state.network, { threads: state.threads, signal: control.signal });
   const assembler = new Assembler(namesOf(state));
   const watch = watchTargets(onWarning);
   const advance = startStage(control, 'predict', total);

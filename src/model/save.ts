@@ -2,6 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
   type CheckpointContent,
+  type Manifest,
   MANIFEST_FILE,
   RULES_FILE,
   writeCheckpoint,
@@ -19,7 +20,8 @@ export interface SaveOptions {
 }
 
 /** Whatever a model's folder holds, as this or transformers writes it. Anything else is the user's. */
-const MODEL_ENTRY = /^(members|rules\.csv|vocab\.txt|merges\.txt|\.DS_Store|[\w.-]+\.(json|safetensors))$/;
+export const MODEL_ENTRY =
+  /^(members|rules\.csv|vocab\.txt|merges\.txt|\.DS_Store|[\w.-]+\.(json|safetensors))$/;
 
 function outputRules(overwrite: boolean | undefined): OutputRules {
   const replaceable = (entries: string[]) =>
@@ -32,7 +34,7 @@ export function checkModelOutput(dir: string, overwrite: boolean | undefined): P
   return checkOutput(dir, outputRules(overwrite));
 }
 
-function manifestOf({
+export function manifestOf({
   checkpoint,
   reader,
   scheme,
@@ -57,12 +59,24 @@ function manifestOf({
   };
 }
 
+/** As the manifest lists them: none, unless the model is an ensemble. */
+export function membersOf({ network: { members } }: ModelState): Manifest['members'] {
+  return members.length === 1
+    ? []
+    : members.map(({ group }, index) => ({ folder: `members/${index}`, group }));
+}
+
+/** Returns what the manifest says of them. */
+export async function writeRules(root: string, { rules }: ModelState): Promise<Manifest['rules']> {
+  // A file with no rows would not load.
+  if (!rules?.list.length) return undefined;
+  await writeFile(join(root, RULES_FILE), formatWordList(rules.list), { flush: true });
+  return RULES_FILE;
+}
+
 export function saveModel(state: ModelState, dir: string, { overwrite, signal }: SaveOptions): Promise<void> {
   const { checkpoint, network, threads } = state;
-  // A file with no rows would not load.
-  const rules = state.rules?.list.length ? state.rules : undefined;
   const single = manifestOf(state);
-  const whole = { ...single, rules: rules && (RULES_FILE as typeof RULES_FILE) };
   const write = (folder: string, model: Handle<'model'>, manifest: typeof single) =>
     Session.run({ threads, signal }, (session) => {
       const readTensor = (name: string) => session.call('readTensor', { model, name });
@@ -70,13 +84,13 @@ export function saveModel(state: ModelState, dir: string, { overwrite, signal }:
     });
 
   return writeWhole(dir, outputRules(overwrite), async (root) => {
-    if (rules) await writeFile(join(root, RULES_FILE), formatWordList(rules.list), { flush: true });
-    if (network.members.length === 1) return write(root, network.members[0].model, whole);
-    const members = network.members.map(({ group }, index) => ({ folder: `members/${index}`, group }));
+    const members = membersOf(state);
+    const whole = { ...single, rules: await writeRules(root, state), members };
+    if (members.length === 0) return write(root, network.members[0].model, whole);
     for (const [index, { folder }] of members.entries()) {
       await mkdir(join(root, folder), { recursive: true });
       await write(join(root, folder), network.members[index].model, single);
     }
-    await writeDescription(root, checkpoint, { ...whole, members });
+    await writeDescription(root, checkpoint, whole);
   });
 }

@@ -1,29 +1,66 @@
 import type { Checkpoint, Manifest } from '../checkpoint/index.js';
-import { type Network, release } from '../engine/index.js';
+import { nativeBackend, type Network, release } from '../engine/index.js';
+import { AcclimateError } from '../errors.js';
+import type { OnnxPrecision } from '../onnx/layout.js';
+import type { OnnxRuntime } from '../onnx/runtime.js';
+import type { Backend } from '../pipeline/backend.js';
 import type { Reader } from '../pipeline/blocks.js';
 import type { Rules } from '../pipeline/rules.js';
 import type { Scheme } from '../pipeline/scheme.js';
 
-/** All that a loaded model is. It owns its network's handles, and one share of its tokenizer. */
-export interface ModelState {
-  checkpoint: Checkpoint;
+/** What is known of a model, whichever backend runs it. */
+export type Description = Pick<Checkpoint, 'task' | 'labels' | 'maxTokens' | 'manifest' | 'source'>;
+
+interface Shared {
+  checkpoint: Description;
   reader: Reader;
   /** A classifier's is plain: a type for each label. */
   scheme: Scheme;
-  network: Network;
   device: string;
   threads: number | undefined;
   rules: Rules | undefined;
+}
+
+/** All that a model in the engine is. It owns its network's handles, and one share of its tokenizer. */
+export interface ModelState extends Shared {
+  checkpoint: Checkpoint;
+  network: Network;
   /** How the model was made. */
   origin: Pick<Manifest, 'source' | 'method' | 'settings' | 'seed'>;
 }
 
+/** An exported model, which only predicts. It owns its runtime and its tokenizer. */
+export interface ExportState extends Shared {
+  runtime: OnnxRuntime;
+  precision: OnnxPrecision;
+}
+
+export type AnyState = ModelState | ExportState;
+
+export function onlyPredicts(file?: string): AcclimateError {
+  const message = 'This is an ONNX export, which only predicts. Give the model that it was exported from.';
+  return new AcclimateError('MODEL_UNSUPPORTED', message, { file });
+}
+
+export function inEngine(state: AnyState): ModelState {
+  if ('runtime' in state) throw onlyPredicts();
+  return state;
+}
+
+export function backendOf(state: AnyState, signal: AbortSignal | undefined): Backend {
+  if ('runtime' in state) return state.runtime.backend(signal);
+  return nativeBackend(state.network, { threads: state.threads, signal });
+}
+
 /** What the model predicts: a tagger's entity types, or a classifier's labels. */
-export function namesOf({ checkpoint, scheme }: ModelState): readonly string[] {
+export function namesOf({ checkpoint, scheme }: AnyState): readonly string[] {
   return checkpoint.task === 'tagging' ? scheme.types : checkpoint.labels;
 }
 
-export async function freeState({ network, reader }: ModelState): Promise<void> {
-  const handles = [network.scheme, ...network.members.map(({ model }) => model)];
-  await Promise.all([release(handles, true), reader.tokenizer.release()]);
+export async function freeState(state: AnyState): Promise<void> {
+  const freeing =
+    'runtime' in state
+      ? state.runtime.release()
+      : release([state.network.scheme, ...state.network.members.map(({ model }) => model)], true);
+  await Promise.all([freeing, state.reader.tokenizer.release()]);
 }

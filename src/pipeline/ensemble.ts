@@ -2,6 +2,17 @@
 import type { Entities } from './backend.js';
 import { argmax } from './probabilities.js';
 
+export type Entity = Record<'first' | 'last' | 'type' | 'score', number>;
+
+export function inColumns(entities: Entity[]): Entities {
+  return {
+    firsts: Int32Array.from(entities, ({ first }) => first),
+    lasts: Int32Array.from(entities, ({ last }) => last),
+    types: Int32Array.from(entities, ({ type }) => type),
+    scores: Float64Array.from(entities, ({ score }) => score),
+  };
+}
+
 /** The union of the groups' entities. Of two that overlap, the likelier stays, or else the earlier group's. */
 export function uniteEntities(groups: Entities[]): Entities {
   if (groups.length === 1) return groups[0];
@@ -20,13 +31,7 @@ export function uniteEntities(groups: Entities[]): Entities {
     taken.fill(1, entity.first, entity.last + 1);
     kept.push(entity);
   }
-  kept.sort((a, b) => a.first - b.first);
-  return {
-    firsts: Int32Array.from(kept, ({ first }) => first),
-    lasts: Int32Array.from(kept, ({ last }) => last),
-    types: Int32Array.from(kept, ({ type }) => type),
-    scores: Float64Array.from(kept, ({ score }) => score),
-  };
+  return inColumns(kept.sort((a, b) => a.first - b.first));
 }
 
 /** Each class's share of the votes. One more vote is split by mean probability, which settles only ties. */

@@ -7,6 +7,9 @@ export function softmax(logits: Float32Array): number[] {
   return weights.map((weight) => weight / total);
 }
 
-export function argmax(values: readonly number[]): number {
-  return values.reduce((best, value, index) => (value > values[best] ? index : best), 0);
+/** The first, of several. */
+export function argmax(values: ArrayLike<number>): number {
+  let best = 0;
+  for (let index = 1; index < values.length; index++) if (values[index] > values[best]) best = index;
+  return best;
 }

@@ -1,0 +1,29 @@
+// An export keeps each member's CRF where a saved model does.
+import { readRange } from '../checkpoint/binary.js';
+import { crfParameters } from '../checkpoint/families.js';
+import { corrupt } from '../checkpoint/faults.js';
+import type { Architecture } from '../checkpoint/index.js';
+import { readSafetensors, writeSafetensors } from '../checkpoint/safetensors.js';
+import { elementCount, FLOAT_BYTES, requireTensor } from '../checkpoint/tensors.js';
+import type { CrfWeights } from './crf.js';
+import type { ReadTensor } from './modules.js';
+
+export function writeCrf(file: string, architecture: Architecture, read: ReadTensor): Promise<void> {
+  return writeSafetensors(file, crfParameters(architecture), async function* ({ name }) {
+    yield await read(name);
+  });
+}
+
+export async function readCrf(file: string, architecture: Architecture): Promise<CrfWeights> {
+  const tensors = await readSafetensors(file);
+  const [transitions, start] = await Promise.all(
+    crfParameters(architecture).map(async (parameter) => {
+      const { offset, dtype, shape } = requireTensor(tensors, parameter);
+      const { bytes } = await readRange(file, offset, elementCount(shape) * FLOAT_BYTES[dtype]);
+      const values = dtype === 'f32' && new Float32Array(Uint8Array.from(bytes).buffer);
+      if (values && values.every(Number.isFinite)) return values;
+      throw corrupt(file, `The weight ${parameter.stored} must hold finite numbers in fp32.`);
+    }),
+  );
+  return { transitions, start };
+}

@@ -1,0 +1,105 @@
+// A short input costs little more than reading the weights once, so those that wait together run together.
+import { abortable } from './abortable.js';
+import type { Backend, Decoder, Output } from './backend.js';
+import { type Sequences, sum } from './sequences.js';
+
+/** From here, an input gains nothing from company. */
+const ALONE_TOKENS = 1024;
+const BATCH_TOKENS = 2048;
+
+interface Job {
+  sequences: Sequences;
+  decoder: Decoder;
+  signal: AbortSignal | undefined;
+  resolve(output: Output): void;
+  reject(error: unknown): void;
+}
+
+function joinSequences(parts: Sequences[]): Sequences {
+  const column = (name: keyof Sequences) => parts.flatMap((part) => [...part[name]]);
+  return {
+    tokens: Int32Array.from(column('tokens')),
+    tokenCounts: Int32Array.from(column('tokenCounts')),
+    unitRows: Int32Array.from(column('unitRows')),
+    unitCounts: Int32Array.from(column('unitCounts')),
+    continues: Uint8Array.from(column('continues')),
+  };
+}
+
+/** Into parts of so many units. A classifier has one unit in each sequence. */
+function splitOutput(output: Output, unitCounts: number[]): Output[] {
+  const total = sum(unitCounts);
+  let [end, entityEnd] = [0, 0];
+  return unitCounts.map((count) => {
+    const start = end;
+    end += count;
+    if (Array.isArray(output))
+      return output.map((logits) =>
+        logits.subarray(...[start, end].map((at) => (at * logits.length) / total)),
+      );
+    const entityStart = entityEnd;
+    while (entityEnd < output.firsts.length && output.firsts[entityEnd] < end) entityEnd++;
+    const rebased = (units: Int32Array) => units.subarray(entityStart, entityEnd).map((unit) => unit - start);
+    return {
+      firsts: rebased(output.firsts),
+      lasts: rebased(output.lasts),
+      types: output.types.subarray(entityStart, entityEnd),
+      scores: output.scores.subarray(entityStart, entityEnd),
+    };
+  });
+}
+
+/** Runs one batch at a time: whatever came during the last. Nothing waits while the backend is idle. */
+export class Batcher {
+  readonly #waiting = new Set<Job>();
+  #busy = false;
+
+  constructor(private readonly backendFor: (signal: AbortSignal | undefined) => Backend) {}
+
+  /** For one caller, whose signal stops none of the others. */
+  backend(signal: AbortSignal | undefined): Backend {
+    return (sequences, decoder) => {
+      if (sequences.tokens.length >= ALONE_TOKENS) return this.backendFor(signal)(sequences, decoder);
+      let job: Job;
+      const output = new Promise<Output>((resolve, reject) => {
+        this.#waiting.add((job = { sequences, decoder, signal, resolve, reject }));
+      });
+      if (!this.#busy) void this.#drain();
+      return abortable(output, signal).finally(() => this.#waiting.delete(job));
+    };
+  }
+
+  async #drain(): Promise<void> {
+    this.#busy = true;
+    while (this.#waiting.size > 0) await this.#run(this.#takeBatch());
+    this.#busy = false;
+  }
+
+  /** The oldest job, and those after it that have its decoder and fit. */
+  #takeBatch(): Job[] {
+    const batch: Job[] = [];
+    let tokens = 0;
+    for (const job of this.#waiting) {
+      if (batch.length > 0 && job.decoder !== batch[0].decoder) continue;
+      if ((tokens += job.sequences.tokens.length) > BATCH_TOKENS) break;
+      this.#waiting.delete(job);
+      batch.push(job);
+    }
+    return batch;
+  }
+
+  async #run(batch: Job[]): Promise<void> {
+    const alone = batch.length === 1;
+    const parts = batch.map(({ sequences }) => sequences);
+    try {
+      const backend = this.backendFor(alone ? batch[0].signal : undefined);
+      const output = await backend(joinSequences(parts), batch[0].decoder);
+      const unitCounts = parts.map(({ unitRows }) => unitRows.length);
+      splitOutput(output, unitCounts).forEach((own, index) => batch[index].resolve(own));
+    } catch (error) {
+      if (alone) batch[0].reject(error);
+      // One input's failure must not become its neighbours'.
+      else for (const job of batch) await this.#run([job]);
+    }
+  }
+}
