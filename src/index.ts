@@ -4,6 +4,7 @@ export { AcclimateError, type ErrorCode } from './errors.js';
 export type { Data } from './formats/index.js';
 export type { MethodChoice, MethodName } from './methods/index.js';
 export { evaluate, type EvaluateOptions, type Evaluation } from './model/evaluate.js';
+export { type ExportOptions, exportOnnx, type ExportResult } from './model/export.js';
 export { load } from './model/load.js';
 export type { Classifier, Model, PredictOptions, Tagger } from './model/model.js';
 export type { LoadOptions, WordList } from './model/options.js';

@@ -1,7 +1,10 @@
 #!/usr/bin/env node
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { CommanderError } from 'commander';
 import { loadAddon } from '../engine/addon.js';
 import { AcclimateError, messageOf } from '../errors.js';
+import { ONNX_FOLDER } from '../onnx/layout.js';
 import { watchInterrupts } from './interrupts.js';
 import { separateNegativeLabels } from './flags.js';
 import { createProgram } from './program.js';
@@ -27,7 +30,8 @@ process.removeAllListeners('warning').on('warning', ({ message }) => session.war
 process.stderr.on('error', () => undefined);
 
 // A command that computes has libtorch linked on another thread while it imports the library on this one.
-const program = createProgram(session).hook('preAction', (_, { options }) => {
+const program = createProgram(session).hook('preAction', (_, { options, args: [model = ''] }) => {
+  if (model && existsSync(join(model, ONNX_FOLDER))) return;
   if (options.some(({ long }) => long === '--device')) loadAddon().catch(() => undefined);
 });
 

@@ -36,7 +36,7 @@ async function run(
 ): Promise<void> {
   const { checkPredictionOutput, readDocuments, readOptionsOf, writePredictions } =
     await import('../formats/index.js');
-  const { withModel } = await import('../model/load.js');
+  const { withAnyModel } = await import('../model/load.js');
   const { predictDocuments, withRules } = await import('../model/predict.js');
   const { parsePredictOptions } = await import('./predict-options.js');
   const { output, overwrite, format, decoder, ...loading } = parsePredictOptions(await optionsOf(flags));
@@ -50,7 +50,7 @@ async function run(
     ? await countCharacters(readDocuments({ paths }, { ...reading, onWarning: () => undefined }))
     : undefined;
 
-  await withModel(name, { ...loading, ...control }, async (state) => {
+  await withAnyModel(name, { ...loading, ...control }, async (state) => {
     await checkPredictionOutput(writing, state.checkpoint.task);
     async function* rows() {
       const documents = readDocuments({ paths }, reading);

@@ -4,6 +4,7 @@ import { addAdapt } from './adapt.js';
 import { addBench } from './bench.js';
 import { addDoctor } from './doctor.js';
 import { addEvaluate } from './evaluate.js';
+import { addExport } from './export.js';
 import { addPredict } from './predict.js';
 import { addScore } from './score.js';
 import type { Session } from './session.js';
@@ -29,6 +30,7 @@ export function createProgram(session: Session): Command {
     addEvaluate,
     addScore,
     addSuggest,
+    addExport,
     addSweep,
     addBench,
     addDoctor,

@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { type DisplayFlags, jsonFlag, loadFlags, MODEL_HELP, quietFlag } from './flags.js';
+import { optionsOf, requireOutput, type SettingFlags, settingFlags } from './options.js';
+import type { Session } from './session.js';
+
+type Flags = SettingFlags & DisplayFlags;
+
+async function run(session: Session, model: string, { json, quiet, ...flags }: Flags): Promise<void> {
+  const options = await optionsOf(flags);
+  const output = requireOutput(options);
+  const { exportOnnx } = await import('../model/export.js');
+  await session.print(
+    await exportOnnx({ ...options, ...session.control(quiet), model, output }),
+    json,
+    ({ precision, bytes }) =>
+      `Exported to ${output} in ${precision}, with ${(bytes / 1e6).toFixed(1)} MB of weights.`,
+  );
+}
+
+export function addExport(program: Command, session: Session): void {
+  const command = program
+    .command('export')
+    .description('write a model as ONNX, which predicts without the native engine')
+    .argument('<model>', MODEL_HELP)
+    .option('-o, --output <folder>', 'where to write it (required)')
+    .option('--int8', 'round the weights and their products to 8 bits')
+    .option('--overwrite', 'replace an earlier export')
+    .action((model: string, flags: Flags) => run(session, model, flags));
+  const loading = loadFlags().filter(({ long }) => long !== '--precision');
+  for (const flag of [...loading, ...settingFlags(), jsonFlag(), quietFlag()]) command.addOption(flag);
+}
