@@ -11,6 +11,7 @@ import { prototypeEnsemble, taggerEnsemble, teacherStudent } from './blcufight.j
 import { predict } from './predict.js';
 import { ptst } from './ptst.js';
 import { scale, wholeCorpus } from './scale.js';
+import { service, serviceMemory } from './service.js';
 import { startUp } from './start-up.js';
 import { say } from './support.js';
 
@@ -30,6 +31,8 @@ const BENCHMARKS = {
   'tagger-ensemble': { needs: TAGGING, run: taggerEnsemble },
   predict: { needs: TAGGING, run: predict },
   'start-up': { needs: ['tagger'], run: startUp },
+  service: { needs: [...TAGGING, 'classifier'], run: service },
+  'service-memory': { needs: [...TAGGING, 'classifier'], run: serviceMemory },
   scale: { needs: TAGGING, run: scale },
   'whole-corpus': { needs: TAGGING, run: wholeCorpus },
 };
