@@ -7,12 +7,18 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# scripts/setup puts libtorch's libraries beside the addon, so that its folder can be moved.
+if(APPLE)
+  set(CMAKE_BUILD_RPATH @loader_path)
+elseif(NOT ACCLIMATE_CUDA_TORCH)
+  set(CMAKE_BUILD_RPATH $ORIGIN)
+endif()
+
 if(ACCLIMATE_CUDA_TORCH)
   include(cmake/cuda.cmake)
 else()
   find_package(Torch REQUIRED)
 endif()
-find_package(OpenMP)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)
 add_library(acclimate SHARED ${sources} ${CMAKE_JS_SRC})
@@ -22,10 +28,14 @@ target_include_directories(acclimate SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(acclimate PRIVATE NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
 target_link_libraries(acclimate PRIVATE ${TORCH_LIBRARIES} ${CMAKE_JS_LIB})
 
-# at::parallel_for is inline, and serial without this flag. The runtime is the one that libtorch ships.
-if(OpenMP_CXX_FOUND)
-  separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
-  target_compile_options(acclimate PRIVATE ${openmp_flags})
+# Each of these turns OpenMP on, since at::parallel_for is inline and serial without it. Each also keeps the addon
+# from being unloaded, since the compute thread outlives the worker that first loads it.
+if(MSVC)
+  include(cmake/windows.cmake)
+elseif(APPLE)
+  include(cmake/macos.cmake)
+else()
+  include(cmake/linux.cmake)
 endif()
 
 if(NOT MSVC)
@@ -34,8 +44,3 @@ if(NOT MSVC)
 endif()
 
 include(cmake/cpu.cmake)
-
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  # The compute thread outlives the worker that first loads the addon, so the addon is never unloaded.
-  target_link_options(acclimate PRIVATE "LINKER:-z,nodelete")
-endif()

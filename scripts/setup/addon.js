@@ -1,53 +1,83 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { availableParallelism, totalmem } from 'node:os';
+import { copyFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathWithBuildTools, requireCompiler, usesNinja } from './build-tools.js';
+import { compilerVersion } from './build-tools.js';
+import { cached, cacheEntry } from './cache.js';
+import { compile, isConfigured } from './compile.js';
 import { findCuda } from './cuda.js';
+import { copyOver } from './files.js';
+import { fingerprint } from './fingerprint.js';
+import { provideLibraries } from './libraries.js';
 import { libtorch } from './libtorch.js';
-import { root, run, say } from './run.js';
+import { isCheckout, isMachineFault, root, say } from './run.js';
+
+/** @typedef {{ compiler: string, torch: string, cuda: ReturnType<typeof findCuda> }} Toolchain */
 
 /** Not build/, which node-gyp wipes. */
 export const buildFolder = join(root, 'out', 'native');
 
-const BYTES_PER_COMPILER = 2 * 2 ** 30;
+const NAME = 'acclimate.node';
+const addon = join(buildFolder, 'Release', NAME);
 
-function compilerCount() {
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return Math.max(1, Math.min(availableParallelism(), Math.floor(memory / BYTES_PER_COMPILER)));
+/** @type {(entry: string, toolchain: Toolchain) => boolean} */
+function takeFromCache(entry, toolchain) {
+  if (!existsSync(entry)) return false;
+  const file = join(entry, NAME);
+  if (existsSync(file)) {
+    copyOver(file, addon);
+    if (provideLibraries(addon, toolchain) === undefined) return true;
+  }
+  say(`The addon in ${entry} does not load, so it is built again.`);
+  rmSync(entry, { recursive: true, force: true });
+  return false;
 }
 
-export function buildAddon() {
-  requireCompiler();
-  const cuda = findCuda();
-  const torch = cuda?.torch ?? libtorch();
-  const PATH = pathWithBuildTools();
-  const env = { CMAKE_BUILD_PARALLEL_LEVEL: String(compilerCount()), ...process.env, PATH };
-  const program = createRequire(import.meta.url).resolve('cmake-js/bin/cmake-js');
-  const options = ['--out', buildFolder, '--config', 'Release', '--log-level', 'error'];
-  if (usesNinja) options.push('--generator', 'Ninja');
-  /** @type {(args: string[], failure: string) => void} */
-  const cmakeJs = (args, failure) => run(process.execPath, [program, ...args, ...options], { env, failure });
-
-  // CMake remembers these for good, so a change to any of them needs an empty build folder.
-  const choices = JSON.stringify({ root, torch, compiler: process.env.CXX, nvcc: cuda?.nvcc });
-  const record = join(buildFolder, 'configured.json');
-  if (!existsSync(record) || readFileSync(record, 'utf8') !== choices) {
-    say(
-      `Building the addon against ${torch}${cuda?.nvcc ? ', with CUDA' : ''}. The first build takes a few minutes.`,
-    );
-    rmSync(buildFolder, { recursive: true, force: true });
-    const settings = cuda
-      ? [`ACCLIMATE_CUDA_TORCH=${torch}`, ...(cuda.nvcc ? [`CMAKE_CUDA_COMPILER=${cuda.nvcc}`] : [])]
-      : [`CMAKE_PREFIX_PATH=${join(torch, 'share', 'cmake')}`];
-    cmakeJs(
-      ['configure', ...settings.map((setting) => `--CD${setting}`)],
-      'CMake could not configure the addon. Check that the compiler works, and that libtorch suits this machine.',
-    );
-    writeFileSync(record, choices);
+/** @param {string} name */
+function keepInCache(name) {
+  try {
+    cached(name, (folder) => {
+      mkdirSync(folder);
+      copyFileSync(addon, join(folder, NAME));
+    });
+  } catch (error) {
+    if (!isMachineFault(error)) throw error;
+    say(`The addon is built, but was not kept for other projects. ${error.message}`);
   }
-  cmakeJs(
-    ['build'],
-    `The addon did not compile. It needs a C++20 compiler, which CXX chooses; to start afresh, delete ${buildFolder}.`,
-  );
+}
+
+/**
+ * Leaves no object files, and leaves an earlier addon alone if it fails.
+ * @param {Toolchain} toolchain
+ */
+function compileAside(toolchain) {
+  const objects = join(root, 'out', 'objects');
+  try {
+    compile(objects, toolchain);
+    copyOver(join(objects, 'Release', NAME), addon);
+  } finally {
+    rmSync(objects, { recursive: true, force: true });
+  }
+}
+
+/**
+ * Puts an addon that loads where src/engine/addon.ts looks for it. An installed package takes it from the cache
+ * if it can. A checkout builds incrementally, except that npm's install step does not begin such a build
+ * where the cache has the result.
+ */
+export function buildAddon({ install = false } = {}) {
+  // First, since without a compiler there is no use in fetching libtorch.
+  const compiler = compilerVersion();
+  const cuda = findCuda();
+  const toolchain = { compiler, cuda, torch: cuda?.torch ?? libtorch() };
+  const inputs = fingerprint(toolchain);
+  const name = `addon-${inputs}`;
+
+  const incremental = isCheckout && (!install || isConfigured(buildFolder));
+  if (!incremental && takeFromCache(cacheEntry(name), toolchain)) return;
+
+  if (isCheckout) compile(buildFolder, toolchain);
+  else compileAside(toolchain);
+  const failure = provideLibraries(addon, toolchain);
+  if (failure) throw failure;
+  // A file that was edited meanwhile may or may not be in this build.
+  if (fingerprint(toolchain) === inputs) keepInCache(name);
 }

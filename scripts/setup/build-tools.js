@@ -31,10 +31,18 @@ export function pathWithBuildTools() {
   return [...missing.map(fetchTool), process.env.PATH].join(delimiter);
 }
 
-export function requireCompiler() {
-  // cmake-js looks for Visual Studio itself, and says so when there is none.
-  if (process.platform === 'win32' || process.env.CXX) return;
-  if (['g++', 'clang++'].some((compiler) => outputOf(compiler, ['--version']))) return;
+/** The first line of what the compiler says of itself. */
+export function compilerVersion() {
+  // cmake-js looks for Visual Studio itself, and says so when there is none. Its releases share one ABI.
+  if (process.platform === 'win32') return 'Visual Studio';
+  const { CXX } = process.env;
+  // CXX is a path, which may have spaces, or a command such as "ccache g++".
+  const commands = CXX ? [[CXX], CXX.trim().split(/\s+/)] : [['c++'], ['g++'], ['clang++']];
+  for (const [program, ...args] of commands) {
+    const version = program && outputOf(program, [...args, '--version']);
+    if (version) return version.split('\n')[0];
+  }
+  const tried = CXX ? `CXX is ${CXX}, which does not run` : 'tried c++, g++, clang++';
   const install = process.platform === 'darwin' ? 'xcode-select --install' : 'Debian: apt-get install g++';
-  throw new SetupError(`Found no C++ compiler (tried g++, clang++). Install one for C++20 (${install}).`);
+  throw new SetupError(`Found no C++ compiler (${tried}). Install one for C++20 (${install}).`);
 }

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { python } from './python.js';
-import { outputOf, say } from './run.js';
+import { outputOf, say, usersPath } from './run.js';
 
-const SUPPORTED_TORCH = /^2\.1[1-4]\./;
+export const SUPPORTED_TORCH = /^2\.1[1-4]\./;
 const PRINT_TORCH = 'import importlib.util as u; print(u.find_spec("torch").submodule_search_locations[0])';
 
 /** The first nvcc that runs, with the major number of its CUDA. src/cli/machine.ts looks in the same places. */
@@ -45,7 +45,7 @@ export function findCuda() {
   if (process.platform !== 'linux') return undefined;
   if (!own && !(wanted && outputOf('nvidia-smi', ['-L'])?.includes('GPU'))) return undefined;
 
-  const torch = own ? resolve(own) : outputOf(python().command, ['-c', PRINT_TORCH]);
+  const torch = own ? usersPath(own) : outputOf(python().command, ['-c', PRINT_TORCH]);
   const build = torch && cudaBuildIn(torch);
   if (!own && !(build && SUPPORTED_TORCH.test(build.version))) {
     withoutCuda('there is a GPU, but Python has no CUDA build of PyTorch 2.11 to 2.14. Install one with pip');

@@ -1,33 +1,50 @@
 // Makes the package ready to run, and does nothing where it already is.
 //   --dev      also installs the Python tools that the tests and lint use
 //   --install  is for npm's install step: the packages are npm's job, and a failed build is only a warning
-import { join } from 'node:path';
+//   --pack     is for npm pack, which needs dist/ and no addon
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { buildAddon } from './addon.js';
 import { devPython } from './dev-python.js';
 import { installPackages } from './packages.js';
-import { root, runScript, say, SetupError } from './run.js';
+import { isCheckout, isMachineFault, root, runScript, say } from './run.js';
 import { compileTypeScript } from './typescript.js';
+
+/** npm hides what an install script prints, so src/engine/addon.ts repeats the reason from here. */
+const REASON = join(root, 'out', 'not-built.txt');
+
+/** @param {string} reason */
+function leaveUnbuilt(reason) {
+  say(`${reason}\nTo build the addon, run: node "${join(root, 'scripts', 'setup', 'index.js')}"`);
+  mkdirSync(dirname(REASON), { recursive: true });
+  writeFileSync(REASON, reason);
+}
 
 /** Formats and scoring work without the addon, so its absence must not fail a user's whole install. */
 function tryToBuildAddon() {
-  const later = `To build it later, run: node "${join(root, 'scripts', 'setup', 'index.js')}"`;
-  if (process.env.ACCLIMATE_SKIP_BUILD === '1') return say(`Skipping the addon. ${later}`);
+  const { ACCLIMATE_SKIP_BUILD = '', _PACOTE_NO_PREPARE_: preparingGitDependency } = process.env;
+  // From a git URL, npm installs a clone only to pack it, and then installs the package.
+  if (isCheckout && preparingGitDependency) return;
+  if (!/^(|0|false)$/i.test(ACCLIMATE_SKIP_BUILD)) return leaveUnbuilt('ACCLIMATE_SKIP_BUILD was set.');
   try {
-    buildAddon();
+    buildAddon({ install: true });
   } catch (error) {
-    if (!(error instanceof SetupError)) throw error;
-    say(`${error.message}\nThe addon was not built. ${later}`);
+    if (!isMachineFault(error)) throw error;
+    leaveUnbuilt(error.message);
   }
 }
 
 runScript(() => {
-  const { dev, install } = parseArgs({
-    options: { dev: { type: 'boolean' }, install: { type: 'boolean' } },
+  const { dev, install, pack } = parseArgs({
+    options: { dev: { type: 'boolean' }, install: { type: 'boolean' }, pack: { type: 'boolean' } },
   }).values;
   if (!install) installPackages();
   if (dev) devPython();
-  if (install) tryToBuildAddon();
-  else buildAddon();
+  if (!pack) {
+    rmSync(REASON, { force: true });
+    if (install) tryToBuildAddon();
+    else buildAddon();
+  }
   compileTypeScript();
 });

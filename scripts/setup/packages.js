@@ -18,8 +18,8 @@ export function installPackages() {
   });
   if (!stale) return;
   say(`Installing npm packages, since ${stale[0]} is missing or differs from package-lock.json.`);
-  // With scripts, npm would start this set-up again.
-  run('npm', ['ci', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund'], {
+  // With scripts, npm would start this set-up again. It would also inherit the flag of `npm pack --dry-run`.
+  run('npm', ['ci', '--ignore-scripts', '--include=dev', '--no-dry-run', '--no-audit', '--no-fund'], {
     failure: "npm could not install the packages. Check the network and npm's settings.",
     shell: process.platform === 'win32',
   });

@@ -1,10 +1,30 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 
+/** An installed package has dist/ and no src/. */
+export const isCheckout = existsSync(join(root, 'src'));
+
+/**
+ * A path from the environment. npm runs scripts in the package's folder, and INIT_CWD is where the user stood.
+ * @param {string} path
+ */
+export const usersPath = (path) => resolve(process.env.INIT_CWD ?? '', path);
+
 /** A failure that is the machine's, not a bug: its message gives the cause and the next step. */
 export class SetupError extends Error {}
+
+/**
+ * That, or a system call's failure, such as a full disk's.
+ * @param {unknown} error
+ * @returns {error is Error}
+ */
+export function isMachineFault(error) {
+  return error instanceof SetupError || (error instanceof Error && 'syscall' in error);
+}
 
 /** @param {string} message */
 export function say(message) {
@@ -16,7 +36,7 @@ export function say(message) {
  * stays free for whatever runs after the set-up.
  * @param {string} command
  * @param {string[]} args
- * @param {{ failure: string, env?: NodeJS.ProcessEnv, shell?: boolean }} options
+ * @param {{ failure: string, cwd?: string, env?: NodeJS.ProcessEnv, shell?: boolean }} options
  */
 export function run(command, args, { failure, ...options }) {
   const { status, signal, error } = spawnSync(command, args, {
@@ -25,7 +45,7 @@ export function run(command, args, { failure, ...options }) {
     ...options,
   });
   if (status === 0) return;
-  const cause = error?.message ?? (signal ? `stopped by ${signal}` : `exit status ${status}; see above`);
+  const cause = error?.message ?? (signal ? `stopped by ${signal}` : `exit status ${status}`);
   throw new SetupError(`${failure} (${cause})`);
 }
 
@@ -40,14 +60,14 @@ export function outputOf(command, args) {
 }
 
 /**
- * Runs a script's body, and prints a `SetupError` without a stack.
+ * Runs a script's body, and prints a fault of the machine without a stack.
  * @param {() => void} body
  */
 export function runScript(body) {
   try {
     body();
   } catch (error) {
-    if (!(error instanceof SetupError)) throw error;
+    if (!isMachineFault(error)) throw error;
     say(error.message);
     process.exitCode = 1;
   }

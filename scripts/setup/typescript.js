@@ -1,11 +1,11 @@
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, run } from './run.js';
+import { isCheckout, root, run } from './run.js';
 
 /** Compiles src/ into dist/ in a checkout. A published copy has dist/ already, and neither src/ nor tsc. */
 export function compileTypeScript() {
   const tsc = join(root, 'node_modules/typescript/bin/tsc');
-  if (!existsSync(join(root, 'src')) || !existsSync(tsc)) return;
+  if (!isCheckout || !existsSync(tsc)) return;
   run(process.execPath, [tsc, '--build'], { failure: 'src/ has type errors. Fix them and try again.' });
   chmodSync(join(root, 'dist/cli/main.js'), 0o755);
 }

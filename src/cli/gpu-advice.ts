@@ -1,9 +1,7 @@
-import { fileURLToPath } from 'node:url';
+import { BUILD_COMMAND } from '../engine/addon.js';
 import type { CudaFacts } from '../engine/commands.js';
 import { OLDEST_CAPABILITY } from '../engine/device.js';
 import type { Machine } from './machine.js';
-
-const SET_UP = `node "${fileURLToPath(new URL('../../scripts/setup/index.js', import.meta.url))}"`;
 
 /** What stands between this machine and its GPU, and what to do about it. Null if nothing does. */
 export function gpuAdvice({ gpus, nvcc }: Pick<Machine, 'gpus' | 'nvcc'>, cuda: CudaFacts): string | null {
@@ -17,5 +15,5 @@ export function gpuAdvice({ gpus, nvcc }: Pick<Machine, 'gpus' | 'nvcc'>, cuda: 
   }
   const torch = 'a CUDA build of PyTorch 2.11 to 2.14';
   const needs = nvcc ? `${torch} for nvcc's CUDA version` : `${torch} and the CUDA toolkit of its version`;
-  return `The addon was built without CUDA. On Linux, install ${needs}, then run: ${SET_UP}`;
+  return `The addon was built without CUDA. On Linux, install ${needs}, then run: ${BUILD_COMMAND}`;
 }

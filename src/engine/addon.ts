@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
@@ -7,7 +8,18 @@ import type { Addon } from './commands.js';
 
 const inPackage = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
+/** Works in a checkout and in an installed package, whether or not npm may run install scripts. */
+export const BUILD_COMMAND = `node "${inPackage('scripts/setup/index.js')}"`;
+
 let loading: Promise<Addon> | undefined;
+
+function describeFailure(file: string, error: unknown): string {
+  if (existsSync(file)) return `The native engine did not load (${messageOf(error).split('\n')[0]}).`;
+  // The install step leaves this, since npm hides what it prints.
+  const reason = inPackage('out/not-built.txt');
+  if (existsSync(reason)) return `The native engine was not built: ${readFileSync(reason, 'utf8')}`;
+  return 'The native engine is not built, as happens where install scripts are turned off.';
+}
 
 async function open(): Promise<Addon> {
   const file = inPackage('out/native/Release/acclimate.node');
@@ -25,15 +37,8 @@ async function open(): Promise<Addon> {
     return addon;
   } catch (error) {
     loading = undefined;
-    const cause = messageOf(error).split('\n')[0];
-    const remedy = `node "${inPackage('scripts/setup/index.js')}"`;
-    throw new AcclimateError(
-      'ADDON_UNAVAILABLE',
-      `The native engine did not load (${cause}). Build it with: ${remedy}`,
-      {
-        cause: error,
-      },
-    );
+    const message = `${describeFailure(file, error)} Build it with: ${BUILD_COMMAND}`;
+    throw new AcclimateError('ADDON_UNAVAILABLE', message, { cause: error });
   }
 }
 
