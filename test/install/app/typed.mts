@@ -1,0 +1,21 @@
+// Compiled both as an ES module and as CommonJS. Each expected error shows that a type is not `any`.
+import { AcclimateError, adapt, type ErrorCode, evaluate, load, type Span } from 'acclimate';
+import { defineMethod } from 'acclimate/experimental';
+
+export async function spansAndF1(): Promise<[Span[] | undefined, number]> {
+  const { model } = await adapt({ model: 'model', task: 'tagging', data: ['Rain.'], method: 'ptst' });
+  const [prediction] = await model.predict(['Rain.']);
+  const { f1 } = await evaluate({ model, data: 'gold.conll' });
+  // @ts-expect-error: a tagger's prediction has no label
+  prediction?.label;
+  return [prediction?.spans, f1];
+}
+
+export const codeOf = (error: unknown): ErrorCode | false => error instanceof AcclimateError && error.code;
+
+// @ts-expect-error: there is no such method
+void adapt({ model: 'model', data: 'notes', method: 'guess' });
+// @ts-expect-error: a name is a string
+void load(1);
+// @ts-expect-error: a definition is an object
+defineMethod(1);
