@@ -9,6 +9,11 @@ export function cutOff(file: string): AcclimateError {
   return corrupt(file, 'The file is cut off.');
 }
 
+export function tooLarge(file: string, what: string): AcclimateError {
+  const message = `${what}, which is more than any supported model needs. Check that this is the model's own file.`;
+  return new AcclimateError('LIMIT_EXCEEDED', message, { file });
+}
+
 export function unsupported(file: string, message: string): AcclimateError {
   return new AcclimateError('MODEL_UNSUPPORTED', message, { file });
 }

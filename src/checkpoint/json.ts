@@ -1,14 +1,36 @@
-import { readFile } from 'node:fs/promises';
 import type { z } from 'zod';
-import { corrupt, unreadable } from './faults.js';
+import { readRange } from './binary.js';
+import { corrupt, tooLarge } from './faults.js';
 
-export function readBytes(file: string): Promise<Buffer> {
-  return readFile(file).catch((error: unknown) => {
-    throw unreadable(file, error);
-  });
+/** The tokenizer.json of XLM-RoBERTa's 250,000 pieces has under 20 MB. */
+const MAX_FILE_BYTES = 2 ** 27;
+/** Code that walks a value calls itself for each level, and would run out of stack. */
+const MAX_DEPTH = 64;
+
+/** Any of a model's files but its weights. */
+export async function readBytes(file: string): Promise<Buffer> {
+  const { size } = await readRange(file, 0, 0);
+  if (size > MAX_FILE_BYTES) throw tooLarge(file, `This has over ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+  return (await readRange(file, 0, size)).bytes;
+}
+
+const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+/** On the bytes, since JSON.parse would first build all the levels. */
+function nestsTooDeep(bytes: Uint8Array): boolean {
+  let [depth, inString] = [0, false];
+  for (let at = 0; at < bytes.length && depth <= MAX_DEPTH; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) inString = !inString;
+    else if (inString) at += Number(byte === BACKSLASH);
+    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
+    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+  }
+  return depth > MAX_DEPTH;
 }
 
 export function parseJson(file: string, bytes: Uint8Array): unknown {
+  if (nestsTooDeep(bytes)) throw tooLarge(file, `This nests over ${MAX_DEPTH} levels deep`);
   try {
     return JSON.parse(new TextDecoder().decode(bytes));
   } catch (error) {

@@ -1,12 +1,14 @@
 import yauzl from 'yauzl';
 import { AcclimateError, messageOf } from '../errors.js';
 import { MAX_HEADER_BYTES, readRange, readStart } from './binary.js';
-import { corrupt, cutOff, unsupported } from './faults.js';
+import { corrupt, cutOff, tooLarge, unsupported } from './faults.js';
 import { PickleReader } from './pickle.js';
 import { type Extent, locateTensors, StateDictRules } from './state-dict.js';
 import type { Tensors } from './tensors.js';
 
 const LEGACY_MAGIC = Number(0x1950a86a20f9469cfc6cn);
+/** There is one for each tensor, and a model of 24 layers has 400. */
+const MAX_ZIP_MEMBERS = 20_000;
 const RESAVE = 'Load it in Python and save it with save_pretrained().';
 
 /** The archive's members, named without the one folder that they all lie in. */
@@ -15,6 +17,8 @@ async function listZip(file: string): Promise<Map<string, Extent>> {
   try {
     const zip = await yauzl.openPromise(file, { autoClose: false });
     try {
+      if (zip.entryCount > MAX_ZIP_MEMBERS)
+        throw tooLarge(file, `This archive has over ${MAX_ZIP_MEMBERS} members`);
       for await (const entry of zip.eachEntry()) {
         if (entry.compressionMethod !== 0) throw unsupported(file, `This archive is compressed. ${RESAVE}`);
         const { fileDataStart } = await zip.readLocalFileHeaderPromise(entry, { minimal: true });
@@ -64,7 +68,7 @@ async function readLegacy(file: string, start: Buffer, size: number): Promise<Te
   let position = reader.position;
   for (const key of keys as unknown[]) {
     const storage = typeof key === 'string' ? rules.storages.get(key) : undefined;
-    if (!storage) throw corrupt(file, 'The list of storages is wrong.');
+    if (!storage || extents.has(storage.key)) throw corrupt(file, 'The list of storages is wrong.');
     const { bytes } = await readRange(file, position, 8);
     if (bytes.length < 8) throw cutOff(file);
     const extent = { offset: position + 8, length: Number(bytes.readBigUInt64LE()) * storage.elementBytes };

@@ -4,7 +4,7 @@ import { MAX_HEADER_BYTES, readRange, readStart } from './binary.js';
 import type { Parameter } from './families.js';
 import { corrupt, cutOff } from './faults.js';
 import { checked, parseJson } from './json.js';
-import { contiguousStrides, elementCount, FLOAT_BYTES, isFloat, type Tensors } from './tensors.js';
+import { contiguousStrides, elementCount, FLOAT_BYTES, isFloat, MAX_AXES, type Tensors } from './tensors.js';
 
 // The layout: the header's length in 8 bytes, the header in JSON, then the data that it points into.
 const LENGTH_BYTES = 8;
@@ -12,7 +12,7 @@ const LENGTH_BYTES = 8;
 const count = z.int().nonnegative();
 const entrySchema = z.object({
   dtype: z.string(),
-  shape: z.array(count).max(8),
+  shape: z.array(count).max(MAX_AXES),
   data_offsets: z.tuple([count, count]),
 });
 

@@ -1,6 +1,6 @@
 import { corrupt, unsupported } from './faults.js';
 import { PickledName, type PickleRules } from './pickle.js';
-import type { Tensors } from './tensors.js';
+import { MAX_AXES, type Tensors } from './tensors.js';
 
 const STORAGE_TYPES = new Map<string, [dtype: string, bytes: number]>([
   ['torch.DoubleStorage', ['f64', 8]],
@@ -40,7 +40,8 @@ export interface Extent {
 }
 
 const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && Number(value) >= 0;
-const areCounts = (value: unknown): value is number[] => Array.isArray(value) && value.every(isCount);
+const areCounts = (value: unknown): value is number[] =>
+  Array.isArray(value) && value.length <= MAX_AXES && value.every(isCount);
 
 /** All that a pickled state_dict may refer to: ordered dicts, tensors, parameters and storages. */
 export class StateDictRules implements PickleRules {

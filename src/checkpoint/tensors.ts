@@ -13,6 +13,8 @@ export interface Tensors {
   byName: Map<string, StoredTensor>;
 }
 
+export const MAX_AXES = 8;
+
 export const FLOAT_BYTES: Record<TensorLocation['dtype'], number> = { f64: 8, f32: 4, f16: 2, bf16: 2 };
 
 export function isFloat(dtype: string): dtype is TensorLocation['dtype'] {
