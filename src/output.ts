@@ -1,17 +1,28 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
 import { access, constants, mkdir, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { AcclimateError, messageOf } from './errors.js';
 
-export interface OutputRules {
+/** For a run that may be killed, and resumed. */
+export interface Placing {
+  /** A folder beside the output to write in, which the run clears. */
+  staging?: string | undefined;
+  /** An earlier folder is no fault if it has the very bytes that are written. */
+  mayRepeat?: boolean | undefined;
+}
+
+export interface OutputRules extends Placing {
   kind: 'file' | 'folder';
   overwrite?: boolean | undefined;
   /** Whether a folder with these entries is an earlier output. No other folder is ever replaced. */
   replaceable?: (entries: string[]) => boolean;
 }
 
-function asWriteError(error: unknown, file: string): unknown {
-  if (typeof error !== 'object' || error === null || !('syscall' in error)) return error;
+export function asWriteError(error: unknown, file: string): unknown {
+  const fromEngine = error instanceof AcclimateError && error.code === 'WRITE_FAILED' && !error.file;
+  if (!fromEngine && (typeof error !== 'object' || error === null || !('syscall' in error))) return error;
   const message = `Could not write here (${messageOf(error)}). Check the path, its permissions and the free space.`;
   return new AcclimateError('WRITE_FAILED', message, { file, cause: error });
 }
@@ -38,7 +49,7 @@ async function refuseExisting(path: string, { kind, overwrite, replaceable }: Ou
 /** Fails now, and creates nothing, if `writeWhole` would fail after long work. */
 export async function checkOutput(path: string, rules: OutputRules): Promise<void> {
   try {
-    await refuseExisting(path, rules);
+    await refuseExisting(path, { ...rules, overwrite: rules.mayRepeat === true || rules.overwrite });
     let parent = dirname(resolve(path));
     while (!(await stat(parent).catch(() => undefined)) && parent !== dirname(parent))
       parent = dirname(parent);
@@ -47,6 +58,24 @@ export async function checkOutput(path: string, rules: OutputRules): Promise<voi
   } catch (error) {
     throw asWriteError(error, path);
   }
+}
+
+/** Where an output really goes, if it is a link. */
+export const realTarget = (path: string) => realpath(path).catch(() => resolve(path));
+
+async function hashFolder(folder: string): Promise<string> {
+  const hash = createHash('sha256');
+  for (const name of (await readdir(folder, { recursive: true })).sort()) {
+    const path = join(folder, name);
+    hash.update(name);
+    if ((await stat(path)).isFile()) await pipeline(createReadStream(path), hash, { end: false });
+  }
+  return hash.digest('hex');
+}
+
+async function repeats(target: string, temporary: string): Promise<boolean> {
+  const earlier = await hashFolder(target).catch(() => undefined);
+  return earlier !== undefined && earlier === (await hashFolder(temporary));
 }
 
 async function replaceFolder(target: string, temporary: string): Promise<void> {
@@ -69,11 +98,14 @@ export async function writeWhole(
   write: (temporaryPath: string) => Promise<void>,
 ): Promise<void> {
   await checkOutput(path, rules);
-  const target = await realpath(path).catch(() => resolve(path));
-  const temporary = join(dirname(target), `.${basename(target).slice(0, 40)}.${randomUUID()}.partial`);
+  const target = await realTarget(path);
+  const name = `.${basename(target).slice(0, 40)}.${randomUUID()}.partial`;
+  const temporary = join(rules.staging ?? dirname(target), name);
   try {
     await mkdir(rules.kind === 'folder' ? temporary : dirname(target), { recursive: true });
     await write(temporary);
+    if (rules.mayRepeat && (await repeats(target, temporary)))
+      return await rm(temporary, { recursive: true });
     await refuseExisting(path, rules);
     await (rules.kind === 'folder' ? replaceFolder(target, temporary) : rename(temporary, target));
   } catch (error) {

@@ -19,17 +19,22 @@ export interface Control {
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 
-export type Advance = (amount: number, detail?: Pick<Progress, 'file' | 'epoch' | 'loss'>) => void;
+/** A `resumed` amount was done by an earlier run, and says nothing of the pace. */
+export type Advance = (
+  amount: number,
+  detail?: Pick<Progress, 'file' | 'epoch' | 'loss'> & { resumed?: boolean },
+) => void;
 
 /** Reports the start of a stage, and returns the function that reports each further amount of it. */
 export function startStage({ onProgress }: Control, stage: Progress['stage'], total?: number): Advance {
   const started = performance.now();
-  let done = 0;
+  let [done, timed] = [0, 0];
   onProgress?.({ stage, done, total });
-  return (amount, detail) => {
+  return (amount, { resumed, ...detail } = {}) => {
     done += amount;
+    if (!resumed) timed += amount;
     const seconds = (performance.now() - started) / 1000;
-    const secondsLeft = total === undefined || done === 0 ? undefined : (seconds * (total - done)) / done;
+    const secondsLeft = total === undefined || timed === 0 ? undefined : (seconds * (total - done)) / timed;
     onProgress?.({ stage, done, total, secondsLeft, ...detail });
   };
 }

@@ -101,6 +101,7 @@ export const methodFlags = () => [
 ];
 
 export const modelFlags = () => [
+  new Option('--resume', 'go on with a run that was stopped, from its checkpoint'),
   new Option('--add-labels', "give a trained model the gold's labels that it lacks"),
   new Option('--report <file>', 'write a report as one HTML page, which quotes the text'),
   seedFlag(),

@@ -57,9 +57,9 @@ export class Session {
     }
   }
 
-  /** A shorter life for some objects, under the same settings. */
-  nested<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return Session.run(this.#settings, work);
+  /** A shorter life for some objects, under the same settings but for `changes`. */
+  nested<T>(work: (session: Session) => Promise<T>, changes: SessionSettings = {}): Promise<T> {
+    return Session.run({ ...this.#settings, ...changes }, work);
   }
 
   call<Name extends Exclude<keyof Commands, Maker>>(

@@ -10,7 +10,7 @@ import {
 } from '../checkpoint/index.js';
 import { type Handle, Session } from '../engine/index.js';
 import { formatWordList } from '../formats/index.js';
-import { checkOutput, type OutputRules, writeWhole } from '../output.js';
+import { checkOutput, type OutputRules, type Placing, writeWhole } from '../output.js';
 import type { ModelState } from './state.js';
 
 export interface SaveOptions {
@@ -74,7 +74,12 @@ export async function writeRules(root: string, { rules }: ModelState): Promise<M
   return RULES_FILE;
 }
 
-export function saveModel(state: ModelState, dir: string, { overwrite, signal }: SaveOptions): Promise<void> {
+export function saveModel(
+  state: ModelState,
+  dir: string,
+  { overwrite, signal }: SaveOptions,
+  placing?: Placing,
+): Promise<void> {
   const { checkpoint, network, threads } = state;
   const single = manifestOf(state);
   const write = (folder: string, model: Handle<'model'>, manifest: typeof single) =>
@@ -83,7 +88,7 @@ export function saveModel(state: ModelState, dir: string, { overwrite, signal }:
       return writeCheckpoint(folder, checkpoint, { manifest, readTensor }, { signal });
     });
 
-  return writeWhole(dir, outputRules(overwrite), async (root) => {
+  return writeWhole(dir, { ...outputRules(overwrite), ...placing }, async (root) => {
     const members = membersOf(state);
     const whole = { ...single, rules: await writeRules(root, state), members };
     if (members.length === 0) return write(root, network.members[0].model, whole);

@@ -1,15 +1,12 @@
 import { z } from 'zod';
 import type { Task } from '../checkpoint/index.js';
-import { Session } from '../engine/index.js';
 import { type Data, dataSchema, readDocuments } from '../formats/index.js';
 import { chooseRecipe, type MethodChoice, presetSchema } from '../methods/index.js';
 import { withModel } from '../model/load.js';
 import { type WordList, wordListSchema } from '../model/options.js';
-import { checkModelOutput } from '../model/save.js';
-import type { ModelState } from '../model/state.js';
 import { parseOptions } from '../options.js';
 import type { Document } from '../text/document.js';
-import { checkFit, runRecipe } from '../training/experiment.js';
+import { checkFit } from '../training/experiment.js';
 import { seedSchema } from '../training/settings.js';
 import {
   Call,
@@ -20,10 +17,11 @@ import {
   type Result,
 } from './common.js';
 import { withGrown } from './grow.js';
-import { prepareLabelled, readKnowledge, setUp } from './set-up.js';
+import { checkRunOutput, type ResumeOptions, resumeShape, trainAndSave } from './resumable.js';
+import { prepareLabelled, readKnowledge } from './set-up.js';
 
 export interface AdaptOptions<Kind extends Task | undefined = undefined>
-  extends CommonOptions<Kind>, ReportOptions {
+  extends CommonOptions<Kind>, ReportOptions, ResumeOptions {
   /** Its text is trained on. Its labels, if any, are never read. */
   data: Data;
   /** `auto` by default. */
@@ -50,6 +48,7 @@ export const adaptShape = {
 export const adaptSchema = z.strictObject({
   ...adaptShape,
   ...reportShape,
+  ...resumeShape,
   seed: seedSchema.default(0),
   addLabels: z.boolean().default(false),
 });
@@ -71,27 +70,23 @@ export async function adapt<Kind extends Task | undefined = undefined>(
   const { data, method, preset, seed, addLabels, ...options } = parseOptions(adaptSchema, given);
   const recipe = chooseRecipe(method, preset);
   const call = new Call(options);
-  if (options.output !== undefined) await checkModelOutput(options.output, options.overwrite);
+  await checkRunOutput(options);
   const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
   const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
   try {
     const documents = await opened(reading);
-    return await withModel(options.model, options, async (source) => {
+    return await withModel(options.model, options, (source) => {
       checkFit(recipe, source);
       const labelled = gold.labelled && prepareLabelled(call, gold.labelled, source, addLabels);
-      const outcome = await Session.run({ threads: source.threads, signal: options.signal }, (session) => {
-        const run = async (grown: ModelState) => {
-          const setup = await setUp(session, call, grown, recipe, documents, {
-            ...gold,
-            labelled: labelled?.documents,
-          });
-          return runRecipe({ ...setup, original: source }, recipe, seed);
-        };
-        return labelled?.added.length
-          ? withGrown(session, source, labelled, { units: undefined, seed }, run)
-          : run(source);
+      return trainAndSave<Kind>({
+        ...{ call, resume: options.resume, source, recipe, seed },
+        data: documents,
+        given: { ...gold, labelled: labelled?.documents },
+        grow: (session, work) =>
+          labelled?.added.length
+            ? withGrown(session, source, labelled, { units: undefined, seed }, work)
+            : work(source),
       });
-      return call.finish<Kind>(outcome);
     });
   } finally {
     await reading.return(undefined);

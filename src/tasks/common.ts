@@ -16,6 +16,7 @@ import { type Model, modelOf } from '../model/model.js';
 import { type LoadOptions, loadShape } from '../model/options.js';
 import { saveModel } from '../model/save.js';
 import { freeState, type ModelState } from '../model/state.js';
+import type { Placing } from '../output.js';
 import { type ScoreOptions, scoreShape } from '../scoring/index.js';
 import type { Document } from '../text/document.js';
 import { denoised } from '../training/denoise.js';
@@ -90,10 +91,13 @@ export class Call {
     return clean && GoldSet.open(session, clean, source, { ignore, labelMap, positive });
   }
 
-  async finish<Kind extends Task | undefined>({ state, report }: Outcome): Promise<Result<Kind>> {
+  async finish<Kind extends Task | undefined>(
+    { state, report }: Outcome,
+    placing?: Placing,
+  ): Promise<Result<Kind>> {
     const { output, overwrite, signal } = this.options;
     try {
-      if (output !== undefined) await saveModel(state, output, { overwrite, signal });
+      if (output !== undefined) await saveModel(state, output, { overwrite, signal }, placing);
     } catch (error) {
       await freeState(state);
       throw error;

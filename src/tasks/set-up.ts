@@ -14,7 +14,7 @@ import type { Recipe } from '../training/recipe.js';
 import { readingSettings, Target } from '../training/target.js';
 import type { Call } from './common.js';
 
-interface Given {
+export interface Given {
   dev: Document[] | undefined;
   test: Document[] | undefined;
   labelled?: Document[] | undefined;

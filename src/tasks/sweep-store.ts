@@ -1,14 +1,13 @@
 // A sweep's folder: sweep.json says what it is a sweep of, and runs/ has the report of each finished run.
-import { createHash, type Hash } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
-import { pacer } from '../formats/index.js';
+import { digest, hashOf } from '../training/hash.js';
 import { checkModelOutput } from '../model/save.js';
 import type { ModelState } from '../model/state.js';
 import { writeWhole } from '../output.js';
-import type { Document } from '../text/document.js';
 import type { Report } from '../training/report.js';
 
 const FORMAT_VERSION = 1;
@@ -18,19 +17,6 @@ export const BEST = 'best';
 
 /** Hashes of all that a run's result depends on, besides its settings and seed. */
 export type Fingerprint = Record<string, string>;
-
-const digest = (hash: Hash) => hash.digest('hex').slice(0, 32);
-export const hashOf = (value: unknown) => digest(createHash('sha256').update(JSON.stringify(value)));
-
-export async function hashDocuments(documents: readonly Document[] = []): Promise<string> {
-  const hash = createHash('sha256');
-  const pace = pacer();
-  for (const { id, origin, ...content } of documents) {
-    hash.update(JSON.stringify(content));
-    await pace();
-  }
-  return digest(hash);
-}
 
 /** By its head, which any training changes, and by how it reads. A name may come to mean another model. */
 export async function hashModel({ network, checkpoint, reader, scheme, rules }: ModelState): Promise<string> {

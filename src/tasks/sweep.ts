@@ -4,6 +4,7 @@ import type { Task } from '../checkpoint/index.js';
 import { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { readAll } from '../formats/index.js';
+import { hashDocuments, hashOf, hashPhrases } from '../training/hash.js';
 import { chooseRecipe } from '../methods/index.js';
 import { type ModelFor, withModel } from '../model/load.js';
 import { modelOf } from '../model/model.js';
@@ -20,7 +21,7 @@ import { type AdaptOptions, adaptShape } from './adapt.js';
 import { Call } from './common.js';
 import { type Grid, type Point, pointsOf, type RandomSearch, spaceShape } from './search-space.js';
 import { prepareLabelled, readKnowledge, setUp } from './set-up.js';
-import { BEST, hashDocuments, hashModel, hashOf, SweepStore } from './sweep-store.js';
+import { BEST, hashModel, SweepStore } from './sweep-store.js';
 
 export interface SweepOptions<Kind extends Task | undefined = undefined> extends Omit<
   AdaptOptions<Kind>,
@@ -170,7 +171,7 @@ export async function sweep<Kind extends Task | undefined = undefined>(
       dev: await hashDocuments(gold.dev),
       test: await hashDocuments(gold.test),
       labelled: await hashDocuments(gold.labelled),
-      hints: hashOf(gold.hints?.map(({ phrase, label }) => [phrase, label]) ?? []),
+      hints: hashPhrases(gold.hints),
       scoring: hashOf([ignore, labelMap, positive]),
     };
     const store = output === undefined ? undefined : await SweepStore.open(output, fingerprint, overwrite);

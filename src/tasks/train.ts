@@ -1,15 +1,13 @@
 import { z } from 'zod';
 import type { Task } from '../checkpoint/index.js';
-import { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { type Data, dataSchema, readAll } from '../formats/index.js';
 import { supervised } from '../methods/supervised.js';
 import { withModel } from '../model/load.js';
 import { openRules } from '../model/open.js';
-import { checkModelOutput } from '../model/save.js';
 import { namesOf } from '../model/state.js';
 import { parseOptions } from '../options.js';
-import { checkFit, runRecipe } from '../training/experiment.js';
+import { checkFit } from '../training/experiment.js';
 import { prepareGold, taskOfGold } from '../training/gold.js';
 import { recipeOf } from '../training/recipe.js';
 import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
@@ -22,10 +20,10 @@ import {
   type Result,
 } from './common.js';
 import { headFor, withGrown } from './grow.js';
-import { setUp } from './set-up.js';
+import { checkRunOutput, type ResumeOptions, resumeShape, trainAndSave } from './resumable.js';
 
 export interface TrainOptions<Kind extends Task | undefined = undefined>
-  extends CommonOptions<Kind>, ReportOptions, Partial<FitSettings> {
+  extends CommonOptions<Kind>, ReportOptions, ResumeOptions, Partial<FitSettings> {
   /** The gold to train on, under either name. */
   data?: Data | undefined;
   labelled?: Data | undefined;
@@ -37,6 +35,7 @@ export interface TrainOptions<Kind extends Task | undefined = undefined>
 const schema = z.strictObject({
   ...commonShape,
   ...reportShape,
+  ...resumeShape,
   data: dataSchema.optional(),
   labelled: dataSchema.optional(),
   addLabels: z.boolean().default(false),
@@ -59,7 +58,7 @@ export async function train<Kind extends Task | undefined = undefined>(
   }
   const recipe = recipeOf(supervised, z.object(fitShape).partial().parse(options), undefined);
   const call = new Call(options);
-  if (options.output !== undefined) await checkModelOutput(options.output, options.overwrite);
+  await checkRunOutput(options);
   const all = await readAll(data, call.reading);
   if (all.length === 0)
     throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to train on. Check the paths.');
@@ -75,7 +74,7 @@ export async function train<Kind extends Task | undefined = undefined>(
       rules: options.rules === undefined ? undefined : false,
       newHead: headFor(task, added, options.scheme),
     },
-    async (source) => {
+    (source) => {
       checkFit(recipe, source);
       const { bare } = source.checkpoint;
       const gold = prepareGold(all, source.checkpoint.task, {
@@ -84,14 +83,16 @@ export async function train<Kind extends Task | undefined = undefined>(
         addLabels: bare || options.addLabels,
         warn: call.warn,
       });
-      const outcome = await Session.run({ threads: source.threads, signal }, (session) =>
-        withGrown(session, source, gold, { units, seed }, async (grown) => {
-          const rules = options.rules ? await openRules(options.rules, grown, signal) : grown.rules;
-          const setup = await setUp(session, call, { ...grown, rules }, recipe, gold.documents, held);
-          return runRecipe({ ...setup, original: bare ? undefined : source }, recipe, seed);
-        }),
-      );
-      return call.finish<Kind>(outcome);
+      return trainAndSave<Kind>({
+        ...{ call, resume: options.resume, source, recipe, seed },
+        data: gold.documents,
+        given: held,
+        grow: (session, work) =>
+          withGrown(session, source, gold, { units, seed }, async (grown) => {
+            const rules = options.rules ? await openRules(options.rules, grown, signal) : grown.rules;
+            return work({ ...grown, rules });
+          }),
+      });
     },
   );
 }

@@ -8,6 +8,7 @@ import type { Hints } from '../pipeline/hints.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import { sum } from '../pipeline/sequences.js';
 import { type Advance, type Control, startStage } from '../progress.js';
+import type { Journal } from './resume/journal.js';
 import { compareCensuses, takeCensus } from './census.js';
 import type { Corpus, Outputs } from './corpus.js';
 import type { GoldSet } from './gold-set.js';
@@ -31,6 +32,7 @@ export interface Setup {
   /** Whether the outcome is to have `predictions`. */
   quotes: boolean;
   control: Control;
+  journal?: Journal | undefined;
 }
 
 export interface Outcome {
@@ -157,6 +159,7 @@ class Experiment {
     const total = this.#chosen.tokens * sum(this.recipe.members.map(({ settings }) => settings.epochs));
     return {
       ...{ session, source, corpus, sourceOutputs, sourceCensus, dev, hints, labelled, control },
+      journal: this.setup.journal,
       stage: 'method',
       guarded: false,
       model: source.network.members[0].model,

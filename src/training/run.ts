@@ -6,6 +6,7 @@ import type { ModelState } from '../model/state.js';
 import type { Reader } from '../pipeline/blocks.js';
 import type { Hints } from '../pipeline/hints.js';
 import type { Advance, Control } from '../progress.js';
+import type { Journal } from './resume/journal.js';
 import type { Census } from './census.js';
 import type { Corpus, Outputs } from './corpus.js';
 import type { GoldSet } from './gold-set.js';
@@ -39,6 +40,8 @@ export interface Run {
   /** Stops as soon as the student strays from the source, unless a dev set says that it is right to. */
   guarded: boolean;
   control: Control;
+  /** @internal Where `fit` keeps its checkpoints, if the run has an output. */
+  journal?: Journal | undefined;
   /** Reports tokens that were trained on. */
   advance: Advance;
   warn: (message: string) => void;

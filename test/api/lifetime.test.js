@@ -89,14 +89,16 @@ describe('dispose', () => {
 
 describe('a signal', () => {
   test.each(['read', 'encode', 'chart', 'train', 'check'])(
-    'in the stage %s stops the run, and leaves nothing',
+    'in the stage %s stops the run, and leaves only what it has trained',
     async (last) => {
       const controller = new AbortController();
       const output = newFolder();
       const onProgress = ({ stage }) => stage === last && controller.abort('enough');
       const run = adapt({ model: source, data, method, output, signal: controller.signal, onProgress });
       await expect(run).rejects.toMatchObject({ code: 'ABORTED', cause: 'enough' });
-      expect(readdirSync(dirname(output))).toEqual([]);
+      expect(readdirSync(dirname(output))).toEqual(
+        ['train', 'check'].includes(last) ? ['.model.checkpoint'] : [],
+      );
       expect(await source.predict(data)).toHaveLength(data.length);
     },
   );

@@ -1,0 +1,124 @@
+// The course that adapt and train share: claim the output, train with checkpoints, save, and clear up.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { MANIFEST_FILE, type Task } from '../checkpoint/index.js';
+import { Session } from '../engine/index.js';
+import { AcclimateError, type ErrorCode } from '../errors.js';
+import { emitWarning } from '../formats/index.js';
+import { DocumentsHash, hashDocuments, hashPhrases } from '../training/hash.js';
+import { checkModelOutput } from '../model/save.js';
+import type { ModelState } from '../model/state.js';
+import { RunFolder } from '../training/resume/folder.js';
+import { identify } from '../training/resume/identity.js';
+import { Journal } from '../training/resume/journal.js';
+import type { Document } from '../text/document.js';
+import { type Outcome, runRecipe } from '../training/experiment.js';
+import type { Recipe } from '../training/recipe.js';
+import type { Call, Result } from './common.js';
+import { type Given, setUp } from './set-up.js';
+
+export interface ResumeOptions {
+  /** Goes on from the checkpoint beside `output`, if there is one. */
+  resume?: boolean | undefined;
+}
+
+export const resumeShape = { resume: z.boolean().optional() };
+
+interface Job {
+  call: Call;
+  resume: boolean | undefined;
+  source: ModelState;
+  recipe: Recipe;
+  seed: number;
+  data: AsyncIterable<Document> | Iterable<Document>;
+  given: Given;
+  /** Lends `work` the source, with whatever the gold needs added to it. */
+  grow: (session: Session, work: (grown: ModelState) => Promise<Outcome>) => Promise<Outcome>;
+}
+
+/** A resumed run would only meet these again. */
+const RECURRING: ErrorCode[] = ['NOT_FINITE', 'NOTHING_TO_LEARN'];
+
+/** Before any work. A run that was killed just after it saved has left its output, which resuming accepts. */
+export async function checkRunOutput({
+  output,
+  overwrite,
+  resume,
+}: Call['options'] & ResumeOptions): Promise<void> {
+  if (output !== undefined)
+    return checkModelOutput(output, resume && existsSync(join(output, MANIFEST_FILE)) ? true : overwrite);
+  if (resume) {
+    const message = 'Checkpoints are kept beside the output, so "resume" needs "output".';
+    throw new AcclimateError('OPTION_INVALID', message);
+  }
+}
+
+/** `open` is given the source as it reads the data, once that has been read. */
+function train(
+  { call, source, recipe, seed, data, given, grow }: Job,
+  open?: (reading: ModelState) => Promise<Journal>,
+): Promise<Outcome> {
+  return Session.run({ threads: source.threads, signal: call.options.signal }, (session) =>
+    grow(session, async (grown) => {
+      const setup = await setUp(session, call, grown, recipe, data, given);
+      const journal = await open?.(setup.target.source);
+      return runRecipe(
+        { ...setup, journal, original: source.checkpoint.bare ? undefined : source },
+        recipe,
+        seed,
+      );
+    }),
+  );
+}
+
+async function openJournal(session: Session, folder: RunFolder, job: Job, reading: ModelState, data: string) {
+  const { call, resume = false, source, recipe, seed, given } = job;
+  const { labelMap, ignore, positive, output = '', overwrite } = call.options;
+  const identity = await identify(session, source, reading, recipe, {
+    contents: {
+      data,
+      labelled: await hashDocuments(given.labelled),
+      dev: await hashDocuments(given.dev),
+      hints: hashPhrases(given.hints),
+    },
+    settings: { seed, labelMap, ...(given.dev && { ignore, positive }) },
+  });
+  const journal = await Journal.open(session, folder, identity, { resume, warn: call.warn });
+  if (resume && !overwrite && journal.isEmpty && existsSync(join(output, MANIFEST_FILE))) {
+    emitWarning(
+      'The output is there already, and has no checkpoint. This run starts from the beginning, and fails unless it makes the same model.',
+    );
+  }
+  return journal;
+}
+
+async function leave(folder: RunFolder, journal: Journal | undefined, error: unknown): Promise<void> {
+  const code = error instanceof AcclimateError ? error.code : undefined;
+  if (journal && !journal.isForeign && code && RECURRING.includes(code)) return folder.remove();
+  await journal?.saveLast(code === 'ABORTED');
+  if (journal ? journal.isEmpty : !existsSync(folder.index)) await folder.remove();
+}
+
+export async function trainAndSave<Kind extends Task | undefined>(job: Job): Promise<Result<Kind>> {
+  const { call, source, resume } = job;
+  const { output } = call.options;
+  if (output === undefined) return call.finish<Kind>(await train(job));
+  return Session.run({ threads: source.threads }, async (session) => {
+    const folder = await RunFolder.claim(session, output);
+    const hash = new DocumentsHash();
+    let journal: Journal | undefined;
+    try {
+      const outcome = await train(
+        { ...job, data: hash.through(job.data) },
+        async (reading) => (journal = await openJournal(session, folder, job, reading, hash.digest())),
+      );
+      const result = await call.finish<Kind>(outcome, { staging: folder.path, mayRepeat: resume });
+      await folder.remove().catch(() => emitWarning(`${folder.path}: This is no longer needed. Delete it.`));
+      return result;
+    } catch (error) {
+      await leave(folder, journal, error).catch(() => undefined);
+      throw error;
+    }
+  });
+}

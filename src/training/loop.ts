@@ -1,0 +1,162 @@
+// The steps of one fit: batches in a seeded order, the learning rate, and what each epoch adds up to.
+import type { Handle, Session } from '../engine/index.js';
+import { pacer } from '../formats/index.js';
+import { Random } from '../random.js';
+import type { Tally } from './resume/format.js';
+import { Recorder } from './resume/recorder.js';
+import type { Outputs } from './corpus.js';
+import type { Plan, Step } from './fit.js';
+import type { EpochReport } from './report.js';
+import type { Run } from './run.js';
+import type { FitSettings } from './settings.js';
+
+function learningRateAt(
+  index: number,
+  count: number,
+  { learningRate, schedule, warmup }: FitSettings,
+): number {
+  const rising = Math.ceil(warmup * count);
+  if (index < rising) return (learningRate * (index + 1)) / rising;
+  return schedule === 'linear' ? (learningRate * (count - index)) / (count - rising) : learningRate;
+}
+
+const noSums = () => ({ loss: 0, tokens: 0, skipped: 0, seconds: 0 });
+const stepsPerEpoch = (run: Run, { batchSize }: FitSettings) => Math.ceil(run.sequences.length / batchSize);
+
+export class Loop {
+  /** The student's outputs, if they have been computed since its last step. */
+  latest: Outputs | undefined;
+  readonly #random: Random;
+  readonly #perEpoch: number;
+  readonly #count: number;
+  #order: Int32Array = new Int32Array();
+  /** The sizes of the batches whose losses are not yet in the tally. */
+  readonly #unsettled: number[] = [];
+
+  private constructor(
+    private readonly run: Run,
+    private readonly settings: FitSettings,
+    private readonly plan: Plan,
+    readonly trainer: Handle<'trainer'>,
+    readonly student: Handle<'model'>,
+    readonly tally: Tally,
+    readonly recorder: Recorder | undefined,
+  ) {
+    this.#random = new Random(run.seed);
+    this.#perEpoch = stepsPerEpoch(run, settings);
+    this.#count = this.#perEpoch * settings.epochs;
+  }
+
+  static async start(run: Run, settings: FitSettings, plan: Plan): Promise<Loop> {
+    const { session, corpus, journal } = run;
+    const fresh: Tally = {
+      ...{ steps: 0, sums: noSums(), lossSeconds: 0, microBatchTokens: settings.microBatchTokens },
+      ...{ epochs: [], keptEpoch: 0, bestMerit: -1, ended: false },
+    };
+    const recorder =
+      journal && new Recorder(journal, run, stepsPerEpoch(run, settings) * settings.epochs, fresh);
+    const tally = recorder?.record.tally ?? fresh;
+    const trainer = await session.make('createTrainer', {
+      ...settings,
+      model: run.model,
+      corpus: corpus.handle,
+      cache: settings.cacheFrozen ? corpus.cache : undefined,
+      frozenDepth: run.depth,
+      mostTokens: tally.microBatchTokens,
+      epsilon: settings.adamEpsilon,
+      precision: settings.trainingPrecision ?? undefined,
+      seed: run.seed,
+    });
+    await recorder?.follow(trainer, { trainer });
+    return new Loop(
+      run,
+      settings,
+      plan,
+      trainer,
+      await session.make('student', { trainer }),
+      tally,
+      recorder,
+    );
+  }
+
+  readonly outputs = async (): Promise<Outputs> => {
+    const { session, corpus, precision, sourceOutputs } = this.run;
+    if (this.tally.steps === 0) return sourceOutputs();
+    return (this.latest ??= await corpus.encode(session, this.student, precision));
+  };
+
+  #stepAt(index: number): Step {
+    const starts = (epochs: number) => index % Math.max(1, Math.round(epochs * this.#perEpoch)) === 0;
+    return { index, count: this.#count, student: this.student, outputs: this.outputs, starts };
+  }
+
+  /** To be asked of each step once, in order. */
+  #batchAt(index: number): { sequences: Int32Array; tokens: number } {
+    const { run, settings } = this;
+    const first = (index % this.#perEpoch) * settings.batchSize;
+    if (first === 0) this.#order = this.#random.shuffled(run.sequences);
+    const sequences = this.#order.subarray(first, first + settings.batchSize);
+    return { sequences, tokens: sequences.reduce((total, each) => total + run.corpus.tokenCounts[each], 0) };
+  }
+
+  /** Takes the method and the order of batches through the steps that a checkpoint has. */
+  async replay(recorder: Recorder): Promise<void> {
+    const pace = pacer(this.run.control.signal);
+    let tokens = 0;
+    for (let index = 0; index < this.tally.steps; index++) {
+      await recorder.replay(this.plan, this.#stepAt(index));
+      tokens += this.#batchAt(index).tokens;
+      await pace();
+    }
+    this.run.advance(tokens, { epoch: Math.ceil(this.tally.steps / this.#perEpoch), resumed: true });
+  }
+
+  /** A GPU's steps are not waited for, so their losses and faults come only now. */
+  readonly settle = async (session: Session): Promise<void> => {
+    const { losses, mostTokens } = await session.call('drain', { trainer: this.trainer });
+    for (const [index, size] of this.#unsettled.splice(0).entries())
+      this.tally.sums.loss += losses[index] * size;
+    this.tally.microBatchTokens = mostTokens;
+  };
+
+  /** Takes the steps that the epoch still lacks. `kept` are outputs that must not be freed. */
+  async epoch(kept: Outputs | undefined): Promise<EpochReport> {
+    const { run, settings, tally } = this;
+    const { sums } = tally;
+    const epoch = tally.epochs.length + 1;
+    const timed = async (work: Promise<void>, started = performance.now()) => {
+      await work;
+      sums.seconds += (performance.now() - started) / 1000;
+    };
+    while (tally.steps < epoch * this.#perEpoch) {
+      await timed(this.#step(epoch, kept));
+      await this.recorder?.saveIfDue(this.settle);
+    }
+    await timed(this.settle(run.session));
+    const report = { stage: run.stage, loss: sums.loss / run.sequences.length, seconds: sums.seconds };
+    return settings.negligibleLoss > 0 ? { ...report, skipped: sums.skipped / sums.tokens } : report;
+  }
+
+  endEpoch(report: EpochReport): void {
+    this.tally.epochs.push(report);
+    this.tally.sums = noSums();
+  }
+
+  async #step(epoch: number, kept: Outputs | undefined): Promise<void> {
+    const { run, plan, trainer, tally, recorder } = this;
+    const at = this.#stepAt(tally.steps);
+    const terms = await (recorder ? recorder.watch(plan, at) : plan.terms(at));
+    if (this.latest && this.latest !== kept) await run.session.free(this.latest);
+    this.latest = undefined;
+
+    const { sequences, tokens } = this.#batchAt(at.index);
+    const learningRate = learningRateAt(at.index, at.count, this.settings);
+    const step = await run.session.call('step', { trainer, sequences, terms, learningRate });
+    this.#unsettled.push(sequences.length);
+    tally.steps++;
+    tally.sums.tokens += tokens;
+    tally.sums.skipped += step.skippedTokens;
+    tally.lossSeconds += step.lossSeconds;
+    run.advance(tokens, { epoch, loss: step.loss });
+  }
+}

@@ -1,0 +1,100 @@
+// A checkpoint's index, run.json. docs/storage.md describes the folder, and test/fixtures has one of each version.
+import { readFile, writeFile } from 'node:fs/promises';
+import { AcclimateError } from '../../errors.js';
+import { hashOf } from '../hash.js';
+import { writeWhole } from '../../output.js';
+import type { EpochReport } from '../report.js';
+
+const FORMAT_VERSION = 1;
+export const INDEX_FILE = 'run.json';
+
+export const START_AGAIN = 'start again without --resume (resume: true)';
+
+/** A file of tensors, N.bin. Once the index names it, it never changes. */
+export type FileId = number;
+
+/** What a run's result depends on. */
+export interface Identity {
+  /** A hash of each of the model, the data and so on. */
+  contents: Record<string, string>;
+  settings: Record<string, unknown>;
+  /** What may change the rounding, and is not the user's choice. */
+  engine: string;
+}
+
+/** How far one call of `fit` has come. */
+export interface Tally {
+  steps: number;
+  /** Of the epoch under way. */
+  sums: { loss: number; tokens: number; skipped: number; seconds: number };
+  lossSeconds: number;
+  microBatchTokens: number;
+  epochs: EpochReport[];
+  keptEpoch: number;
+  bestMerit: number;
+  ended: boolean;
+  /** Why the judge ended it. */
+  fault?: string | undefined;
+}
+
+/** A model's trained stages, and its logits on the corpus. */
+export interface Snapshot {
+  model?: FileId | undefined;
+  outputs?: FileId | undefined;
+}
+
+export interface FitRecord {
+  /** The stage, and the numbers of sequences and of steps. */
+  plan: string;
+  tally: Tally;
+  /** By step: what the method read of the student to make its terms. */
+  looks: Record<number, Snapshot>;
+  /** Of the kept epoch. */
+  best: Snapshot;
+  /** Until it ends: the trainer, then each mean teacher. */
+  changing: FileId[];
+}
+
+export interface Index {
+  identity: Identity;
+  /** In the order in which the run calls `fit`. */
+  fits: Record<number, FitRecord>;
+  checksums: Record<FileId, string>;
+}
+
+export function filesOf({ looks, best, changing }: FitRecord): FileId[] {
+  const snapshots = [...Object.values(looks), best].flatMap(({ model, outputs }) => [model, outputs]);
+  return [...snapshots, ...changing].filter((id) => id !== undefined);
+}
+
+export function damaged(file: string, cause?: unknown): AcclimateError {
+  const message = `This file of the checkpoint is missing or damaged, so ${START_AGAIN}.`;
+  return new AcclimateError('CHECKPOINT_CORRUPT', message, { file, cause });
+}
+
+export function writeIndex(file: string, index: Index): Promise<void> {
+  const stored = JSON.stringify({ formatVersion: FORMAT_VERSION, checksum: hashOf(index), index });
+  return writeWhole(file, { kind: 'file', overwrite: true }, (temporary) =>
+    writeFile(temporary, stored, { flush: true }),
+  );
+}
+
+/** Undefined if there is none. */
+export async function readIndex(file: string): Promise<Index | undefined> {
+  let stored;
+  try {
+    const { formatVersion, checksum, index } = JSON.parse(await readFile(file, 'utf8')) as {
+      formatVersion: number;
+      checksum: string;
+      index: Index;
+    };
+    if (formatVersion === FORMAT_VERSION && checksum === hashOf(index)) return index;
+    stored = formatVersion;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw damaged(file, error);
+  }
+  if (!(stored > FORMAT_VERSION)) throw damaged(file);
+  const message = `A later release wrote this checkpoint. Upgrade acclimate, or ${START_AGAIN}.`;
+  throw new AcclimateError('CHECKPOINT_MISMATCH', message, { file });
+}

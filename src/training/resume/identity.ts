@@ -1,0 +1,83 @@
+// Whether a checkpoint is of this run.
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Session } from '../../engine/index.js';
+import { AcclimateError } from '../../errors.js';
+import { digest } from '../hash.js';
+import type { ModelState } from '../../model/state.js';
+import type { Recipe } from '../recipe.js';
+import { type Identity, START_AGAIN } from './format.js';
+
+/** By what it holds. A name may come to mean another model, and a model may be moved. */
+async function hashSource(session: Session, { checkpoint, network }: ModelState): Promise<string> {
+  const { bare, labels, encoder, architecture, tokenizer } = checkpoint;
+  const weights = await session.nested(async (inner) => {
+    // A bare encoder's head is drawn from the seed.
+    const stages = { from: 0, to: bare ? architecture.layers + 1 : undefined };
+    const state = await inner.make('stateOf', { model: network.members[0].model, ...stages });
+    return inner.call('saveState', { state });
+  });
+  const hash = createHash('sha256').update(JSON.stringify([weights, bare ? [] : labels, encoder]));
+  for (const content of Object.values(tokenizer.contents)) hash.update(content);
+  return digest(hash);
+}
+
+/** Each member, by how it differs from the run's settings. */
+function membersOf({ settings, members }: Recipe): object[] {
+  const common = new Map<string, unknown>(Object.entries(settings));
+  return members.map(({ settings: own, seed, group }) => ({
+    seed,
+    group,
+    ...Object.fromEntries(
+      Object.entries(own).filter(([key, value]) => !isDeepStrictEqual(value, common.get(key))),
+    ),
+  }));
+}
+
+/** `reading` is the source as it reads the data. */
+export async function identify(
+  session: Session,
+  source: ModelState,
+  reading: ModelState,
+  recipe: Recipe,
+  given: Pick<Identity, 'contents' | 'settings'>,
+): Promise<Identity> {
+  const { threads, torch, vectors } = await session.call('describe', {});
+  const { name, settings } = recipe.shown ?? { name: recipe.method.name, settings: recipe.settings };
+  const { reader, scheme, network } = reading;
+  const all = {
+    ...settings,
+    ...given.settings,
+    method: name,
+    members: membersOf(recipe),
+    device: source.device.replace(/:\d+$/, ''),
+    threads,
+    precision: network.precision,
+    units: reader.units,
+    scheme: scheme.name,
+    markers: reader.markers,
+    "the model's temperature": network.temperature,
+  };
+  return {
+    contents: { model: await hashSource(session, source), ...given.contents },
+    settings: JSON.parse(JSON.stringify(all, (_, value: unknown) => value ?? null)) as Identity['settings'],
+    engine: `libtorch ${torch} with ${vectors}`,
+  };
+}
+
+/** Only what was stored is compared, since a later release may have more settings. */
+export function refuseOther(stored: Identity, now: Identity, folder: string): void {
+  const changed = (part: 'contents' | 'settings') =>
+    Object.keys(stored[part]).filter((key) => !isDeepStrictEqual(stored[part][key], now[part][key]));
+  const settings = changed('settings');
+  // Another method has other settings throughout.
+  const named = settings.includes('method') ? ['method'] : settings;
+  const show = (identity: Identity, key: string) => JSON.stringify(identity.settings[key] ?? null);
+  const differences = [
+    ...changed('contents').map((key) => `"${key}" has changed`),
+    ...named.map((key) => `"${key}" was ${show(stored, key)} and is ${show(now, key)}`),
+  ];
+  if (differences.length === 0) return;
+  const message = `This is the checkpoint of another run: ${differences.join('; ')}. Give what that run had, or ${START_AGAIN}.`;
+  throw new AcclimateError('CHECKPOINT_MISMATCH', message, { file: folder });
+}

@@ -1,0 +1,212 @@
+// A run's checkpoint: a record of each call of `fit`, and the files of tensors that the records name.
+// Tensors wait in memory until a save is due, so a short run writes none. A save adds files, replaces the index,
+// and only then deletes files, so a kill at any moment leaves a whole checkpoint.
+import type { Arguments } from '../../engine/commands.js';
+import type { Handle, Session } from '../../engine/index.js';
+import { AcclimateError, messageOf } from '../../errors.js';
+import { emitWarning } from '../../formats/index.js';
+import type { RunFolder } from './folder.js';
+import {
+  damaged,
+  type FileId,
+  filesOf,
+  type FitRecord,
+  type Identity,
+  type Index,
+  readIndex,
+  START_AGAIN,
+  writeIndex,
+} from './format.js';
+import { refuseOther } from './identity.js';
+
+/** A run works for this many times as long as a save takes, between saves. */
+const WORK_TO_SAVE = 50;
+/** No save is taken to be quicker than this. */
+const QUICKEST = { milliseconds: 10, bytesPerMillisecond: 400_000 };
+/** After a stop, a save that takes longer is given up, and the one before it stands. */
+const STOP_MILLISECONDS = 1500;
+
+export type Tensors = Arguments<'stateOf'>;
+
+/** A fit that is under way, with the states that its next step will change. */
+export interface Unfinished {
+  number: number;
+  record: FitRecord;
+  changing: Handle<'state'>[];
+}
+
+const idsOf = (index: Index | undefined) => Object.keys(index?.checksums ?? {}).map(Number);
+
+export class Journal {
+  readonly #fits: Index['fits'];
+  readonly #held = new Map<FileId, Handle<'state'>>();
+  #begun = 0;
+  #nextFile: FileId;
+  #lastSave = { ended: performance.now(), milliseconds: 0 };
+  #hasNews = false;
+  #closed = false;
+  #warned = false;
+  #deadline: AbortSignal | undefined;
+
+  /** `session` has no signal, since it must work after a stop. */
+  private constructor(
+    readonly session: Session,
+    private readonly folder: RunFolder,
+    private readonly identity: Identity,
+    /** As the folder has it. */
+    private stored: Index,
+    /** Whether that is the work of an earlier run, which this one does not go on with. */
+    private foreign: boolean,
+  ) {
+    this.#fits = foreign ? {} : { ...stored.fits };
+    this.#nextFile = 1 + idsOf(stored).reduce((most, id) => Math.max(most, id), 0);
+  }
+
+  static async open(
+    session: Session,
+    folder: RunFolder,
+    identity: Identity,
+    { resume, warn }: { resume: boolean; warn: (message: string) => void },
+  ): Promise<Journal> {
+    const found = await (resume ? readIndex(folder.index) : readIndex(folder.index).catch(() => undefined));
+    if (found && resume) refuseOther(found.identity, identity, folder.path);
+    const earlier = found && Object.keys(found.fits).length > 0 ? found : undefined;
+    if (earlier && !resume) {
+      emitWarning(
+        'An unfinished run has a checkpoint for this output, which this run will replace. To go on with that run, stop this one and add --resume (resume: true).',
+      );
+    } else if (earlier && earlier.identity.engine !== identity.engine) {
+      warn(
+        `The run began on ${earlier.identity.engine} and was resumed on ${identity.engine}, so its rounding may differ from an unbroken run's.`,
+      );
+    }
+    const stored = earlier ?? { identity, fits: {}, checksums: {} };
+    if (!earlier) await writeIndex(folder.index, stored);
+    await folder.keepOnly(idsOf(stored));
+    return new Journal(session, folder, identity, stored, earlier !== undefined && !resume);
+  }
+
+  /** Whether the folder holds no training. */
+  get isEmpty(): boolean {
+    return Object.keys(this.stored.fits).length === 0;
+  }
+
+  get isForeign(): boolean {
+    return this.foreign;
+  }
+
+  get isClosed(): boolean {
+    return this.#closed;
+  }
+
+  /** Numbers the run's next fit, and gives a copy of its record if there is one. */
+  begin(plan: string): { number: number; record: FitRecord | undefined } {
+    const number = this.#begun++;
+    const record = this.#fits[number] as FitRecord | undefined;
+    if (record && record.plan !== plan) throw this.strayed();
+    return { number, record: structuredClone(record) };
+  }
+
+  end(number: number, record: FitRecord): void {
+    this.#fits[number] = structuredClone({ ...record, changing: [] });
+    this.#hasNews = true;
+  }
+
+  strayed(): AcclimateError {
+    const message = `The method does not do what it did when this checkpoint was made. Use the same release and code, or ${START_AGAIN}.`;
+    return new AcclimateError('CHECKPOINT_MISMATCH', message, { file: this.folder.path });
+  }
+
+  /** Keeps tensors that will not change, though their owner may be freed, for the next save. */
+  async hold(tensors: Tensors): Promise<FileId> {
+    const id = this.#nextFile++;
+    if (!this.#closed) this.#held.set(id, await this.session.make('stateOf', tensors));
+    return id;
+  }
+
+  async drop(ids: (FileId | undefined)[]): Promise<void> {
+    for (const id of ids.filter((each) => each !== undefined)) {
+      const state = this.#held.get(id);
+      this.#held.delete(id);
+      if (state) await this.session.free([state]);
+    }
+  }
+
+  /** Makes no more saves. The last one stays good. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.drop([...this.#held.keys()]);
+  }
+
+  /** Overwrites the tensors with what was saved. */
+  async restore(id: FileId, state: Handle<'state'>): Promise<void> {
+    const file = this.folder.fileOf(id);
+    const checksum = await this.session.call('loadState', { state, file }).catch((error: unknown) => {
+      if (error instanceof AcclimateError && error.code === 'CHECKPOINT_CORRUPT') return undefined;
+      throw error;
+    });
+    if (checksum === undefined || checksum !== this.stored.checksums[id]) throw damaged(file);
+  }
+
+  /** For a fit whose changing states have so many bytes. The clock decides only when to save, never a result. */
+  isDue(bytes: number): boolean {
+    const quickest = QUICKEST.milliseconds + bytes / QUICKEST.bytesPerMillisecond;
+    const { ended, milliseconds } = this.#lastSave;
+    return performance.now() - ended >= WORK_TO_SAVE * Math.max(quickest, milliseconds);
+  }
+
+  /** When the run has been stopped, or has failed. It spares an earlier run's work, which may be much more. */
+  async saveLast(stopped: boolean, unfinished?: Unfinished): Promise<void> {
+    if (this.foreign || !(unfinished ?? this.#hasNews)) return;
+    if (stopped) this.#deadline ??= AbortSignal.timeout(STOP_MILLISECONDS);
+    await this.save(unfinished);
+  }
+
+  /** A disk too small for the checkpoint may still hold the model, so a failure here is only a warning. */
+  async save(unfinished?: Unfinished): Promise<void> {
+    if (this.#closed) return;
+    const started = performance.now();
+    try {
+      await this.#write(unfinished);
+    } catch (error) {
+      if (!this.#deadline?.aborted && !this.#warned) {
+        this.#warned = true;
+        emitWarning(
+          `${this.folder.path}: Could not write a checkpoint (${messageOf(error)}). Check the free space.`,
+        );
+      }
+    }
+    await this.folder.keepOnly(idsOf(this.stored)).catch(() => undefined);
+    this.#lastSave = { ended: performance.now(), milliseconds: performance.now() - started };
+  }
+
+  async #write(unfinished: Unfinished | undefined): Promise<void> {
+    const fits = { ...this.#fits };
+    const states = new Map(this.#held);
+    if (unfinished) {
+      const changing = unfinished.changing.map((state) => {
+        states.set(this.#nextFile, state);
+        return this.#nextFile++;
+      });
+      fits[unfinished.number] = structuredClone({ ...unfinished.record, changing });
+    }
+    const checksums: Index['checksums'] = {};
+    await this.session.nested(
+      async (session) => {
+        for (const id of Object.values(fits).flatMap(filesOf)) {
+          const state = states.get(id);
+          checksums[id] = state
+            ? await session.call('saveState', { state, file: this.folder.fileOf(id) })
+            : this.stored.checksums[id];
+          if (state) await this.folder.flush(id);
+        }
+      },
+      { signal: this.#deadline },
+    );
+    const index = { identity: this.identity, fits, checksums };
+    await writeIndex(this.folder.index, index);
+    Object.assign(this.#fits, fits);
+    [this.stored, this.foreign, this.#hasNews] = [index, false, false];
+    await this.drop(idsOf(index));
+  }
+}

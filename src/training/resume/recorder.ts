@@ -1,0 +1,175 @@
+// Lets one call of `fit` go on where it was, with no help from its method.
+//
+// A resumed run calls the method again. The method's own state, such as its current teacher, follows from the steps
+// that it was asked about and from what it read of the student. So those reads are recorded, and on resuming the
+// method is asked about every past step again and is shown the same. No step is trained twice.
+import type { Handle, Session, Term } from '../../engine/index.js';
+import { emitWarning } from '../../formats/index.js';
+import type { Outputs } from '../corpus.js';
+import type { Plan, Step } from '../fit.js';
+import type { Fitted, Run } from '../run.js';
+import type { FileId, FitRecord, Tally } from './format.js';
+import type { Journal, Tensors, Unfinished } from './journal.js';
+
+/** Of one fit's copies of the student. A method that reads it at every step would otherwise fill the disk. */
+const MOST_COPIED_BYTES = 2 ** 31;
+
+type Best = Pick<Fitted, 'model' | 'outputs'>;
+
+export class Recorder {
+  readonly resumed: boolean;
+  readonly record: FitRecord;
+  readonly #number: number;
+  readonly #endedBefore: boolean;
+  /** By the trainer or mean teacher that it is of, in the order in which they came. */
+  readonly #changing = new Map<Handle, Handle<'state'>>();
+  readonly #bytes = { changing: 0, copied: 0 };
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly run: Run,
+    count: number,
+    fresh: Tally,
+  ) {
+    const plan = `${run.stage}, ${run.sequences.length} sequences, ${count} steps`;
+    const { number, record } = journal.begin(plan);
+    this.#number = number;
+    this.resumed = record !== undefined;
+    this.record = record ?? { plan, tally: fresh, looks: {}, best: {}, changing: [] };
+    this.#endedBefore = this.record.tally.ended;
+  }
+
+  /** Saves from now on an object that each step changes. */
+  async follow(owner: Handle, tensors: Tensors): Promise<void> {
+    if (this.#changing.has(owner)) return;
+    const state = await this.run.session.make('stateOf', tensors);
+    this.#changing.set(owner, state);
+    this.#bytes.changing += await this.run.session.call('measureState', { state });
+  }
+
+  async #followTeachers(terms: Term[]): Promise<void> {
+    for (const term of terms)
+      if ('teacher' in term) await this.follow(term.teacher, { teacher: term.teacher, from: this.run.depth });
+  }
+
+  /** The terms of a step that is about to be taken. */
+  async watch(plan: Plan, step: Step): Promise<Term[]> {
+    const read: { student?: Handle<'model'>; outputs?: Outputs } = {};
+    const terms = await plan.terms({
+      ...step,
+      get student() {
+        return (read.student = step.student);
+      },
+      outputs: async () => (read.outputs = await step.outputs()),
+    });
+    // At the first step the student is the source.
+    if (step.index > 0 && (read.student ?? read.outputs)) {
+      this.record.looks[step.index] = {
+        model: read.student && (await this.#holdCopy(read.student)),
+        outputs: read.outputs && (await this.journal.hold({ logits: read.outputs })),
+      };
+    }
+    await this.#followTeachers(terms);
+    return terms;
+  }
+
+  async #holdCopy(student: Handle<'model'>): Promise<FileId | undefined> {
+    if (this.journal.isClosed) return undefined;
+    return this.run.session.nested(async (session) => {
+      const { depth } = this.run;
+      const copy = { model: await session.make('copyModel', { model: student, depth }), from: depth };
+      this.#bytes.copied += await session.call('measureState', {
+        state: await session.make('stateOf', copy),
+      });
+      if (this.#bytes.copied <= MOST_COPIED_BYTES) return this.journal.hold(copy);
+      emitWarning(
+        'The method reads the student too often for that to be stored, so no more checkpoints are made.',
+      );
+      await this.journal.close();
+      return undefined;
+    });
+  }
+
+  /** Asks the method again about a step that was taken before. */
+  async replay(plan: Plan, step: Step): Promise<void> {
+    const { journal, run } = this;
+    if (step.index === 0)
+      return this.#followTeachers(await plan.terms({ ...step, outputs: run.sourceOutputs }));
+    const look = { ...this.record.looks[step.index] };
+    await run.session.nested(async (session) => {
+      if (look.model !== undefined) await this.#restore(look.model, { model: step.student, from: run.depth });
+      const outputs = await this.#restoreOutputs(session, look.outputs);
+      const terms = await plan.terms({
+        ...step,
+        get student() {
+          if (look.model === undefined) throw journal.strayed();
+          return step.student;
+        },
+        outputs: () => (outputs ? Promise.resolve(outputs) : Promise.reject(journal.strayed())),
+      });
+      await this.#followTeachers(terms);
+    });
+  }
+
+  /** After the last replay: puts the trainer and teachers back, and gives the kept epoch's model if there is one. */
+  async catchUp(): Promise<Best | undefined> {
+    const { session, depth } = this.run;
+    const { changing, best } = this.record;
+    // A teacher that came only with the step that was stopped is in the record, and is still as it was made.
+    for (const [index, state] of [...this.#changing.values()].slice(0, changing.length).entries())
+      await this.journal.restore(changing[index], state);
+    if (best.model === undefined) return undefined;
+    const model = await session.make('copyModel', { model: this.run.model, depth });
+    await this.#restore(best.model, { model, from: depth });
+    return { model, outputs: await this.#restoreOutputs(session, best.outputs) };
+  }
+
+  #restore(id: FileId, tensors: Tensors): Promise<void> {
+    return this.run.session.nested(async (session) =>
+      this.journal.restore(id, await session.make('stateOf', tensors)),
+    );
+  }
+
+  async #restoreOutputs(owner: Session, id: FileId | undefined): Promise<Outputs | undefined> {
+    if (id === undefined) return undefined;
+    const { model, corpus } = this.run;
+    const logits: Outputs = [];
+    for (const { sequences } of corpus.chunks)
+      logits.push(await owner.make('createLogits', { model, corpus: corpus.handle, sequences }));
+    await this.#restore(id, { logits });
+    return logits;
+  }
+
+  /** No signal interrupts this, so the tally can follow it at once. */
+  async keep({ model, outputs }: Best): Promise<void> {
+    const { journal, record, run } = this;
+    await journal.drop([record.best.model, record.best.outputs]);
+    record.best = {
+      model: await journal.hold({ model, from: run.depth }),
+      outputs: outputs && (await journal.hold({ logits: outputs })),
+    };
+  }
+
+  get #unfinished(): Unfinished {
+    return { number: this.#number, record: this.record, changing: [...this.#changing.values()] };
+  }
+
+  /** Between steps. `settle` brings the tally up to date. */
+  async saveIfDue(settle: (session: Session) => Promise<void>): Promise<void> {
+    if (!this.journal.isDue(this.#bytes.changing)) return;
+    await settle(this.run.session);
+    await this.journal.save(this.#unfinished);
+  }
+
+  /** A step that is stopped has changed nothing, so this is between steps too. */
+  async saveOnStop(settle: (session: Session) => Promise<void>): Promise<void> {
+    if (this.record.tally.steps === 0) return;
+    await settle(this.journal.session);
+    await this.journal.saveLast(true, this.#unfinished);
+  }
+
+  async end(): Promise<void> {
+    if (!this.#endedBefore) this.journal.end(this.#number, this.record);
+    await this.run.session.free([...this.#changing.values()]);
+  }
+}
