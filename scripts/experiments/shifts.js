@@ -18,7 +18,7 @@ export function shiftsIn({ data, models }) {
     'food-security': {
       model: join(models, 'time-news'),
       gold: join(data, 'time/food-security'),
-      scoring: { ignore: ['Event'] },
+      scoring: {},
     },
     clinical: {
       model: join(models, 'negation-biomedical'),

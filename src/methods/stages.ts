@@ -7,12 +7,15 @@ import { applyHints, fitLesson, lessonOf } from './corrections.js';
 import { FINE_TUNING, fitGold } from './supervised.js';
 import { sourcePredictions } from './targets.js';
 
+/** Most sentences already obey their corrected labels. Without dropout, their loss is too small to need a backward pass. */
 export const CORRECTING = {
-  epochs: 4,
+  epochs: 3,
   learningRate: 3e-5,
   batchSize: 16,
   ...FINE_TUNING,
-  patience: 4,
+  dropout: false,
+  negligibleLoss: 0.05,
+  patience: 3,
 } as const;
 
 /** A few labels need about this many steps, and many labels at least a few epochs. */
