@@ -9,6 +9,7 @@ const LAYERS = [
   'bench',
   'index',
   'tasks',
+  'report',
   'methods',
   'training',
   'model',

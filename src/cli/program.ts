@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { version } from '../version.js';
 import { addAdapt } from './adapt.js';
 import { addBench } from './bench.js';
 import { addDoctor } from './doctor.js';
@@ -11,8 +11,6 @@ import type { Session } from './session.js';
 import { addSuggest } from './suggest.js';
 import { addSweep } from './sweep.js';
 import { addTrain } from './train.js';
-
-const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 
 /** Each command imports the library only when it runs, so that --help is quick. */
 export function createProgram(session: Session): Command {

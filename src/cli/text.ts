@@ -1,28 +1,9 @@
-/** Control characters, and those that reorder or break a line. */
-const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+import { printable } from '../text/display.js';
 
-/** Makes text from files and models safe for a terminal. The escapes are JSON's, so JSON stays valid. */
-export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
+export { count, duration, percent, printable } from '../text/display.js';
 
 export function printableLines(text: string): string {
   return text.split('\n').map(printable).join('\n');
-}
-
-export function count(value: number): string {
-  return Math.round(value).toLocaleString('en-US');
-}
-
-export function percent(share: number): string {
-  return `${(100 * share).toFixed(1)}%`;
-}
-
-export function duration(seconds: number): string {
-  if (seconds < 10) return `${seconds.toFixed(1)} s`;
-  if (seconds < 120) return `${Math.round(seconds)} s`;
-  const minutes = Math.round(seconds / 60);
-  return minutes < 120 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
 /** Columns of figures, set to the right, after a column of names. */

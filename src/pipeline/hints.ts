@@ -14,7 +14,7 @@ export interface Hint {
 }
 
 /** A cue is near its target if at most so many words lie between them. */
-const NEAR_WORDS = 6;
+export const NEAR_WORDS = 6;
 
 export class Hints {
   readonly all = new Set<Hint>();

@@ -1,0 +1,104 @@
+// The cheapest thing to do after a run, with the commands that do it.
+import { inputShape } from '../formats/index.js';
+import type { Report } from '../training/report.js';
+import { again, commandLine, type Invocation, pathsOf } from './commands.js';
+import { type Finding, unitOf } from './verdict.js';
+
+export interface Step {
+  advice: string;
+  command: string | undefined;
+}
+
+export interface Advice {
+  next: Step[];
+  /** How to improve the model, where something else comes first. */
+  later: Step[];
+}
+
+/** What `suggest` writes by default. */
+const ROUND = 96;
+
+/** Earlier gold and one more file, under a name that the earlier gold does not have. */
+function withFile(earlier: unknown, stem: string) {
+  const paths = earlier === undefined ? [] : (pathsOf(earlier) ?? ['EARLIER_GOLD']);
+  const file = paths.length === 0 ? `${stem}.csv` : `${stem}-${paths.length + 1}.csv`;
+  return { file, all: { paths: [...paths, file] } };
+}
+
+class Adviser {
+  readonly #units: string;
+
+  constructor(
+    private readonly report: Report,
+    private readonly call: Invocation,
+    /** Whether the source is a better guide than the new model. */
+    private readonly distrusted: boolean,
+  ) {
+    this.#units = `${unitOf(report)}s`;
+  }
+
+  #suggest(more: object): string {
+    const { options, command } = this.call;
+    const { output, data, labelled, dev, test } = options;
+    const given = (...keys: string[]) => Object.fromEntries(keys.map((key) => [key, options[key]]));
+    const adapts = command === 'adapt';
+    // What is labelled for one purpose must not be drawn for another.
+    const gold = [adapts ? labelled : data, dev, test].flatMap((input) => pathsOf(input) ?? []);
+    const source = this.distrusted || (adapts && output === undefined);
+    return commandLine('suggest', {
+      ...(source ? given('model', 'revision', 'units', 'scheme', 'markers') : { model: output }),
+      ...(adapts ? given('data', ...Object.keys(inputShape)) : { data: 'UNLABELLED_TEXT' }),
+      ...more,
+      labelled: gold.length > 0 ? { paths: [...new Set(gold)] } : undefined,
+    });
+  }
+
+  measure(): Step[] {
+    const { test } = this.call.options;
+    const { file, all } = withFile(test, 'test');
+    return [
+      {
+        advice: `To measure it, label ${ROUND}${test ? ' more' : ''} ${this.#units} drawn at random.`,
+        command: this.#suggest({ output: file, random: true }),
+      },
+      {
+        advice: `When ${file} is filled in, run again with it as the test set.`,
+        command: again(this.call, 'tested', { test: all }),
+      },
+    ];
+  }
+
+  improve(): Step[] {
+    const key = this.call.command === 'adapt' ? 'labelled' : 'data';
+    const earlier = this.call.options[key];
+    const { file, all } = withFile(earlier, 'labels');
+    return [
+      {
+        advice: `To improve it, label the ${earlier ? 'next ' : ''}${ROUND} ${this.#units} that would teach it most.`,
+        command: this.#suggest({ output: file }),
+      },
+      {
+        advice: `When ${file} is filled in, run again and train on it too.`,
+        command: again(this.call, 'labelled', { [key]: all }),
+      },
+    ];
+  }
+
+  /** Costs no labels, so it comes first where the run was not guarded. */
+  retry(): Step[] | undefined {
+    if (this.call.command === 'train' || this.report.method === 'auto') return undefined;
+    const advice = 'Run the default method, which goes back to the source when training turns bad.';
+    return [{ advice, command: again(this.call, 'auto', { method: undefined, preset: undefined }) }];
+  }
+}
+
+export function adviceOn(report: Report, finding: Finding, call: Invocation): Advice {
+  const harmed = finding === 'collapsed' || finding === 'worse';
+  const adviser = new Adviser(report, call, harmed);
+  const first = harmed
+    ? adviser.retry()
+    : ['changed', 'drifted', 'trained', 'thin'].includes(finding)
+      ? adviser.measure()
+      : undefined;
+  return first ? { next: first, later: adviser.improve() } : { next: adviser.improve(), later: [] };
+}

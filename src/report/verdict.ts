@@ -1,0 +1,131 @@
+// What a run's figures come to, in plain words. The page and the terminal both show this.
+import type { Metrics } from '../scoring/index.js';
+import { count, counted, percent, points, signed } from '../text/display.js';
+import { RATIO, type Shift } from '../training/census.js';
+import type { Comparison } from '../training/gold-set.js';
+import type { Report } from '../training/report.js';
+
+const FINDINGS = {
+  better: ['good', 'The new model is better than its source on the test set.'],
+  worse: ['bad', 'The new model is worse than its source on the test set. Keep the source.'],
+  level: ['unknown', 'The test set shows no clear difference from the source.'],
+  thin: ['unknown', 'The test set is too small to judge the new model by.'],
+  scored: ['unknown', 'The model was trained, and scored on the test set.'],
+  collapsed: ['bad', 'The run has collapsed. Do not use this model.'],
+  drifted: ['bad', 'The model has drifted far from its source, and has not been tested.'],
+  kept: ['unknown', "The source's weights were kept, so nothing was gained or lost."],
+  unmoved: ['unknown', 'Training changed no prediction on your text.'],
+  changed: ['unknown', 'The model has changed. Whether for the better has not been tested.'],
+  trained: ['unknown', 'The model was trained, and has not been tested.'],
+} as const;
+
+export type Finding = keyof typeof FINDINGS;
+
+export interface Verdict {
+  finding: Finding;
+  tone: 'good' | 'bad' | 'unknown';
+  headline: string;
+  /** Against gold. */
+  measured: string;
+  /** Without gold. */
+  signal: string;
+}
+
+/** With fewer gold labels than this, a bootstrap interval is too narrow to be believed. */
+const FEWEST_GOLD = 20;
+
+export const shiftOf = ({ entities, classes }: Report) => entities ?? classes;
+export const membersOf = (report: Report) => (report.members.length > 0 ? report.members : [report]);
+export const unitOf = ({ task }: Report) => (task === 'tagging' ? 'sentence' : 'input');
+
+export function comparisonOf({ test }: Report): Comparison | undefined {
+  return test?.interval && (test as Comparison);
+}
+
+/** The gold labels that the F1 rests on. */
+function goldIn({ byLabel, positive }: Metrics): number {
+  return Object.entries(byLabel)
+    .filter(([label]) => positive === undefined || label === positive)
+    .reduce((total, [, { gold }]) => total + gold, 0);
+}
+
+/** Labels and hints may rightly move the counts a long way. */
+function hasDrifted(report: Report): boolean {
+  const ratio = shiftOf(report)?.ratio ?? 1;
+  return !(report.labelled ?? report.hints) && (ratio < RATIO.drifted || ratio > 1 / RATIO.drifted);
+}
+
+function findingOf(report: Report): Finding {
+  const [comparison, shift] = [comparisonOf(report), shiftOf(report)];
+  const [low, high] = comparison?.interval ?? [0, 0];
+  const enough = report.test !== undefined && goldIn(report.test.adapted) >= FEWEST_GOLD;
+  // A measurement outranks a signal. Rules can make a difference where the weights make none.
+  if (enough && low > 0) return 'better';
+  if (report.collapsed) return 'collapsed';
+  if (enough && high < 0) return 'worse';
+  if (membersOf(report).every(({ keptEpoch }) => keptEpoch === 0) && !comparison?.difference) return 'kept';
+  if (report.test) return !enough ? 'thin' : comparison ? 'level' : 'scored';
+  if (!shift) return 'trained';
+  if (hasDrifted(report)) return 'drifted';
+  return shift.changedSentences === 0 ? 'unmoved' : 'changed';
+}
+
+export function sizeOf(metrics: Metrics): string {
+  const { accuracy, positive, documents } = metrics;
+  const gold = goldIn(metrics);
+  if (accuracy === undefined)
+    return `${counted(gold, 'gold entity', 'gold entities')} in ${counted(documents, 'document')}`;
+  const inputs = counted(documents, 'input');
+  return positive === undefined ? inputs : `${inputs}, ${count(gold)} of the class ${positive}`;
+}
+
+function measuredIn(report: Report): string {
+  const { test, dev } = report;
+  const comparison = comparisonOf(report);
+  const said: string[] = [];
+  if (comparison) {
+    const { source, adapted, difference, interval } = comparison;
+    const spread = `${signed(difference)}, 95% interval ${signed(interval[0])} to ${signed(interval[1])}`;
+    said.push(`Test F1 ${points(source.f1)} → ${points(adapted.f1)} (${spread}), on ${sizeOf(adapted)}.`);
+  } else if (test) {
+    said.push(`Test F1 ${points(test.adapted.f1)}, on ${sizeOf(test.adapted)}.`);
+  }
+  if (test?.adapted.withoutRules)
+    said.push(`Without the rules it is ${points(test.adapted.withoutRules.f1)}.`);
+  if (dev) said.push(`Dev F1 ${points(dev.f1)}, which is optimistic if dev chose the epoch or the settings.`);
+  return said.join(' ') || 'Nothing: the run had no test set and no dev set.';
+}
+
+function describeShift(
+  report: Report,
+  { source, adapted, ratio, retained, changedSentences }: Shift,
+): string {
+  const changes = `Predictions changed in ${counted(changedSentences, unitOf(report))}`;
+  if (report.task === 'classification') {
+    if (changedSentences === 0) return `All ${counted(source, 'input')} keep their class.`;
+    const shrunk = ratio !== null && ratio < RATIO.drifted;
+    return `${changes} of ${count(source)}${shrunk ? `, and one class fell to ${percent(ratio)} of its size` : ''}.`;
+  }
+  const found = `It finds ${counted(adapted, 'entity', 'entities')}`;
+  if (changedSentences === 0) return `${found}, the same as the source.`;
+  if (source === 0) return `${found} where the source found none. ${changes}.`;
+  return `${found} where the source found ${count(source)}, and keeps ${percent(retained)} of the source's surer ones. ${changes}.`;
+}
+
+function signalIn(report: Report): string {
+  const shift = shiftOf(report);
+  if (shift) return describeShift(report, shift);
+  const [first, last] = [report.epochs.at(0), report.epochs.at(-1)].map((epoch) =>
+    epoch?.loss.toPrecision(3),
+  );
+  if (first === undefined || last === undefined) return 'There was no training.';
+  return report.epochs.length === 1
+    ? `The training loss was ${last}.`
+    : `The training loss went from ${first} to ${last}.`;
+}
+
+export function verdictOf(report: Report): Verdict {
+  const finding = findingOf(report);
+  const [tone, headline] = FINDINGS[finding];
+  return { finding, tone, headline, measured: measuredIn(report), signal: signalIn(report) };
+}
