@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { AdaptOptions } from '../index.js';
+import { invocationOf } from '../report/commands.js';
 import { type DisplayFlags, methodFlags, MODEL_HELP, modelFlags, trainingFlags } from './flags.js';
 import { optionsWithMethod, requireOutput, type SettingFlags, settingFlags } from './options.js';
-import { printReport } from './report.js';
 import type { Session } from './session.js';
 
 type Flags = SettingFlags & DisplayFlags;
@@ -15,9 +15,10 @@ async function run(
 ): Promise<void> {
   const { adapt, adaptSchema } = await import('../tasks/adapt.js');
   const options = await optionsWithMethod(flags, Object.keys(adaptSchema.shape));
-  const output = requireOutput(options);
+  requireOutput(options);
   const call: object = { ...options, ...session.control(quiet), model, data: { paths } };
-  await printReport(session, await adapt(call as AdaptOptions), output, json);
+  const { printReport } = await import('./report.js');
+  await printReport(session, await adapt(call as AdaptOptions), invocationOf('adapt', call), json);
 }
 
 export function addAdapt(program: Command, session: Session): void {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import { invocationOf } from '../report/commands.js';
 import { type DisplayFlags, modelFlags, trainingFlags } from './flags.js';
 import { optionsOf, requireOutput, type SettingFlags, settingFlags } from './options.js';
-import { printReport } from './report.js';
 import type { Session } from './session.js';
 
 type Flags = SettingFlags & DisplayFlags;
@@ -13,14 +13,11 @@ async function run(
   { json, quiet, ...flags }: Flags,
 ): Promise<void> {
   const options = await optionsOf(flags);
-  const output = requireOutput(options);
+  requireOutput(options);
   const { train } = await import('../tasks/train.js');
-  await printReport(
-    session,
-    await train({ ...options, ...session.control(quiet), model, data: { paths } }),
-    output,
-    json,
-  );
+  const call = { ...options, ...session.control(quiet), model, data: { paths } };
+  const { printReport } = await import('./report.js');
+  await printReport(session, await train(call), invocationOf('train', call), json);
 }
 
 export function addTrain(program: Command, session: Session): void {

@@ -5,6 +5,7 @@ import { chooseRecipe, type MethodChoice, presetSchema } from '../methods/index.
 import { withModel } from '../model/load.js';
 import { type WordList, wordListSchema } from '../model/options.js';
 import { parseOptions } from '../options.js';
+import { invocationOf } from '../report/commands.js';
 import type { Document } from '../text/document.js';
 import { checkFit } from '../training/experiment.js';
 import { seedSchema } from '../training/settings.js';
@@ -71,6 +72,7 @@ export async function adapt<Kind extends Task | undefined = undefined>(
   const recipe = chooseRecipe(method, preset);
   const call = new Call(options);
   await checkRunOutput(options);
+  await call.planReport(invocationOf('adapt', given));
   const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
   const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
   try {

@@ -7,6 +7,7 @@ import {
   dataSchema,
   type InputOptions,
   inputShape,
+  type ListedPhrase,
   readAll,
   type ReadOptions,
   readOptionsOf,
@@ -17,6 +18,8 @@ import { type LoadOptions, loadShape } from '../model/options.js';
 import { saveModel } from '../model/save.js';
 import { freeState, type ModelState } from '../model/state.js';
 import type { Placing } from '../output.js';
+import type { Invocation } from '../report/commands.js';
+import { checkReport, writeReport } from '../report/file.js';
 import { type ScoreOptions, scoreShape } from '../scoring/index.js';
 import type { Document } from '../text/document.js';
 import { denoised } from '../training/denoise.js';
@@ -71,9 +74,18 @@ export class Call {
   readonly warnings: string[] = [];
   readonly warn = (message: string) => void this.warnings.push(message);
   readonly reading: ReadOptions;
+  #page: { file: string; call: Invocation } | undefined;
 
   constructor(readonly options: Options) {
     this.reading = { ...readOptionsOf(options), onWarning: this.warn };
+  }
+
+  /** Before any work. The page shows `call` as the command that repeats the run. */
+  async planReport(call: Invocation): Promise<void> {
+    const { report: file } = this.options;
+    if (file === undefined) return;
+    await checkReport(file, call);
+    this.#page = { file, call };
   }
 
   /** Before the model loads, so that a fault in the gold costs no work. */
@@ -92,7 +104,8 @@ export class Call {
   }
 
   async finish<Kind extends Task | undefined>(
-    { state, report }: Outcome,
+    { state, report, predictions }: Outcome,
+    hints: ListedPhrase[] = [],
     placing?: Placing,
   ): Promise<Result<Kind>> {
     const { output, overwrite, signal } = this.options;
@@ -104,6 +117,13 @@ export class Call {
     }
     const warnings = [...new Set([...this.warnings, ...report.warnings])];
     const seconds = { ...report.seconds, total: (performance.now() - this.#started) / 1000 };
-    return { model: modelOf(state) as ModelFor<Kind>, report: { ...report, warnings, seconds } };
+    const finished = { ...report, warnings, seconds };
+    if (this.#page) {
+      const { file, call } = this.#page;
+      warnings.push(
+        ...(await writeReport(file, { report: finished, call, predictions, reader: state.reader, hints })),
+      );
+    }
+    return { model: modelOf(state) as ModelFor<Kind>, report: finished };
   }
 }

@@ -101,9 +101,9 @@ async function leave(folder: RunFolder, journal: Journal | undefined, error: unk
 }
 
 export async function trainAndSave<Kind extends Task | undefined>(job: Job): Promise<Result<Kind>> {
-  const { call, source, resume } = job;
+  const { call, source, resume, given } = job;
   const { output } = call.options;
-  if (output === undefined) return call.finish<Kind>(await train(job));
+  if (output === undefined) return call.finish<Kind>(await train(job), given.hints);
   return Session.run({ threads: source.threads }, async (session) => {
     const folder = await RunFolder.claim(session, output);
     const hash = new DocumentsHash();
@@ -113,7 +113,10 @@ export async function trainAndSave<Kind extends Task | undefined>(job: Job): Pro
         { ...job, data: hash.through(job.data) },
         async (reading) => (journal = await openJournal(session, folder, job, reading, hash.digest())),
       );
-      const result = await call.finish<Kind>(outcome, { staging: folder.path, mayRepeat: resume });
+      const result = await call.finish<Kind>(outcome, given.hints, {
+        staging: folder.path,
+        mayRepeat: resume,
+      });
       await folder.remove().catch(() => emitWarning(`${folder.path}: This is no longer needed. Delete it.`));
       return result;
     } catch (error) {

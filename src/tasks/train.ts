@@ -7,6 +7,7 @@ import { withModel } from '../model/load.js';
 import { openRules } from '../model/open.js';
 import { namesOf } from '../model/state.js';
 import { parseOptions } from '../options.js';
+import { invocationOf } from '../report/commands.js';
 import { checkFit } from '../training/experiment.js';
 import { prepareGold, taskOfGold } from '../training/gold.js';
 import { recipeOf } from '../training/recipe.js';
@@ -59,6 +60,7 @@ export async function train<Kind extends Task | undefined = undefined>(
   const recipe = recipeOf(supervised, z.object(fitShape).partial().parse(options), undefined);
   const call = new Call(options);
   await checkRunOutput(options);
+  await call.planReport(invocationOf('train', given));
   const all = await readAll(data, call.reading);
   if (all.length === 0)
     throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to train on. Check the paths.');
