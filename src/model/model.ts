@@ -105,7 +105,8 @@ class LoadedModel {
         throw new AcclimateError('QUEUE_FULL', message);
       }
       const documents = readDocuments(inputs, { ...readOptionsOf(rest), ignoreLabels: true });
-      const predicting = { ...rest, total: countCharacters(inputs), live: Symbol.asyncIterator in inputs };
+      const live = Symbol.asyncIterator in Object(inputs);
+      const predicting = { ...rest, total: countCharacters(inputs), live };
       const backend = this.#batcher.backend(rest.signal);
       for await (const row of predictDocuments(state, documents, predicting, backend)) {
         yield withRules(row, state.rules).prediction;
