@@ -27,6 +27,7 @@ import { type Control, startStage } from '../progress.js';
 import { Random } from '../random.js';
 import type { Document, Suggestion } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
+import { splitSentences } from '../text/sentences.js';
 import { sampleDocuments } from '../training/sample.js';
 import { count, seedSchema } from '../training/settings.js';
 
@@ -59,6 +60,14 @@ export const suggestShape = {
 const schema = z.strictObject({ model: modelSchema, data: dataSchema, ...suggestShape });
 
 const contentOf = ({ text, target }: Document) => JSON.stringify([text, target?.start, target?.end]);
+
+/** A tagger's gold may be whole documents, while its suggestions are their sentences. */
+function labelledContents(document: Document): string[] {
+  const { text, spans, label } = document;
+  if (!spans) return label === undefined ? [] : [contentOf(document)];
+  const sentences = Array.from(splitSentences(text), ({ start, end }) => text.slice(start, end));
+  return [text, ...sentences].map((part) => contentOf({ ...document, text: part }));
+}
 
 async function weigh(
   state: ModelState,
@@ -121,11 +130,8 @@ export async function findSuggestions(
   const { model, data, n, random, labelled, sampleTokens, seed, ...options } = parseOptions(schema, given);
   const { signal, onProgress } = options;
   const reading = readOptionsOf(options);
-  const done = new Set(
-    (labelled === undefined ? [] : await readAll(labelled, { ...reading, format: undefined }))
-      .filter(({ spans, label }) => spans ?? label !== undefined)
-      .map(contentOf),
-  );
+  const gold = labelled === undefined ? [] : await readAll(labelled, { ...reading, format: undefined });
+  const done = new Set(gold.flatMap(labelledContents));
 
   return withModel(model, options, async (state) => {
     const sampling = { tokens: sampleTokens, seed, mostSentenceTokens: null };
