@@ -44,6 +44,13 @@ async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {
   return all;
 }
 
+/** The shared task's gold.tsv is a lone column of numeric labels, which the reader takes for texts. */
+function withLoneLabels(gold: Document[]): Document[] {
+  const isLone = ({ text, label, origin }: Document) =>
+    origin.format === 'tsv' && label === undefined && /^-?\d+$/.test(text);
+  return gold.every(isLone) ? gold.map((document) => ({ ...document, label: document.text })) : gold;
+}
+
 function taskOf([first]: GivenPrediction[], gold: Document[]): Task {
   if (first.spans && first.label !== undefined)
     return gold.some(({ spans }) => spans) ? 'tagging' : 'classification';
@@ -74,7 +81,7 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
   const warnings: string[] = [];
   const reading = { ...readOptionsOf(options), onWarning: (message: string) => void warnings.push(message) };
   const predictions = await collect(readPredictions(request.predictions, reading));
-  const gold = await readAll(request.gold, reading);
+  const gold = withLoneLabels(await readAll(request.gold, reading));
   if (predictions.length === 0) {
     throw new AcclimateError(
       'INPUT_INVALID',
