@@ -69,6 +69,6 @@ test('bad input is a failure that names its place, and a bad option is a wrong c
   const broken = await run('score', 'found.jsonl', 'broken.jsonl');
   expect(broken).toMatchObject(failure('INPUT_INVALID'));
   expect(broken.stderr).toContain('broken.jsonl:2: ');
-  const wrong = await run('score', 'found.jsonl', 'gold.jsonl', '--input-format', 'csv');
+  const wrong = await run('score', 'found.jsonl', 'gold.jsonl', '--input-format', 'docx');
   expect(wrong).toMatchObject(failure('OPTION_INVALID'));
 });
