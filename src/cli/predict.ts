@@ -1,17 +1,17 @@
 import { stat } from 'node:fs/promises';
 import type { Command } from 'commander';
-import type { OutputFormat, PredictedRow } from '../formats/index.js';
 import type { Document } from '../text/document.js';
 import { decoderFlag, type DisplayFlags, inputFlags, loadFlags, MODEL_HELP, quietFlag } from './flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
 import type { Session } from './session.js';
+import { showOnTerminal } from './terminal.js';
 
 type PredictFlags = SettingFlags & DisplayFlags;
 
 /** A pipe can be read only once. A missing path is left for the reader to report. */
 async function canBeReadTwice(paths: string[]): Promise<boolean> {
   const found = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)));
-  return found.every((entry) => !entry || entry.isFile() || entry.isDirectory());
+  return !paths.includes('-') && found.every((entry) => !entry || entry.isFile() || entry.isDirectory());
 }
 
 async function countCharacters(documents: AsyncIterable<Document>): Promise<number> {
@@ -20,21 +20,13 @@ async function countCharacters(documents: AsyncIterable<Document>): Promise<numb
   return total;
 }
 
-/** The same lines as in a file, but clear of the progress bar and with no raw control characters. */
-async function showOnTerminal(session: Session, rows: AsyncIterable<PredictedRow>, format: OutputFormat) {
-  const { formatJsonl } = await import('../formats/jsonl.js');
-  const lineOf = ({ document, prediction }: PredictedRow) =>
-    format === 'tsv' && 'label' in prediction ? prediction.label : formatJsonl(document, prediction);
-  for await (const row of rows) await session.print(row, false, lineOf);
-}
-
 async function run(
   session: Session,
   name: string,
   paths: string[],
   { quiet, ...flags }: PredictFlags,
 ): Promise<void> {
-  const { checkPredictionOutput, readDocuments, readOptionsOf, writePredictions } =
+  const { checkPredictionOutput, formatPredictions, readDocuments, readOptionsOf, writePredictions } =
     await import('../formats/index.js');
   const { withAnyModel } = await import('../model/load.js');
   const { predictDocuments, withRules } = await import('../model/predict.js');
@@ -57,7 +49,8 @@ async function run(
       for await (const row of predictDocuments(state, documents, { decoder, total, ...control }))
         yield withRules(row, state.rules);
     }
-    if (output === undefined && process.stdout.isTTY) await showOnTerminal(session, rows(), format);
+    if (output === undefined && process.stdout.isTTY)
+      await showOnTerminal(session, formatPredictions(rows(), format));
     else await writePredictions(rows(), writing);
   });
 }
@@ -68,9 +61,12 @@ export function addPredict(program: Command, session: Session): void {
     .description("write a model's spans or labels for some text")
     .argument('<model>', MODEL_HELP)
     .argument('<data...>', 'files or folders of text')
-    .option('-o, --output <path>', 'a file, or a folder for anafora (default: standard output)')
+    .option('-o, --output <path>', 'a file, or a folder for brat and anafora (default: standard output)')
     .option('--overwrite', 'replace an earlier output')
-    .option('--format <name>', 'jsonl (the default), anafora (taggers) or tsv (classifiers)')
+    .option(
+      '--format <name>',
+      'jsonl or csv; for taggers conll, brat or anafora; for classifiers tsv (default: by -o, else jsonl)',
+    )
     .action((name: string, paths: string[], flags: PredictFlags) => run(session, name, paths, flags));
   for (const flag of [decoderFlag(), ...inputFlags(), ...loadFlags(), ...settingFlags(), quietFlag()])
     command.addOption(flag);

@@ -35,11 +35,16 @@ export function chooseAnnotations(files: string[], annotator: 'gold' | 'system')
 // A leading dot would leave the folder or hide it; the others cannot be in a file name or in XML.
 const UNSAFE = process.platform === 'win32' ? /^\.|[. ]$|[\\<>:"|?*\p{Cc}]/gu : /^\.|[\\\p{Cc}]/gu;
 
-/** The folders that lead to a document's XML. The last has the document's name. */
-export function foldersOf(id: string | number): string[] {
+/** An id as the parts of a path that stays inside its folder. */
+export function safeNames(id: string | number): string[] {
   const escape = (character: string) => `%${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
-  const folders = String(id)
+  return String(id)
     .split('/')
     .map((name) => name.replace(UNSAFE, escape) || '%');
+}
+
+/** The folders that lead to a document's XML. The last has the document's name. */
+export function foldersOf(id: string | number): string[] {
+  const folders = safeNames(id);
   return folders.length > 1 && folders.at(-1) === folders.at(-2) ? folders.slice(0, -1) : folders;
 }

@@ -1,6 +1,5 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { AcclimateError } from '../errors.js';
 import type { Document, LabelledSpan } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
 import { chooseAnnotations, foldersOf, SYSTEM_SUFFIX } from './anafora-layout.js';
@@ -8,7 +7,7 @@ import { formatEntities, readEntities } from './anafora-xml.js';
 import { readText } from './decode.js';
 import { pacer } from './pace.js';
 import { partsOf, rangeFromIndices, rangeToIndices, spanOf } from './ranges.js';
-import { writeToFile } from './sinks.js';
+import { writeDocumentFile } from './sinks.js';
 import { TextStream } from './stream.js';
 import type { Reading, Row } from './types.js';
 
@@ -51,15 +50,7 @@ export async function writeAnafora(root: string, document: Document, spans: Labe
   const name = folders[folders.length - 1];
   const folder = join(root, ...folders);
   await mkdir(folder, { recursive: true });
-  try {
-    await writeToFile(join(folder, name + SYSTEM_SUFFIX), formatEntities(name, entities));
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-    const message =
-      "This document's id gives the same Anafora folder as an earlier one's. " +
-      'Give each document its own id, or use --format jsonl.';
-    throw new AcclimateError('INPUT_INVALID', message, document.origin);
-  }
+  await writeDocumentFile(join(folder, name + SYSTEM_SUFFIX), formatEntities(name, entities), document);
 }
 
 /** Whether a folder holds only what `writeAnafora` writes. A corpus has the same layout, so names are not enough. */

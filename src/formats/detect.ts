@@ -13,12 +13,12 @@ const BY_EXTENSION: [RegExp, InputFormat][] = [
   [/^\.(conll\d*|iob[12]?|bio|bioes|bilou|bmes)$/, 'conll'],
   [/^\.(tsv|tab)$/, 'tsv'],
   [/^\.(csv|psv)$/, 'csv'],
+  [/^\.(parquet|parq|pq)$/, 'parquet'],
   [/^\.(md|markdown|rst)$/, 'text'],
 ];
 
 /** These may well decode as text, and would then be trained on with their markup. */
-const OTHER_FORMATS =
-  /^\.(conllu|ann|html?|rtf|pdf|docx?|xlsx?|ods|parquet|arrow|spacy|tar|tgz|bz2|xz|zst|zip|ya?ml)$/;
+const OTHER_FORMATS = /^\.(conllu|html?|rtf|pdf|docx?|xlsx?|ods|arrow|spacy|tar|tgz|bz2|xz|zst|zip|ya?ml)$/;
 
 type Verdict = 'yes' | 'maybe' | 'no';
 
@@ -89,6 +89,8 @@ export async function detectFormat(stream: TextStream, options: ColumnOptions): 
   const extension = extname(file.replace(GZIP_SUFFIX, '')).toLowerCase();
   const named = BY_EXTENSION.find(([pattern]) => pattern.test(extension))?.[1];
   if (named && named !== 'tsv') return named;
+  if (extension === '.ann')
+    throw unclear(file, 'In brat, DOC.ann needs DOC.txt beside it. Is this something else?');
   if (OTHER_FORMATS.test(extension)) {
     throw unclear(
       file,

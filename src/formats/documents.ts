@@ -4,6 +4,7 @@ import { AcclimateError, throwIfAborted } from '../errors.js';
 import { parseOptions } from '../options.js';
 import type { Document, InputFormat } from '../text/document.js';
 import { readAnafora } from './anafora.js';
+import { readBrat } from './brat.js';
 import { readConll } from './conll.js';
 import { type Data, dataSchema, splitData } from './data.js';
 import { readText } from './decode.js';
@@ -54,6 +55,8 @@ async function* readSource(source: Source, reading: Reading): AsyncGenerator<Doc
     yield { id: name, text: (await readText(stream)).text, origin: { file: stream.file, format } };
   } else if (format === 'anafora') {
     yield { id: name, ...(await readAnafora(file, xmlFiles, reading)) };
+  } else if (format === 'brat') {
+    yield { id: name, ...(await readBrat(stream, source.annFile, reading)) };
   } else {
     let count = 0;
     const rows = format === 'conll' ? readConll(stream, reading) : readRows(stream, format, reading);

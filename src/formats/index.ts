@@ -1,4 +1,5 @@
 export { foldersOf } from './anafora-layout.js';
+export { bratPathOf } from './brat.js';
 export { type Data, dataOf, dataSchema } from './data.js';
 export {
   emitWarning,
@@ -16,6 +17,7 @@ export { countMisplaced, placeSpans } from './record.js';
 export { INPUT_FORMATS, type InputOptions, inputShape } from './types.js';
 export {
   checkPredictionOutput,
+  formatPredictions,
   OUTPUT_FORMATS,
   type OutputFormat,
   outputShape,

@@ -6,7 +6,8 @@ export const LIMITS = {
   lineCharacters: 64 * 2 ** 20,
   sentenceTokens: 1_000_000,
   columns: 20_000,
-  rowGroupBytes: 2 ** 30,
+  rowGroupBytes: 512 * 2 ** 20,
+  rowGroupRows: 10_000_000,
   nesting: 100,
 };
 

@@ -3,6 +3,7 @@ import type { ClassifierPrediction, Document, InputRecord, TaggerPrediction } fr
 import type { OffsetUnit } from '../text/offsets.js';
 import { chooseAnnotations } from './anafora-layout.js';
 import { readEntities } from './anafora-xml.js';
+import { readBrat } from './brat.js';
 import { readConll } from './conll.js';
 import { type Data, splitData } from './data.js';
 import { emitWarning, type ReadOptions } from './documents.js';
@@ -41,7 +42,7 @@ function fromRecord(value: unknown, place: RecordPlace, unit: OffsetUnit): Given
 }
 
 async function* readSource(
-  { name, format, xmlFiles, stream }: Source,
+  { name, format, xmlFiles, annFile, stream }: Source,
   reading: Reading,
 ): AsyncGenerator<GivenPrediction> {
   if (format === 'text') return;
@@ -50,6 +51,9 @@ async function* readSource(
     const xml = chooseAnnotations(xmlFiles, 'system');
     const spans = (await readEntities(xml, reading.signal)).map(({ parts, label }) => spanOf(parts, label));
     yield { id: name, spans, unit: 'anafora', origin: { file: xml, format } };
+  } else if (format === 'brat') {
+    if (annFile !== undefined)
+      yield { id: name, ...(await readBrat(stream, annFile, reading)), unit: 'index' };
   } else if (format === 'conll') {
     for await (const row of readConll(stream, reading)) {
       if (!row.spans)
@@ -86,9 +90,9 @@ export async function* readPredictions(
     warn: onWarning,
   };
   yield* withSources(given.paths, { ...reading, fallbackFormat: format }, async function* (sources) {
-    // In an Anafora folder, a text with no XML is a document with no prediction, which scoring reports.
+    // In an Anafora or brat folder, a text alone is a document with no prediction, which scoring reports.
     const stray = sources.find((source) => source.format === 'text');
-    if (stray && !sources.some((source) => source.format === 'anafora')) {
+    if (stray && !sources.some((source) => source.format === 'anafora' || source.format === 'brat')) {
       const message =
         'This is plain text, which holds no predictions. Give JSON Lines, CSV, CoNLL, a brat or Anafora folder, ' +
         'or a .tsv file with a label on each line.';

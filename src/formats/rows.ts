@@ -20,7 +20,7 @@ import type { TextStream } from './stream.js';
 import { flagOf, givenName, indexOfName, OTHER_NAMES, plainName } from './table-header.js';
 import type { Reading, Row } from './types.js';
 
-export type RowFormat = 'jsonl' | 'csv' | 'tsv';
+export type RowFormat = 'jsonl' | 'csv' | 'tsv' | 'parquet';
 
 /** Puts the text, id and gold under their usual keys. */
 function withUsualKeys(given: Fields, context: RowContext): Fields {
@@ -81,7 +81,8 @@ function shape(value: unknown, named: boolean, context: RowContext): Shaped {
   const fields = named ? value : withUsualKeys(task ?? value, context);
   const id = fields.input_id ?? fields.id ?? value.id;
   const sentence = task ? undefined : readTokens(fields, context);
-  if (sentence) return { value: { id, ...sentence }, unit: 'index', words: sentence.words };
+  if (sentence)
+    return { value: { id, ...sentence, complete: fields.complete }, unit: 'index', words: sentence.words };
 
   let gold: Gold = {};
   if (!context.ignoreLabels)
@@ -102,6 +103,7 @@ async function* readValues(
 ): AsyncGenerator<PlacedValue> {
   try {
     if (format === 'jsonl') yield* readJsonValues(stream);
+    else if (format === 'parquet') yield* (await import('./parquet.js')).readParquet(stream, reading);
     else yield* (await import('./table.js')).readTable(stream, format, reading);
   } finally {
     await stream.close();

@@ -4,6 +4,7 @@ import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { AcclimateError, messageOf } from '../errors.js';
 import { writeWhole } from '../output.js';
+import type { Document } from '../text/document.js';
 import { GZIP_SUFFIX } from './stream.js';
 
 type Pieces = Iterable<string> | AsyncIterable<string>;
@@ -46,6 +47,19 @@ export async function writeToFile(file: string, pieces: Pieces): Promise<void> {
     await handle.appendFile(batch);
   } finally {
     await handle.close();
+  }
+}
+
+/** A file that is named by its document's id. */
+export async function writeDocumentFile(file: string, pieces: Pieces, { origin }: Document): Promise<void> {
+  try {
+    await writeToFile(file, pieces);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    const message =
+      "This document's id gives the same file name as an earlier one's. " +
+      'Give each document its own id, or use --format jsonl.';
+    throw new AcclimateError('INPUT_INVALID', message, origin);
   }
 }
 

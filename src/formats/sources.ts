@@ -2,10 +2,11 @@ import { basename, dirname, resolve, sep } from 'node:path';
 import { AcclimateError } from '../errors.js';
 import type { InputFormat } from '../text/document.js';
 import { detectFormat } from './detect.js';
+import { expandPattern } from './globs.js';
 import { pacer } from './pace.js';
-import { TextStream } from './stream.js';
+import { STANDARD_INPUT, TextStream } from './stream.js';
 import type { ColumnOptions, Warn } from './types.js';
-import { type Found, Walker } from './walk.js';
+import { type Found, isAnnotated, Walker } from './walk.js';
 
 export interface Source extends Found {
   format: InputFormat;
@@ -25,12 +26,16 @@ export interface SourceOptions extends ColumnOptions {
 const PAPERWORK =
   /^(readme|licen[cs]e|copying|notice|citation|changelog)([-_][\w-]+)?(\.(txt|md|rst|cff))?$|\.licen[cs]e$/i;
 
+/** What brat, Spark and Hugging Face's `datasets` keep beside the data. */
+const TOOL_FILES = /^((annotation|visual|tools|kb_shortcuts)\.conf|_SUCCESS|dataset_infos?\.json)$/;
+
 const isInOwnFolder = (file: string) => basename(file) === basename(dirname(resolve(file)));
 
 async function formatOf(found: Source, options: SourceOptions): Promise<InputFormat> {
   const { format, fallbackFormat, signal } = options;
   if (format) return format;
   if (found.xmlFiles.length > 0) return 'anafora';
+  if (found.annFile !== undefined) return 'brat';
   // A pipe can be read only once, so it stays open. Files do not, since there may be very many.
   const stream = found.kind === 'pipe' ? found.stream : new TextStream(found.file, signal);
   try {
@@ -47,6 +52,7 @@ async function formatOf(found: Source, options: SourceOptions): Promise<InputFor
 
 /** The last parts of the path: those below the given folder, and `extra` more. */
 function nameOf({ file, depth }: Found, extra: number): string {
+  if (file === STANDARD_INPUT && extra === 0) return 'stdin';
   const parts = resolve(file).split(sep).slice(1);
   return parts.slice(-(Math.max(1 + (depth ?? 0), isInOwnFolder(file) ? 2 : 1) + extra)).join('/');
 }
@@ -84,7 +90,7 @@ async function findSources(
   const walker = new Walker(signal);
   const seen = new Set<string>();
   const groups: Source[][] = [];
-  for (const path of paths) {
+  for (const path of (await Promise.all(paths.map(expandPattern))).flat()) {
     let group: Source[] = [];
     let files = 0;
     let repeats = 0;
@@ -92,13 +98,14 @@ async function findSources(
     for await (const found of walker.walk(path)) {
       files++;
       if (seen.has(resolve(found.file))) {
-        // A shell pattern gives an Anafora document twice: as its text and as its XML.
-        if (found.xmlFiles.length === 0 || found.depth !== undefined) repeats++;
+        // A shell pattern gives a document twice: as its text and as its annotations.
+        if (!isAnnotated(found) || found.depth !== undefined) repeats++;
         continue;
       }
       seen.add(resolve(found.file));
+      if (found.depth !== undefined && TOOL_FILES.test(basename(found.file))) continue;
       const isPaperwork =
-        found.depth !== undefined && found.xmlFiles.length === 0 && PAPERWORK.test(basename(found.file));
+        found.depth !== undefined && !isAnnotated(found) && PAPERWORK.test(basename(found.file));
       const source: Source = {
         ...found,
         name: '',

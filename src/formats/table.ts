@@ -3,6 +3,7 @@ import { AcclimateError, type Place } from '../errors.js';
 import { unguardCell } from './cells.js';
 import { readQuoted, readUnquoted } from './csv.js';
 import { parseJson } from './jsonl.js';
+import { checkColumns } from './limits.js';
 import type { PlacedValue } from './record.js';
 import type { TextStream } from './stream.js';
 import { type Dialect, findDialect } from './table-dialect.js';
@@ -58,6 +59,8 @@ function fieldsOf(
     )
       fields[key] = parseJson(cell, place, 'This list of spans is not valid JSON. Export it again.');
   }
+  // An empty cell means no gold, except that a blank text has nothing to mark.
+  if (fields.spans === null && typeof fields.text === 'string' && !fields.text.trim()) fields.spans = [];
   if (fields.text === '' && !header)
     throw invalid('This row has no text. Fill it in or, if it is a title, remove it.', place);
   if (!quoted && !reading.ignoreLabels && typeof fields.label === 'string' && /^".*"$/.test(fields.label))
@@ -79,6 +82,7 @@ export async function* readTable(
   const { file } = stream;
   const dialect = findDialect(await stream.peek(HEAD_CHARACTERS), format, reading);
   const { rows, header, quoted, separator } = dialect;
+  for (const cells of rows) checkColumns(cells, { file });
   let keys: string[];
   let above: number;
   if (header) {

@@ -8,6 +8,8 @@ export const INPUT_FORMATS = [
   'anafora',
   'tsv',
   'csv',
+  'parquet',
+  'brat',
 ] as const satisfies InputFormat[];
 
 /** Where the rows of tables and JSON keep their parts. */

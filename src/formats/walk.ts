@@ -4,14 +4,15 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { AcclimateError } from '../errors.js';
 import { documentOf, isXml } from './anafora-layout.js';
 import { pacer } from './pace.js';
-import { asReadError } from './stream.js';
+import { asReadError, STANDARD_INPUT } from './stream.js';
 
-/** A file of data, or an Anafora document with its XML. */
+/** A file of data, or a text with its Anafora or brat annotations. */
 export interface Found {
   file: string;
   /** `absent` where only the document's XML is there. */
   kind: 'file' | 'pipe' | 'absent';
   xmlFiles: string[];
+  annFile?: string | undefined;
   /** How many folders below the given path it lies, or undefined if it was itself given. */
   depth: number | undefined;
 }
@@ -21,9 +22,12 @@ interface Listing {
   names: string[];
   present: Set<string>;
   xmlByDocument: Map<string, string[]>;
+  /** The names of brat's pairs, each way. */
+  annByText: Map<string, string>;
+  textByAnn: Map<string, string>;
 }
 
-const isHidden = (name: string) => /^(\.|(Thumbs\.db|desktop\.ini|__MACOSX)$)/i.test(name);
+const isHidden = (name: string) => /^(\.|~\$|(Thumbs\.db|desktop\.ini|__MACOSX)$)/i.test(name);
 
 function orReadError<T>(file: string, work: Promise<T>): Promise<T> {
   return work.catch((error: unknown) => {
@@ -43,7 +47,14 @@ async function statGiven(path: string): Promise<Stats> {
   }
 }
 
-/** Finds the files under paths, and pairs Anafora texts with their XML. */
+function annOf(file: string, listing: Listing | undefined): string | undefined {
+  const name = listing?.annByText.get(basename(file));
+  return name && join(dirname(file), name);
+}
+
+export const isAnnotated = ({ xmlFiles, annFile }: Found) => xmlFiles.length > 0 || annFile !== undefined;
+
+/** Finds the files under paths, and pairs texts with their annotations. */
 export class Walker {
   /** A shell pattern gives many files of one folder, which is listed once. */
   readonly #parents = new Map<string, Listing>();
@@ -54,19 +65,33 @@ export class Walker {
   }
 
   async *walk(path: string): AsyncGenerator<Found> {
-    const stats = await statGiven(path);
-    if (stats.isDirectory()) yield* this.#walkFolder(path, 0, []);
-    else if (stats.isFile()) yield await this.#findGiven(path);
+    const stats = path === STANDARD_INPUT ? undefined : await statGiven(path);
+    if (stats?.isDirectory()) yield* this.#walkFolder(path, 0, []);
+    else if (stats?.isFile()) yield await this.#findGiven(path);
     else yield { file: path, kind: 'pipe', xmlFiles: [], depth: undefined };
   }
 
   async #list(folder: string): Promise<Listing> {
-    const listing: Listing = { names: [], present: new Set(), xmlByDocument: new Map() };
+    const listing: Listing = {
+      names: [],
+      present: new Set(),
+      xmlByDocument: new Map(),
+      annByText: new Map(),
+      textByAnn: new Map(),
+    };
     for (const name of (await orReadError(folder, readdir(folder))).sort()) {
       if (isHidden(name)) continue;
       listing.names.push(name);
       listing.present.add(name);
       await this.#pace();
+    }
+    for (const ann of listing.names.filter((name) => /\.ann$/i.test(name))) {
+      const text = ['txt', 'TXT']
+        .map((suffix) => ann.slice(0, -3) + suffix)
+        .find((name) => listing.present.has(name));
+      if (text === undefined) continue;
+      listing.annByText.set(text, ann);
+      listing.textByAnn.set(ann, text);
     }
     const folderName = basename(resolve(folder));
     for (const name of listing.names.filter(isXml)) {
@@ -86,8 +111,10 @@ export class Walker {
     const listing = this.#parents.get(folder) ?? (await this.#list(folder).catch(() => undefined));
     if (listing) this.#parents.set(folder, listing);
     if (!isXml(path)) {
-      const xmlFiles = listing?.xmlByDocument.get(basename(path)) ?? [];
-      return { file: path, kind: 'file', xmlFiles, depth: undefined };
+      const text = listing?.textByAnn.get(basename(path));
+      const file = text === undefined ? path : join(folder, text);
+      const xmlFiles = listing?.xmlByDocument.get(basename(file)) ?? [];
+      return { file, kind: 'file', xmlFiles, annFile: annOf(file, listing), depth: undefined };
     }
     const present = listing?.present ?? new Set();
     const name = documentOf(basename(path), basename(resolve(folder)), present);
@@ -99,7 +126,8 @@ export class Walker {
     const real = await orReadError(folder, realpath(folder));
     // A link back to a folder above leads only to files that are read anyway.
     if (ancestors.includes(real)) return;
-    const { names, xmlByDocument } = await this.#list(folder);
+    const listing = await this.#list(folder);
+    const { names, xmlByDocument, textByAnn } = listing;
     for (const name of names) {
       await this.#pace();
       const file = join(folder, name);
@@ -110,8 +138,14 @@ export class Walker {
         throw new AcclimateError('INPUT_INVALID', 'This is not a regular file. Move it out of the folder.', {
           file,
         });
-      } else if (!isXml(name)) {
-        yield { file, kind: 'file', xmlFiles: xmlByDocument.get(name) ?? [], depth };
+      } else if (!isXml(name) && !textByAnn.has(name)) {
+        yield {
+          file,
+          kind: 'file',
+          xmlFiles: xmlByDocument.get(name) ?? [],
+          annFile: annOf(file, listing),
+          depth,
+        };
         xmlByDocument.delete(name);
       }
     }

@@ -4,48 +4,51 @@ import { parseOptions } from '../options.js';
 import { checkOutput, type OutputRules, writeWhole } from '../output.js';
 import type { ClassifierPrediction, Document, TaggerPrediction } from '../text/document.js';
 import { holdsOnlyPredictions, writeAnafora } from './anafora.js';
+import { isBratOutput, writeBrat } from './brat.js';
+import { formatConll } from './conll-writer.js';
+import { emitWarning } from './documents.js';
 import { formatJsonl } from './jsonl.js';
 import { pacer } from './pace.js';
-import { writeToFile, writeToStdout } from './sinks.js';
+import { formatCsv } from './sheet.js';
+import { type Destination, writePieces } from './sinks.js';
 import { formatTsv } from './tsv.js';
 
-export const OUTPUT_FORMATS = ['jsonl', 'anafora', 'tsv'] as const;
+export const OUTPUT_FORMATS = ['jsonl', 'csv', 'conll', 'brat', 'anafora', 'tsv'] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
+
+const FOR_TAGGERS: readonly OutputFormat[] = ['conll', 'brat', 'anafora'];
 
 export interface PredictedRow {
   document: Document;
   prediction: TaggerPrediction | ClassifierPrediction;
 }
 
-export interface WriteOptions {
+export interface WriteOptions extends Destination {
   format: OutputFormat;
-  /** Standard output if absent. */
-  output?: string | undefined;
-  overwrite?: boolean | undefined;
 }
 
 export const outputShape = { output: z.string().min(1).optional(), overwrite: z.boolean().optional() };
 
 const optionsSchema = z.object({ format: z.enum(OUTPUT_FORMATS), ...outputShape });
 
-function wrongKind(format: 'anafora' | 'tsv'): AcclimateError {
+function wrongKind(format: OutputFormat): AcclimateError {
   const message =
-    format === 'anafora'
-      ? 'The format anafora holds spans, and this model is a classifier. Use --format jsonl or tsv.'
-      : 'The format tsv holds a label for each input, and this model is a tagger. Use --format jsonl or anafora.';
+    format === 'tsv'
+      ? 'The format tsv holds a label for each input, and this model is a tagger. Use --format jsonl, csv, conll, brat or anafora.'
+      : `The format ${format} holds spans, and this model is a classifier. Use --format jsonl, csv or tsv.`;
   return new AcclimateError('OPTION_INVALID', message);
 }
 
 async function rulesFor(options: WriteOptions): Promise<OutputRules> {
   const { format, output, overwrite } = parseOptions(optionsSchema, options);
-  if (format !== 'anafora') return { kind: 'file', overwrite };
-  if (output === undefined) {
+  if (format !== 'anafora' && format !== 'brat') return { kind: 'file', overwrite };
+  if (output === undefined)
     throw new AcclimateError(
       'OPTION_INVALID',
-      'The format anafora is a folder of files. Name it with -o (output).',
+      `The format ${format} is a folder of files. Name it with -o (output).`,
     );
-  }
-  const ours = overwrite === true && (await holdsOnlyPredictions(output).catch(() => false));
+  const isOutput = format === 'brat' ? isBratOutput : holdsOnlyPredictions;
+  const ours = overwrite === true && (await isOutput(output).catch(() => false));
   return { kind: 'folder', overwrite, replaceable: () => ours };
 }
 
@@ -54,20 +57,42 @@ export async function checkPredictionOutput(
   options: WriteOptions,
   task?: 'tagging' | 'classification',
 ): Promise<void> {
-  if (options.format === 'anafora' && task === 'classification') throw wrongKind('anafora');
-  if (options.format === 'tsv' && task === 'tagging') throw wrongKind('tsv');
+  const { format, output } = options;
+  if (task === 'tagging' ? format === 'tsv' : task && FOR_TAGGERS.includes(format)) throw wrongKind(format);
   const rules = await rulesFor(options);
-  if (options.output !== undefined) await checkOutput(options.output, rules);
+  if (output !== undefined) await checkOutput(output, rules);
 }
 
-async function* linesOf(rows: AsyncIterable<PredictedRow>, format: OutputFormat): AsyncGenerator<string> {
-  const pace = pacer();
+async function* withSpans(rows: AsyncIterable<PredictedRow>, format: OutputFormat) {
   for await (const { document, prediction } of rows) {
+    if (!('spans' in prediction)) throw wrongKind(format);
+    yield { document, spans: prediction.spans };
+  }
+}
+
+/** The text of a format that is one file, in whole lines. */
+export async function* formatPredictions(
+  rows: AsyncIterable<PredictedRow>,
+  format: OutputFormat,
+): AsyncGenerator<string> {
+  const pace = pacer();
+  let first = true;
+  let inexact = 0;
+  for await (const row of rows) {
+    const { document, prediction } = row;
     if (format === 'jsonl') yield `${formatJsonl(document, prediction)}\n`;
-    else if ('spans' in prediction) throw wrongKind('tsv');
-    else yield `${formatTsv(prediction)}\n`;
+    else if (format === 'csv') yield formatCsv(row, first);
+    else if (format === 'conll' && 'spans' in prediction)
+      yield formatConll(document, prediction.spans, () => inexact++);
+    else if (format === 'tsv' && 'label' in prediction) yield `${formatTsv(prediction)}\n`;
+    else throw wrongKind(format);
+    first = false;
     await pace();
   }
+  if (inexact > 0)
+    emitWarning(
+      `In ${inexact} sentence(s), a span ends inside a token. Each token has the tag of the first span that touches it.`,
+    );
 }
 
 export async function writePredictions(
@@ -76,12 +101,11 @@ export async function writePredictions(
 ): Promise<void> {
   const rules = await rulesFor(options);
   const { format, output } = options;
-  if (output === undefined) return writeToStdout(linesOf(rows, format));
-  await writeWhole(output, rules, async (temporary) => {
-    if (format !== 'anafora') return writeToFile(temporary, linesOf(rows, format));
-    for await (const { document, prediction } of rows) {
-      if (!('spans' in prediction)) throw wrongKind('anafora');
-      await writeAnafora(temporary, document, prediction.spans);
-    }
+  if (rules.kind === 'file' || output === undefined)
+    return writePieces(formatPredictions(rows, format), options);
+  await writeWhole(output, rules, async (folder) => {
+    if (format === 'brat') return writeBrat(folder, withSpans(rows, format));
+    for await (const { document, spans } of withSpans(rows, format))
+      await writeAnafora(folder, document, spans);
   });
 }

@@ -12,6 +12,7 @@ import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import { type Metrics, type ScoreOptions, Scorer, scoreShape } from '../scoring/index.js';
 import type { Document } from '../text/document.js';
+import { warnOfSpansOffUnits } from './boundaries.js';
 import { modelSchema, withAnyModel } from './load.js';
 import type { Model } from './model.js';
 import { type LoadOptions, loadShape } from './options.js';
@@ -85,6 +86,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
 
   return withAnyModel(model, rest, async (state) => {
     const evaluator = new Evaluator(state, rest);
+    await warnOfSpansOffUnits(documents, state.reader, onWarning, signal);
     let total = 0;
     for await (const { text } of evaluator.wanted(documents)) total += text.length;
     const rows = predictDocuments(state, evaluator.wanted(documents), {

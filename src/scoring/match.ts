@@ -1,5 +1,5 @@
 import { AcclimateError } from '../errors.js';
-import { foldersOf, type GivenPrediction, hasPositionalId, pacer } from '../formats/index.js';
+import { bratPathOf, foldersOf, type GivenPrediction, hasPositionalId, pacer } from '../formats/index.js';
 import type { Document } from '../text/document.js';
 
 /** Each gold document's prediction, in the gold's order. */
@@ -25,9 +25,13 @@ export async function matchPredictions(
   signal: AbortSignal | undefined,
 ): Promise<Matches> {
   if (predictions.every(({ id }) => id === undefined)) return byOrder(gold, predictions);
-  // An Anafora folder keeps an id only as a path, so both sides are compared in that form.
-  const asPaths = predictions.some(({ origin }) => origin.format === 'anafora');
-  const keyOf = (id: string | number) => (asPaths ? foldersOf(id).join('/') : String(id));
+  // An Anafora or brat folder keeps an id only as a path, so both sides are compared in that form.
+  const [inAnafora, inBrat] = ['anafora', 'brat'].map((format) =>
+    predictions.some(({ origin }) => origin.format === format),
+  );
+  const asPaths = inAnafora || inBrat;
+  const keyOf = (id: string | number) =>
+    inAnafora ? foldersOf(id).join('/') : inBrat ? bratPathOf(id) : String(id);
   const pace = pacer(signal);
 
   const waiting = new Map<string, GivenPrediction[]>();

@@ -12,6 +12,7 @@ import {
   type ReadOptions,
   readOptionsOf,
 } from '../formats/index.js';
+import { warnOfSpansOffUnits } from '../model/boundaries.js';
 import { type ModelFor, modelSchema, taskSchema } from '../model/load.js';
 import { type Model, modelOf } from '../model/model.js';
 import { type LoadOptions, loadShape } from '../model/options.js';
@@ -100,6 +101,7 @@ export class Call {
   async openGold(session: Session, source: ModelState, documents: Document[] | undefined, denoise = 0) {
     const { ignore, labelMap, positive } = this.options;
     const clean = documents?.map((document) => (denoise > 0 ? denoised(document, denoise) : document));
+    await warnOfSpansOffUnits(clean ?? [], source.reader, this.warn, this.options.signal);
     return clean && GoldSet.open(session, clean, source, { ignore, labelMap, positive });
   }
 

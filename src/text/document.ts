@@ -25,7 +25,7 @@ export interface InputRecord {
 
 export type Input = string | InputRecord;
 
-export type InputFormat = 'text' | 'jsonl' | 'conll' | 'anafora' | 'tsv' | 'csv';
+export type InputFormat = 'text' | 'jsonl' | 'conll' | 'anafora' | 'tsv' | 'csv' | 'parquet' | 'brat';
 
 /** What every reader yields. `spans` or `label` is present only where the input has gold. */
 export interface Document extends Omit<InputRecord, 'id' | 'label'> {

@@ -1,0 +1,102 @@
+// Parquet, a row group at a time, and only the columns that can matter.
+import {
+  asyncBufferFromFile,
+  type FileMetaData,
+  parquetMetadataAsync,
+  parquetReadObjects,
+  parquetSchema,
+} from 'hyparquet';
+import { compressors } from 'hyparquet-compressors';
+import { z } from 'zod';
+import { AcclimateError, throwIfAborted } from '../errors.js';
+import { LIMITS } from './limits.js';
+import type { PlacedValue } from './record.js';
+import { isFields, isList } from './row-gold.js';
+import { TAG_KEYS } from './row-tokens.js';
+import { asReadError, type TextStream } from './stream.js';
+import { givenName, indexOfName, OTHER_NAMES, OWN_COLUMNS, plainName, ROLES } from './table-header.js';
+import type { Reading } from './types.js';
+
+const KEYS = [
+  ...ROLES,
+  ...OWN_COLUMNS,
+  ...TAG_KEYS,
+  'tokens',
+  'target',
+  'complete',
+  'ents',
+  'entities',
+  'answer',
+];
+
+const classes = z.object({ names: z.array(z.string()) });
+const hubMetadata = z.object({ info: z.object({ features: z.record(z.string(), z.unknown()) }) });
+
+/** Hugging Face's `datasets` stores a column's classes as numbers, and their names in the file's metadata. */
+function namesOfClasses({ key_value_metadata: pairs }: FileMetaData, column: string | undefined) {
+  const json = pairs?.find(({ key }) => key === 'huggingface')?.value;
+  if (json === undefined || column === undefined) return undefined;
+  const feature = hubMetadata.safeParse(JSON.parse(json)).data?.info.features[column];
+  const item = isList(feature) ? feature[0] : isFields(feature) ? (feature.feature ?? feature) : undefined;
+  return classes.safeParse(item).data?.names;
+}
+
+/** 64-bit integers come as bigints. One that a number cannot hold, such as a tweet's id, becomes a string. */
+function asJson(value: unknown): unknown {
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (isList(value)) return value.map(asJson);
+  if (!isFields(value) || ArrayBuffer.isView(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, asJson(each)]));
+}
+
+async function* readGroups(path: string, reading: Reading): AsyncGenerator<PlacedValue> {
+  const file = await asyncBufferFromFile(path);
+  const metadata = await parquetMetadataAsync(file);
+  const names = parquetSchema(metadata).children.map(({ element }) => element.name);
+  const named = (name: string | undefined) => names[indexOfName(names, name)] as string | undefined;
+  const given = ROLES.map((role) => named(givenName(role, reading)));
+  const columns = names.filter(
+    (name) =>
+      given.includes(name) || KEYS.includes(plainName(name)) || OTHER_NAMES.text.test(plainName(name)),
+  );
+  const origin = { file: path, format: 'parquet' as const };
+  if (columns.length === 0) {
+    const message = 'No column is named "text" or "tokens". Name one with --text-column (textColumn).';
+    throw new AcclimateError('INPUT_INVALID', message, origin);
+  }
+  const labelNames = namesOfClasses(
+    metadata,
+    named(reading.labelColumn) ?? TAG_KEYS.find((key) => names.includes(key)),
+  );
+
+  let index = 0;
+  for (const group of metadata.row_groups) {
+    throwIfAborted(reading.signal);
+    const bytes = group.columns
+      .filter(({ meta_data: chunk }) => columns.includes(chunk?.path_in_schema[0] ?? ''))
+      .reduce((total, { meta_data: chunk }) => total + Number(chunk?.total_uncompressed_size), 0);
+    if (bytes > LIMITS.rowGroupBytes || group.num_rows > LIMITS.rowGroupRows) {
+      const message = `A row group may have ${LIMITS.rowGroupBytes / 2 ** 20} MiB and ${LIMITS.rowGroupRows} rows. Write the file with a lower row_group_size.`;
+      throw new AcclimateError('LIMIT_EXCEEDED', message, origin);
+    }
+    const range = { rowStart: index, rowEnd: index + Number(group.num_rows) };
+    for (const row of await parquetReadObjects({ file, metadata, columns, compressors, ...range }))
+      yield { value: asJson(row), place: { origin, index: index++ }, labelNames };
+  }
+}
+
+export async function* readParquet(
+  { path, file }: TextStream,
+  reading: Reading,
+): AsyncGenerator<PlacedValue> {
+  try {
+    yield* readGroups(path, reading);
+  } catch (error) {
+    if (error instanceof AcclimateError) throw error;
+    const known = path === file ? asReadError(error, file) : undefined;
+    if (known instanceof AcclimateError) throw known;
+    const message =
+      'This is not Parquet, or it is damaged or cut short. Give the whole file, and not a pipe or gzip of it.';
+    throw new AcclimateError('INPUT_INVALID', message, { file });
+  }
+}

@@ -1,0 +1,127 @@
+import { readWordList } from '../../dist/formats/index.js';
+import { failure, fileOf, read, SAVED_FORMS, warningsOf } from './support.js';
+
+const CSV = 'id,text,label\nr1,"Good, and ""cheap"".",pos\nr2,It broke; twice.,neg\nr3,A 5" disk,\n';
+const ROWS = [
+  ['r1', 'Good, and "cheap".', 'pos'],
+  ['r2', 'It broke; twice.', 'neg'],
+  ['r3', 'A 5" disk', undefined],
+];
+const quote = (cell = '') => `"${cell.replaceAll('"', '""')}"`;
+const joinedBy = (separator, header = ['id', 'text', 'label']) =>
+  [header, ...ROWS].map((cells) => `${cells.map(quote).join(separator)}\n`).join('');
+const rowsOf = async (name, text, options) =>
+  (await read(fileOf(name, text), options)).map(({ id, text, label }) => [id, text, label]);
+
+test.each(
+  Object.entries({
+    ...SAVED_FORMS,
+    'nothing odd': (text) => text,
+    semicolons: () => joinedBy(';'),
+    tabs: () => joinedBy('\t'),
+    bars: () => joinedBy('|'),
+    'spaces after commas': () => joinedBy(', '),
+    "Excel's separator line": () => `sep=;\n${joinedBy(';')}`,
+    'a title': (text) => `Reviews\nExported on 3 May, 2024\n\n${text}`,
+    'a title padded with empty cells': (text) => `Reviews,,\n,,\n${text}`,
+    'a header in capitals': (text) => text.replace('id,text,label', 'ID, Text ,LABEL'),
+    'other usual names': (text) => text.replace('id,text,label', 'idx,sentence,class'),
+    'empty rows': (text) => text.replace('r2', ',,\n\nr2') + ',,\n',
+    'empty columns': (text) => text.replace(/^(?=.)/gm, ',').replaceAll('\n', ',,\n'),
+    'its header again': (text) => text.replace('r2', '\uFEFFid,text,label\nr2'),
+  }),
+)('a table with %s reads the same, under any name', async (_, change) => {
+  for (const name of ['a.csv', 'a.tsv', 'a.txt']) expect(await rowsOf(name, change(CSV))).toEqual(ROWS);
+});
+
+test('options name the columns and the separator', async () => {
+  const options = { idColumn: 'key', textColumn: 'note body', labelColumn: 'target', separator: '~' };
+  for (const name of ['a.csv', 'a.txt'])
+    expect(await rowsOf(name, joinedBy('~', ['Key', 'Note Body', 'target']), options)).toEqual(ROWS);
+});
+
+test('a column "text" wins over others that might be it, and a named one over both', async () => {
+  const table = 'document,text,title\nd1,Rain.,Wet\n';
+  expect(await rowsOf('a.csv', table)).toEqual([['a.csv#1', 'Rain.', undefined]]);
+  expect(await rowsOf('a.csv', table, { textColumn: 'title' })).toEqual([['a.csv#1', 'Wet', undefined]]);
+  expect(await warningsOf(fileOf('a.csv', table), { textColumn: 'titel' })).toEqual([
+    expect.stringMatching(/lacks the column that --text-column/),
+  ]);
+});
+
+test('a column of predictions is not gold', async () => {
+  expect(await rowsOf('a.csv', 'text,predicted\nRain.,pos\n')).toEqual([['a.csv#1', 'Rain.', undefined]]);
+});
+
+test('one column may hold commas, and a table of numbered classes needs no header', async () => {
+  expect((await rowsOf('a.csv', 'text\nRain, then sun.\nFog, at last.\n')).map(([, text]) => text)).toEqual([
+    'Rain, then sun.',
+    'Fog, at last.',
+  ]);
+  const rows = await rowsOf('a.csv', 'Good case.,1\n"Bad, bad.",0\n', { labelNames: ['neg', 'pos'] });
+  expect(rows.map((row) => row.slice(1))).toEqual([
+    ['Good case.', 'pos'],
+    ['Bad, bad.', 'neg'],
+  ]);
+});
+
+test('line breaks in a cell are kept and counted, across reads', async () => {
+  const documents = await read(fileOf('a.csv', `text,label\r\n${'"😀\r\nb",1\r\n'.repeat(8000)}`));
+  expect(
+    documents.filter(({ text, origin }, at) => text === '😀\r\nb' && origin.line === 2 + 2 * at),
+  ).toHaveLength(8000);
+});
+
+test('a TSV with a header and stray quotation marks is read as it stands', async () => {
+  const rows = await rowsOf('a.tsv', 'sentence\tlabel\n"He said\t1\nno" twice\t0\n');
+  expect(rows.map(([, text]) => text)).toEqual(['"He said', 'no" twice']);
+});
+
+test('a row with no text keeps its place, with a warning', async () => {
+  const file = fileOf('a.csv', 'id,text\n1,\n2,Rain.\n');
+  expect((await read(file)).map(({ text }) => text)).toEqual(['', 'Rain.']);
+  expect(await warningsOf(file)).toEqual([expect.stringMatching(/:2: .*no text/)]);
+});
+
+test.each([
+  ['an unquoted comma', `${CSV}r4,secret, too,neg\n`, failure('INPUT_INVALID', /:5: .*more cells/)],
+  [
+    'a quote that is never closed',
+    `${CSV}r4,"secret,neg\nr5,b,neg\n`,
+    failure('INPUT_INVALID', /:5: .*quotation/),
+  ],
+  [
+    'a quote that swallows a row',
+    `${CSV}r4,"secret,neg\nr5,a 3" b,neg\n`,
+    failure('INPUT_INVALID', /:5: .*quotation/),
+  ],
+  ['a note under it', `${CSV}secret\n`, failure('INPUT_INVALID', /:5: .*note/)],
+  [
+    'unknown names',
+    'secret,mood\nGood case.,pos\nIt broke.,neg\n',
+    failure('FORMAT_UNCLEAR', /--text-column/),
+  ],
+  ['no column of text', 'id,secret,label\n1,a,b\n', failure('INPUT_INVALID', /--text-column/)],
+  ['two columns that may be the text', 'review,content\na,b\n', failure('FORMAT_UNCLEAR', /Columns 1 and 2/)],
+  ['a wrong --label-column', CSV, failure('INPUT_INVALID', /--label-column/), { labelColumn: 'gold' }],
+  ['too many columns', `text\n${','.repeat(30_000)}\n`, { code: 'LIMIT_EXCEEDED' }, { separator: ',' }],
+])('%s is an error that names the cause and none of the text', async (_, text, expected, options = {}) => {
+  const error = await rowsOf('a.csv', text, options).catch((thrown) => thrown);
+  expect(error).toMatchObject(expected);
+  expect(`${error.message} ${error.cause}`).not.toContain('secret');
+});
+
+test.each(
+  Object.entries({
+    ...SAVED_FORMS,
+    'a title and capitals': (text) => `My list\n\n${text.replace('phrase,label', 'Phrase,LABEL')}`,
+    "Excel's separator line": (text) => `sep=,\n${text}`,
+    'no header': (text) => text.replace('phrase,label\n', ''),
+  }),
+)('a word list with %s reads the same', async (_, change) => {
+  const list = await readWordList(fileOf('a.csv', change(`phrase,label\n"Lee, Ann",PER\n'-ish,O\n`)));
+  expect(list.map(({ phrase, label }) => [phrase, label])).toEqual([
+    ['Lee, Ann', 'PER'],
+    ['-ish', 'O'],
+  ]);
+});
