@@ -32,7 +32,8 @@ export function parseJson(json: string, place: Place, fault: string): unknown {
     return JSON.parse(json);
   } catch {
     // The parser's own error quotes the text, so it is not passed on as the cause.
-    throw new AcclimateError('INPUT_INVALID', fault, place);
+    const hint = /[:,[]\s?(NaN|-?Infinity)\b/.test(json) ? ' JSON has no NaN or Infinity: write null.' : '';
+    throw new AcclimateError('INPUT_INVALID', fault + hint, place);
   }
 }
 

@@ -66,7 +66,6 @@ const annotation = z.object({
   updated_at: z.unknown().optional(),
   result: z.array(
     z.object({
-      type: z.string(),
       from_name: z.string().nullish(),
       value: z.looseObject({ choices: z.array(z.string()).optional() }).nullish(),
     }),
@@ -95,12 +94,19 @@ export function annotatedGold(
   const wanted = result.filter(({ from_name }) =>
     control === undefined ? from_name !== COVERAGE : from_name === control || from_name === CONTROL.from_name,
   );
-  const spans = wanted.filter(({ type }) => type === 'labels').map(({ value }) => value);
+  const spans = wanted.flatMap(({ value }) => (value && 'labels' in value ? [value] : []));
   // A choice with offsets is about one span.
   const choices = wanted.flatMap(({ value }) => (value && !('start' in value) ? (value.choices ?? []) : []));
   if (choices.length > 1) {
     const message = `The annotation of ${nameOf(place)} has several choices. Name the one to read with --label-column (labelColumn).`;
     throw new AcclimateError('INPUT_INVALID', message, place.origin);
+  }
+  if (
+    spans.length + choices.length === 0 &&
+    result.some(({ value, from_name }) => value && from_name !== COVERAGE)
+  ) {
+    note('An annotation holds results, but none that is read (Labels or Choices), so its task has no gold.');
+    return {};
   }
   return {
     spans: spans.length > 0 || choices.length === 0 ? spans : undefined,

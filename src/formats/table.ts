@@ -8,7 +8,7 @@ import type { PlacedValue } from './record.js';
 import type { TextStream } from './stream.js';
 import { type Dialect, findDialect } from './table-dialect.js';
 import { keysOf } from './table-header.js';
-import { guessLayout } from './table-layout.js';
+import { guessLayout, isInteger } from './table-layout.js';
 import type { Reading } from './types.js';
 
 const HEAD_CHARACTERS = 64 * 1024;
@@ -23,6 +23,13 @@ function withTabsInText(cells: string[], keys: string[]): string[] {
   const extra = cells.length - keys.length;
   if (extra <= 0 || keys.length > 2 || text < 0) return cells;
   return cells.toSpliced(text, extra + 1, cells.slice(text, text + extra + 1).join('\t'));
+}
+
+/** Spreadsheets and pandas respell a whole number as 1.0, 1E+00 or −1, and a missing value as NaN or #N/A. */
+function labelIn(cell: string): string | null {
+  if (/^(|NaN|#N\/A|#[A-Z/0]+[!?])$/.test(cell)) return null;
+  const number = /^(-?\d+)(\.0+)?(E\+?0+)?$/i.exec(cell.normalize('NFKC').replace('−', '-'));
+  return number?.[1] ?? cell;
 }
 
 function fieldsOf(
@@ -49,21 +56,20 @@ function fieldsOf(
   const fields: Record<string, unknown> = {};
   for (const [column, key] of keys.entries()) {
     const cell = cells.at(column) ?? '';
-    if (key === 'text' || key === 'suggested' || key === 'target_in_text') fields[key] = cell;
-    else if (key) fields[key] = (key === 'spans' ? cell.trim() && cell : cell.trim()) || null;
-    if (
-      (key === 'label' || key === 'spans') &&
-      !reading.ignoreLabels &&
-      JSON_LIST.test(cell) &&
-      !cell.includes('](')
-    )
+    const isGold = key === 'label' || key === 'spans';
+    if (key === '' || (isGold && reading.ignoreLabels)) continue;
+    if (isGold && JSON_LIST.test(cell) && !cell.includes(']('))
       fields[key] = parseJson(cell, place, 'This list of spans is not valid JSON. Export it again.');
+    else if (key === 'label') fields[key] = labelIn(cell.trim());
+    else if (key === 'spans') fields[key] = cell.trim() ? cell : null;
+    else if (key === 'text' || key === 'suggested' || key === 'target_in_text') fields[key] = cell;
+    else fields[key] = cell.trim() || null;
   }
   // An empty cell means no gold, except that a blank text has nothing to mark.
   if (fields.spans === null && typeof fields.text === 'string' && !fields.text.trim()) fields.spans = [];
   if (fields.text === '' && !header)
     throw invalid('This row has no text. Fill it in or, if it is a title, remove it.', place);
-  if (!quoted && !reading.ignoreLabels && typeof fields.label === 'string' && /^".*"$/.test(fields.label))
+  if (!quoted && typeof fields.label === 'string' && /^".*"$/.test(fields.label))
     throw invalid(
       'This label is in quotes. If the file quotes its cells, read it with --input-format csv.',
       place,
@@ -97,6 +103,8 @@ export async function* readTable(
     // A lone column of predictions is the label, as in the task's system.tsv.
     keys = reading.predicted && layout.keys.length === 1 ? ['label'] : layout.keys;
     above = Number(layout.skipsFirst);
+    if (keys.join() === 'text' && rows.length > 1 && rows.every(([cell]) => isInteger(cell.trim())))
+      throw invalid('This table holds numbers and no text. Give the file that has the text.', { file });
     if ((reading.textColumn ?? reading.labelColumn) !== undefined && rows.length > 0)
       reading.warn(
         `${file}: No header has the columns that were named, so they were told from what they hold.`,

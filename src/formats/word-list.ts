@@ -1,4 +1,4 @@
-// A word list as a spreadsheet saves it: a phrase and its label on each row. docs/formats.md has the rules.
+// A word list as a spreadsheet saves it: a phrase and its label on each row. docs/methods.md has the rules.
 import { stringify } from 'csv-stringify/sync';
 import { AcclimateError, type Place } from '../errors.js';
 import { guardCell, unguardCell } from './cells.js';

@@ -29,6 +29,7 @@ describe('JSON Lines', () => {
   test.each([
     ['{"text": "secret', /not valid JSON/],
     ['[{"text": "secret"}]', /JSON array/],
+    ['{"text": "secret", "label": NaN}', /NaN.*null/],
     ['{"body": "secret"}', /"text".*missing/],
     ['{"text": "secret", "spans": [{"start": 0, "end": 9, "label": "X"}]}', /spans\[0\].*past the end/],
     ['{"text": "secret", "spans": [{"start": 3, "end": 1, "label": "X"}]}', /before it starts/],

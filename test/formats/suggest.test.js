@@ -201,6 +201,13 @@ describe('Label Studio', () => {
     expect(documents[0].target).toEqual(CLASSIFIED[0].target);
   });
 
+  test('an annotation of another kind is not taken for "no entity"', async () => {
+    const result = [{ from_name: 'topic', type: 'taxonomy', value: { taxonomy: [['Weather']] } }];
+    const file = fileOf('a.json', JSON.stringify([exported(tasks[0], 0, [{ result }])]));
+    expect(goldOf(await read(file))).toEqual([undefined]);
+    expect(await warningsOf(file)).toEqual([expect.stringMatching(/no gold/)]);
+  });
+
   test('its JSON-MIN and CSV exports read alike', async () => {
     const rows = [
       {

@@ -77,6 +77,20 @@ test('a TSV with a header and stray quotation marks is read as it stands', async
   expect(rows.map(([, text]) => text)).toEqual(['"He said', 'no" twice']);
 });
 
+test('a whole number is one class however it is spelled, and a missing value is none', async () => {
+  const cells = ['-1.0', '-1E+00', '−1', '－１', '1.5', 'NaN', '#N/A', '#DIV/0!'];
+  const rows = await rowsOf('a.csv', `text,label\n${cells.map((cell) => `Rain.,${cell}\n`).join('')}`);
+  expect(rows.map((row) => row[2])).toEqual(['-1', '-1', '-1', '-1', '1.5', undefined, undefined, undefined]);
+});
+
+test('a TSV whose first rows look quoted may have stray quotation marks further down', async () => {
+  const rows = await rowsOf(
+    'a.tsv',
+    `text\tlabel\n"Hi"\t1\n${'Some rain fell.\t1\n'.repeat(6000)}"No" he said\t0\n`,
+  );
+  expect(rows.at(-1).slice(1)).toEqual(['"No" he said', '0']);
+});
+
 test('a row with no text keeps its place, with a warning', async () => {
   const file = fileOf('a.csv', 'id,text\n1,\n2,Rain.\n');
   expect((await read(file)).map(({ text }) => text)).toEqual(['', 'Rain.']);

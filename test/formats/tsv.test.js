@@ -58,6 +58,7 @@ test.each([
   ['a title', `Report\t\n${NEGATION}`, failure('INPUT_INVALID', /:1: .*title/)],
   ['commas', NEGATION.replaceAll('\t', ','), failure('INPUT_INVALID', /not divided by tabs/)],
   ['one quoted label', `${NEGATION}"1"\tc d\n`, failure('INPUT_INVALID', /quot/)],
+  ['labels alone', '1\t\n-1\t\n', failure('INPUT_INVALID', /no text/)],
   ['three unnamed columns', 'a\t1\tb c\nd\t0\te f\n', failure('FORMAT_UNCLEAR', /header/)],
   ['two columns of text', 'a b c d\te f g h i\n', failure('FORMAT_UNCLEAR', /header/)],
 ])('%s gives an error that names the cause', async (_, text, expected) => {
