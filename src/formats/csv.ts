@@ -69,10 +69,8 @@ export async function* readQuoted(stream: TextStream, separator: string): AsyncG
   let line = 1;
   const toRow = ({ record: cells, raw }: { record: string[]; raw: string }): Cells | null => {
     checkColumns(cells, { file, line });
-    // A stray quote at the start of a cell may swallow the rows after it. Where it did not, a TSV has it as text.
-    const suspect = cells.some(
-      (cell) => cell.startsWith('"') && (separator !== '\t' || /[\t\r\n]/.test(cell)),
-    );
+    // A stray quote at the start of a cell would swallow the rows after it.
+    const suspect = cells.some((cell) => cell.startsWith('"'));
     if (suspect && !splitRows({ text: raw, cut: false }, separator, true)) throw badQuotes({ file, line });
     const row = { cells, line };
     line += linesIn(cells);

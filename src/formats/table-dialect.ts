@@ -37,10 +37,12 @@ function tabDialect(head: Head, options: ColumnOptions): Dialect {
   const lines = firstLines(head);
   if (/(^|\t)"/m.test(head.text)) {
     const dialect = quotedDialect(head, '\t', options, true);
-    const needed = dialect.rows.some((cells) => cells.some((cell) => /["\t\r\n]/.test(cell)));
+    // A writer quotes either the cells that need it, which for Excel includes those with a comma, or all.
+    const needed =
+      dialect.rows.some((cells) => cells.some((cell) => /["\t\r\n]/.test(cell))) ||
+      (dialect.header !== undefined && /(^|\t)"[^"\t,]*,/m.test(head.text));
     const always = lines.length > 1 && lines.every((line) => /(^|\t)"/.test(line));
-    const even = dialect.evenness >= 0.8;
-    if (dialect.quoted && (dialect.header ?? (even && (needed || always)))) return dialect;
+    if (dialect.quoted && (needed || always) && (dialect.header ?? dialect.evenness >= 0.8)) return dialect;
   }
   return dialectOf(lines.map(splitTabs), '\t', false, options);
 }

@@ -83,12 +83,12 @@ test('a whole number is one class however it is spelled, and a missing value is 
   expect(rows.map((row) => row[2])).toEqual(['-1', '-1', '-1', '-1', '1.5', undefined, undefined, undefined]);
 });
 
-test('a TSV whose first rows look quoted may have stray quotation marks further down', async () => {
-  const rows = await rowsOf(
-    'a.tsv',
-    `text\tlabel\n"Hi"\t1\n${'Some rain fell.\t1\n'.repeat(6000)}"No" he said\t0\n`,
-  );
-  expect(rows.at(-1).slice(1)).toEqual(['"No" he said', '0']);
+test.each([
+  ['"Hi"', '"Hi"'],
+  ['"Hi, you"', 'Hi, you'],
+  ['"""Hi"""', '"Hi"'],
+])('in a TSV, %s is quoted only if a spreadsheet would have had to', async (cell, text) => {
+  expect((await rowsOf('a.tsv', `text\tlabel\n${cell}\t1\nRain.\t0\n`))[0][1]).toBe(text);
 });
 
 test('a row with no text keeps its place, with a warning', async () => {
