@@ -20,7 +20,13 @@ function header(response: IncomingMessage, name: string): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
-export async function lookUp(client: HubClient, url: URL, timeout: number): Promise<Lookup> {
+/** With `commitOnly`, no redirect is followed once the commit is known. */
+export async function lookUp(
+  client: HubClient,
+  url: URL,
+  timeout: number,
+  { commitOnly = false } = {},
+): Promise<Lookup> {
   // A large file redirects to storage, and only the redirect describes it.
   const describesLargeFile = (response: IncomingMessage) =>
     header(response, 'x-linked-etag') !== undefined && header(response, 'x-linked-size') !== undefined;
@@ -29,7 +35,7 @@ export async function lookUp(client: HubClient, url: URL, timeout: number): Prom
   const observe = (response: IncomingMessage) => {
     commit ??= header(response, 'x-repo-commit');
     linkedEtag ??= header(response, 'x-linked-etag');
-    return describesLargeFile(response);
+    return describesLargeFile(response) || (commitOnly && commit !== undefined);
   };
   const response = await client.request(url, { method: 'HEAD', timeout }, observe);
   response.resume();

@@ -75,7 +75,8 @@ class Repository {
   private async quickCommit(cached: string): Promise<string | undefined> {
     const file = (await this.cache.file(cached, CONFIGS[1])) ? CONFIGS[1] : CONFIGS[0];
     const timeout = Math.min(this.settings.lookupTimeout, QUICK_TIMEOUT);
-    const found = await lookUp(this.client, this.url(this.revision, file), timeout).catch(() => undefined);
+    const url = this.url(this.revision, file);
+    const found = await lookUp(this.client, url, timeout, { commitOnly: true }).catch(() => undefined);
     throwIfAborted(this.control.signal);
     return found?.commit;
   }
