@@ -121,7 +121,10 @@ export async function trainAndSave<Kind extends Task | undefined>(job: Job): Pro
       return result;
     } catch (error) {
       await leave(folder, journal, error).catch(() => undefined);
-      throw error;
+      if (!(error instanceof AcclimateError) || error.code !== 'ABORTED' || journal?.isEmpty !== false)
+        throw error;
+      const message = `${error.message} To go on from the checkpoint, add --resume (resume: true).`;
+      throw new AcclimateError('ABORTED', message, { cause: error.cause });
     }
   });
 }

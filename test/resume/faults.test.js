@@ -75,7 +75,7 @@ onPosix('a command keeps a second run out, saves as it goes, and resumes after C
   child.kill('SIGINT');
   child.kill('SIGCONT');
   expect(second).toMatchObject(failure('OUTPUT_BUSY'));
-  expect(await ended).toMatchObject({ signal: 'SIGINT', stdout: '' });
+  expect(await ended).toMatchObject({ signal: 'SIGINT', stderr: expect.stringContaining('add --resume') });
   expect(beside(output)).toEqual(['.model.checkpoint', 'notes.jsonl']);
 
   expect(await run(...commandFor(epochs), '--resume')).toMatchObject({ status: 0 });
