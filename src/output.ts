@@ -104,8 +104,10 @@ export async function writeWhole(
   try {
     await mkdir(rules.kind === 'folder' ? temporary : dirname(target), { recursive: true });
     await write(temporary);
-    if (rules.mayRepeat && (await repeats(target, temporary)))
-      return await rm(temporary, { recursive: true });
+    if (rules.mayRepeat && (await repeats(target, temporary))) {
+      await rm(temporary, { recursive: true });
+      return;
+    }
     await refuseExisting(path, rules);
     await (rules.kind === 'folder' ? replaceFolder(target, temporary) : rename(temporary, target));
   } catch (error) {

@@ -47,7 +47,9 @@ export async function lookUp(
     status,
     revisionMissing: /^(Repo|Revision)NotFound$/.test(header(response, 'x-error-code') ?? ''),
     commit: commit !== undefined && isPlainName(commit) ? commit : undefined,
-    etag: isPlainName(etag) ? etag : createHash('sha1').update(`${url.href} ${commit} ${etag}`).digest('hex'),
+    etag: isPlainName(etag)
+      ? etag
+      : createHash('sha1').update([url.href, commit, etag].join(' ')).digest('hex'),
     size: Number.isSafeInteger(size) && size > 0 ? size : undefined,
   };
 }
