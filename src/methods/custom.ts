@@ -3,8 +3,8 @@ import type { Task } from '../checkpoint/index.js';
 import { AcclimateError } from '../errors.js';
 import { parseOptions } from '../options.js';
 import type { Fitted, Method, Run } from '../training/run.js';
-import { FIT_DEFAULTS, type FitSettings, fitShape } from '../training/settings.js';
-import { CORRECTING } from './stages.js';
+import { type FitSettings, fitShape } from '../training/settings.js';
+import { supervised } from './supervised.js';
 
 export interface MethodDefinition<Own extends object> {
   name: string;
@@ -42,7 +42,7 @@ export function defineMethod<Own extends object>(definition: MethodDefinition<Ow
     tasks,
     learnsFrom: 'text',
     schema: z.strictObject({ ...own, ...fitShape }),
-    defaults: { ...FIT_DEFAULTS, ...CORRECTING, ...defaults },
+    defaults: { ...supervised.defaults, ...defaults },
     paper: {},
     ensemble: [{ seed: 0 }, { seed: 1 }, { seed: 2 }],
     shared: [],
