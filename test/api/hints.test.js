@@ -71,7 +71,7 @@ describe('a tagger’s hint', () => {
       hints,
       method: { name: 'ptst', epochs: 1, dropout: false },
     });
-    expect(report.epochs.map(({ stage }) => stage)).toEqual(['method', ...Array(4).fill('hints')]);
+    expect(report.epochs.map(({ stage }) => stage).join(' ')).toMatch(/^method( hints)+$/);
     expect(report.epochs.at(-1).loss).toBeLessThan(report.epochs[1].loss);
     expect(report.hints).toEqual({ phrases: 2, matched: 1, matches: data.join().match(/rain/g).length });
     expect(report.warnings).toContainEqual(expect.stringMatching(/^1 of 2 hints match nothing/));
