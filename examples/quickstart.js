@@ -54,6 +54,7 @@ const after = await model.predict(messages);
 await Promise.all([source.dispose(), model.dispose()]);
 
 const { corpus, decisions, entities, seconds, warnings } = report;
+if (!entities) throw new Error('The report has no entities.');
 console.log(`
 Adapted to ${corpus.sentences} sentences (${corpus.tokens} tokens) in ${seconds.total.toFixed(0)} s.
 ${decisions.join('\n')}

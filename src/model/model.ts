@@ -85,9 +85,8 @@ class LoadedModel {
     this.#maxQueue = maxQueue;
   }
 
-  static leaseOf(this: void, value: unknown): Lease | undefined {
-    return typeof value === 'object' && value !== null && #lease in value ? value.#lease : undefined;
-  }
+  static readonly leaseOf = (value: unknown): Lease | undefined =>
+    typeof value === 'object' && value !== null && #lease in value ? value.#lease : undefined;
 
   async predict(given: Input | Inputs, options?: PredictOptions) {
     const predictions = [];
