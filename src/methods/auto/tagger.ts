@@ -3,12 +3,14 @@ import type { Predicted } from '../../pipeline/outputs.js';
 import { sum } from '../../pipeline/sequences.js';
 import type { Span } from '../../text/document.js';
 import type { Run } from '../../training/run.js';
-import type { Lesson } from '../corrections.js';
+import { type Lesson, lessonOf } from '../corrections.js';
 import { recase } from './recase.js';
 import { predictViews } from './views.js';
 
 /** A span is doubtful under this share of the source's mean score on this text, and sure from the mean up. */
 const DOUBT = 0.7;
+/** Corrections to a smaller share of the entities gain less than F1 varies. They are made only along with hints. */
+const WORTH_TRAINING = 0.15;
 
 const spansOf = (prediction: Predicted['prediction']) => ('spans' in prediction ? prediction.spans : []);
 const overlap = (one: Span, other: Span) => one.start < other.end && other.start < one.end;
@@ -45,8 +47,10 @@ export async function taggerLesson(run: Run, rows: Predicted[]): Promise<Lesson>
   }
   run.decide(
     `The source's mean score here is ${mean.toFixed(2)}. Of its ${all.length} entities, ${dropped} under ` +
-      `${(DOUBT * mean).toFixed(2)} were taken for mistakes, and ${added} were added that it finds once each word ` +
-      'has its usual letter case.',
+      `${(DOUBT * mean).toFixed(2)} look like mistakes, and it finds ${added} more once each word has its usual ` +
+      'letter case.',
   );
-  return lesson;
+  if (run.hints ?? dropped + added >= WORTH_TRAINING * all.length) return lesson;
+  run.decide(`That is under ${100 * WORTH_TRAINING}%, too few to gain by, so they were left as they are.`);
+  return lessonOf(rows);
 }
