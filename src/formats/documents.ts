@@ -19,6 +19,7 @@ export interface ReadOptions extends ColumnOptions {
   format?: InputFormat | undefined;
   /** Gold is never read: Anafora XML is not opened, and bad gold is no error. */
   ignoreLabels?: boolean | undefined;
+  loneLabels?: boolean;
   signal?: AbortSignal | undefined;
   /** Told of files that were left out, and the like. By default these are process warnings. */
   onWarning?: Warn | undefined;

@@ -103,7 +103,9 @@ export async function* readTable(
     // A lone column of predictions is the label, as in the task's system.tsv.
     keys = reading.predicted && layout.keys.length === 1 ? ['label'] : layout.keys;
     above = Number(layout.skipsFirst);
-    if (keys.join() === 'text' && rows.length > 1 && rows.every(([cell]) => isInteger(cell.trim())))
+    const numbers =
+      keys.join() === 'text' && rows.length > 1 && rows.every(([cell]) => isInteger(cell.trim()));
+    if (numbers && !reading.loneLabels)
       throw invalid('This table holds numbers and no text. Give the file that has the text.', { file });
     if ((reading.textColumn ?? reading.labelColumn) !== undefined && rows.length > 0)
       reading.warn(

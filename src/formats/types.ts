@@ -52,6 +52,8 @@ export interface Reading extends ColumnOptions {
   ignoreLabels: boolean;
   /** The rows are predictions, and so need no text. */
   predicted?: boolean;
+  /** A lone column of numbers is let through, for a caller that takes them for labels. */
+  loneLabels?: boolean;
   signal: AbortSignal | undefined;
   warn: Warn;
 }

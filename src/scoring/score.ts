@@ -81,7 +81,7 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
   const warnings: string[] = [];
   const reading = { ...readOptionsOf(options), onWarning: (message: string) => void warnings.push(message) };
   const predictions = await collect(readPredictions(request.predictions, reading));
-  const gold = withLoneLabels(await readAll(request.gold, reading));
+  const gold = withLoneLabels(await readAll(request.gold, { ...reading, loneLabels: true }));
   if (predictions.length === 0) {
     throw new AcclimateError(
       'INPUT_INVALID',
