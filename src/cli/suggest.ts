@@ -31,8 +31,10 @@ async function run(
   if (quiet || format === 'jsonl') return;
   session.tell(
     format === 'csv'
-      ? 'In each row, correct "suggested" and write yes under "checked". Then give the file to adapt as --labelled.'
-      : `Import the file into a project with this labelling interface:\n${formatLabellingConfig(rows, labels)}`,
+      ? 'In each row, correct "suggested" and write yes under "checked". ' +
+          'Then give the file to adapt as --labelled.'
+      : `Import the file into a project with this labelling ` +
+          `interface:\n${formatLabellingConfig(rows, labels)}`,
   );
 }
 

@@ -53,7 +53,10 @@ export async function writeAnafora(root: string, document: Document, spans: Labe
   await writeDocumentFile(join(folder, name + SYSTEM_SUFFIX), formatEntities(name, entities), document);
 }
 
-/** Whether a folder holds only what `writeAnafora` writes. A corpus has the same layout, so names are not enough. */
+/**
+ * Whether a folder holds only what `writeAnafora` writes. A corpus has the same layout, so names are
+ * not enough.
+ */
 export async function holdsOnlyPredictions(folder: string): Promise<boolean> {
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     const ours = entry.isDirectory()

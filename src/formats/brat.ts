@@ -60,7 +60,8 @@ function joinedAcrossLines(parts: Range[], text: string): Range[] {
 }
 
 /**
- * Offsets are code points. But files change their line ends and byte-order mark on the way, and browsers count an
+ * Offsets are code points. But files change their line ends and byte-order mark on the way, and
+ * browsers count an
  * emoji as two, so the count that fits the entities' own text is taken.
  */
 function placeEntities(
@@ -97,7 +98,8 @@ function placeEntities(
   if (misfits.length > 0) {
     const { file, line } = misfits[0].place;
     warn(
-      `${String(file)}:${String(line)}: The text of ${misfits.length} of ${entities.length} entities is not what their ` +
+      `${String(file)}:${String(line)}: The text of ${misfits.length} of ${entities.length} ` +
+        `entities is not what their ` +
         'offsets cover. Check that the .txt file, line ends included, is the one that was annotated.',
     );
   }

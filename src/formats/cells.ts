@@ -1,4 +1,5 @@
-// An apostrophe keeps a spreadsheet from taking a cell for a formula. Cells that have one already get another.
+// An apostrophe keeps a spreadsheet from taking a cell for a formula. Cells that have one already get
+// another.
 const FORMULA = /^['\s]*[=+\-@＝＋－＠]/;
 const NEGATIVE_NUMBER = /^-\d+(\.\d+)?$/;
 

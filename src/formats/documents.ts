@@ -70,7 +70,8 @@ async function* readFiles(paths: string[], format: InputFormat | undefined, read
     const orphan = sources.find(({ kind }) => kind === 'absent');
     if (orphan && format !== 'text') {
       const message =
-        'This XML file has no text beside it. In Anafora, DOC.TimeNorm.gold.completed.xml needs the text file ' +
+        'This XML file has no text beside it. In Anafora, ' +
+        'DOC.TimeNorm.gold.completed.xml needs the text file ' +
         'DOC. To read XML as plain text, use --input-format text.';
       throw new AcclimateError('FORMAT_UNCLEAR', message, { file: orphan.xmlFiles[0] });
     }

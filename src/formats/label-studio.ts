@@ -53,7 +53,8 @@ export function formatLabellingConfig(rows: readonly Suggestion[], labels: reado
     ...values.map((value) => `  <${tag} value="${escapeXml(value).replaceAll('"', '&quot;')}"/>`),
     `</${tag}s>`,
   ];
-  const text = `<Text name="text" value="$${rows.some(({ target }) => target) ? 'target_in_text' : 'text'}"/>`;
+  const shown = rows.some(({ target }) => target) ? 'target_in_text' : 'text';
+  const text = `<Text name="text" value="$${shown}"/>`;
   const body = rows.some(({ suggested }) => 'spans' in suggested)
     ? [...control('Label', 'label', labels), text, ...control('Choice', COVERAGE, [PARTLY])]
     : [text, ...control('Choice', 'label', labels)];
@@ -98,7 +99,9 @@ export function annotatedGold(
   // A choice with offsets is about one span.
   const choices = wanted.flatMap(({ value }) => (value && !('start' in value) ? (value.choices ?? []) : []));
   if (choices.length > 1) {
-    const message = `The annotation of ${nameOf(place)} has several choices. Name the one to read with --label-column (labelColumn).`;
+    const message =
+      `The annotation of ${nameOf(place)} has several choices. ` +
+      `Name the one to read with --label-column (labelColumn).`;
     throw new AcclimateError('INPUT_INVALID', message, place.origin);
   }
   if (

@@ -76,7 +76,9 @@ async function* readGroups(path: string, reading: Reading): AsyncGenerator<Place
       .filter(({ meta_data: chunk }) => columns.includes(chunk?.path_in_schema[0] ?? ''))
       .reduce((total, { meta_data: chunk }) => total + Number(chunk?.total_uncompressed_size), 0);
     if (bytes > LIMITS.rowGroupBytes || group.num_rows > LIMITS.rowGroupRows) {
-      const message = `A row group may have ${LIMITS.rowGroupBytes / 2 ** 20} MiB and ${LIMITS.rowGroupRows} rows. Write the file with a lower row_group_size.`;
+      const message =
+        `A row group may have ${LIMITS.rowGroupBytes / 2 ** 20} MiB and ${LIMITS.rowGroupRows} ` +
+        `rows. Write the file with a lower row_group_size.`;
       throw new AcclimateError('LIMIT_EXCEEDED', message, origin);
     }
     const range = { rowStart: index, rowEnd: index + Number(group.num_rows) };
@@ -96,7 +98,8 @@ export async function* readParquet(
     const known = path === file ? asReadError(error, file) : undefined;
     if (known instanceof AcclimateError) throw known;
     const message =
-      'This is not Parquet, or it is damaged or cut short. Give the whole file, and not a pipe or gzip of it.';
+      'This is not Parquet, or it is damaged or cut short. Give the whole file, ' +
+      'and not a pipe or gzip of it.';
     throw new AcclimateError('INPUT_INVALID', message, { file });
   }
 }

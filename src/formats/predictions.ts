@@ -66,7 +66,10 @@ async function* readSource(
   }
 }
 
-/** `labelColumn` is meant for the gold. So is `format`, which is used only for a file whose own is unclear. */
+/**
+ * `labelColumn` is meant for the gold. So is `format`, which is used only for a file whose own is
+ * unclear.
+ */
 export async function* readPredictions(
   data: PredictionData,
   { format, signal, onWarning = emitWarning, ...columns }: Omit<ReadOptions, 'ignoreLabels'> = {},
@@ -94,7 +97,8 @@ export async function* readPredictions(
     const stray = sources.find((source) => source.format === 'text');
     if (stray && !sources.some((source) => source.format === 'anafora' || source.format === 'brat')) {
       const message =
-        'This is plain text, which holds no predictions. Give JSON Lines, CSV, CoNLL, a brat or Anafora folder, ' +
+        'This is plain text, which holds no predictions. Give JSON Lines, CSV, CoNLL, ' +
+        'a brat or Anafora folder, ' +
         'or a .tsv file with a label on each line.';
       throw new AcclimateError('INPUT_INVALID', message, { file: stray.file });
     }

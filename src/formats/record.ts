@@ -98,7 +98,8 @@ export function parseInput(
   if (typeof value === 'string') return { text: value, origin };
   const hint =
     origin.file === undefined ? '' : ', or name the key of the text with --text-column (textColumn)';
-  const shape = `a string or { id?, text, target?, spans?: [{ start, end, label }], label?, complete? }${hint}`;
+  const shape =
+    `a string or ` + `{ id?, text, target?, spans?: [{ start, end, label }], label?, complete? }${hint}`;
   const record: z.output<typeof labelledRecord> = check(
     ignoreLabels ? unlabelledRecord : labelledRecord,
     value,
@@ -119,7 +120,9 @@ export function parseInput(
     row.spans = placeSpans(record.spans, offsets, nameOf(place), origin);
     const empty = row.spans.findIndex(({ start, end }) => start === end);
     if (empty >= 0) {
-      const message = `The span spans[${empty}] of ${nameOf(place)} is empty. Its end must be one past its last character.`;
+      const message =
+        `The span spans[${empty}] of ${nameOf(place)} is empty. ` +
+        `Its end must be one past its last character.`;
       throw new AcclimateError('INPUT_INVALID', message, origin);
     }
     if (countMisplaced(record.spans, row.spans, row.text) > 0) onMisplaced();

@@ -64,7 +64,8 @@ export function namedLabel(label: unknown, context: RowContext): unknown {
   throw refuse(
     context,
     (row) =>
-      `The label ${number} of ${row} is past the ${labelNames.length} names. Give them all with --label-names (labelNames).`,
+      `The label ${number} of ${row} is past the ${labelNames.length} names. ` +
+      `Give them all with --label-names (labelNames).`,
   );
 }
 
@@ -73,7 +74,8 @@ function fromLabel(label: unknown, context: RowContext): Gold {
   if (!isList(label)) return { label: namedLabel(label, context) };
   if (label.length === 0) {
     context.note(
-      'An empty list of labels was read as "no entity". If nobody has labelled such rows yet, leave them out.',
+      'An empty list of labels was read as "no entity". If nobody has labelled such rows yet, ' +
+        'leave them out.',
     );
     return { spans: [] };
   }

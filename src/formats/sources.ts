@@ -121,7 +121,8 @@ async function findSources(
       const names = [...paperwork].slice(0, 5).map((source) => nameOf(source, 0));
       const more = paperwork.size > names.length ? ` and ${paperwork.size - names.length} more` : '';
       warn(
-        `${path}: Left out ${names.join(', ')}${more}, as notes on the data. To read such a file, give its own path.`,
+        `${path}: Left out ${names.join(', ')}${more}, as notes on the data. To read such a file, ` +
+          `give its own path.`,
       );
       group = group.filter((source) => !paperwork.has(source));
       for (const { file } of paperwork) seen.delete(resolve(file));

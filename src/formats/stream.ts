@@ -30,7 +30,8 @@ export function asReadError(error: unknown, file: string): unknown {
 function notText(file: string, cause?: unknown): AcclimateError {
   const message =
     'This is not UTF-8 text, or it holds NUL bytes. If it is text in another encoding, such as UTF-16 or ' +
-    'Windows-1252, save it as UTF-8 ("CSV UTF-8" in Excel). If it is a binary file, leave it out of the input.';
+    'Windows-1252, save it as UTF-8 ("CSV UTF-8" in Excel). If it is a binary file, ' +
+    'leave it out of the input.';
   return new AcclimateError('INPUT_INVALID', message, { file, cause });
 }
 
@@ -99,7 +100,10 @@ export interface Head {
   cut: boolean;
 }
 
-/** A text that is read once, piece by piece, with its byte-order mark if it has one. It opens on first use. */
+/**
+ * A text that is read once, piece by piece, with its byte-order mark if it has one. It opens on first
+ * use.
+ */
 export class TextStream {
   /** What messages call it. */
   readonly file: string;

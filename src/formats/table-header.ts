@@ -95,7 +95,9 @@ function columnOf(role: Role, header: string[], reading: Reading, place: Place):
     matching((name) => OTHER_NAMES[role].test(name)),
   ].find((columns) => columns.length > 0);
   if (found && found.length > 1 && role !== 'id') {
-    const message = `Columns ${found.map((at) => at + 1).join(' and ')} could each hold the ${role}. Name one with ${flagOf(role)}.`;
+    const message =
+      `Columns ${found.map((at) => at + 1).join(' and ')} could each hold the ${role}. ` +
+      `Name one with ${flagOf(role)}.`;
     throw new AcclimateError('FORMAT_UNCLEAR', message, place);
   }
   if (!found && role === 'text' && !reading.predicted) {
@@ -107,7 +109,8 @@ function columnOf(role: Role, header: string[], reading: Reading, place: Place):
   }
   if (given !== undefined && !isOwn)
     reading.warn(
-      `${String(place.file)}: The header lacks the column that ${flagOf(role)} names, so the usual names were used.`,
+      `${String(place.file)}: The header lacks the column that ${flagOf(role)} names, ` +
+        `so the usual names were used.`,
     );
   return found?.[0] ?? -1;
 }

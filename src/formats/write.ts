@@ -34,7 +34,8 @@ const optionsSchema = z.object({ format: z.enum(OUTPUT_FORMATS), ...outputShape 
 function wrongKind(format: OutputFormat): AcclimateError {
   const message =
     format === 'tsv'
-      ? 'The format tsv holds a label for each input, and this model is a tagger. Use --format jsonl, csv, conll, brat or anafora.'
+      ? 'The format tsv holds a label for each input, and this model is a tagger. ' +
+        'Use --format jsonl, csv, conll, brat or anafora.'
       : `The format ${format} holds spans, and this model is a classifier. Use --format jsonl, csv or tsv.`;
   return new AcclimateError('OPTION_INVALID', message);
 }
@@ -91,7 +92,8 @@ export async function* formatPredictions(
   }
   if (inexact > 0)
     emitWarning(
-      `In ${inexact} sentence(s), a span ends inside a token. Each token has the tag of the first span that touches it.`,
+      `In ${inexact} sentence(s), a span ends inside a token. ` +
+        `Each token has the tag of the first span that touches it.`,
     );
 }
 

@@ -42,7 +42,8 @@ export async function warnOfSpansOffUnits(
   const place =
     first.file === undefined ? '' : `, the first in ${[first.file, first.line].filter(Boolean).join(':')}`;
   warn(
-    `${counts.off} of ${counts.all} gold spans start or end inside one of the model's ${String(reader.units)}, or on white ` +
+    `${counts.off} of ${counts.all} gold spans start or end inside one of the model's ` +
+      `${String(reader.units)}, or on white ` +
       `space${place}. The model cannot find them as they are. If there are many, check the offsets.`,
   );
 }
