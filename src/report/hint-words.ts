@@ -2,7 +2,7 @@
 import { pacer } from '../formats/index.js';
 import { NEAR_WORDS } from '../pipeline/hints.js';
 import { sum } from '../pipeline/sequences.js';
-import type { Range } from '../text/document.js';
+import type { Range, Span } from '../text/document.js';
 import { Phrases } from '../text/phrases.js';
 import { type Classified, overlap, sameRange, type Tagged } from './quotes.js';
 
@@ -17,13 +17,13 @@ export interface HintWord {
 const MOST_WORDS = 20;
 const LONGEST_PHRASE = 60;
 /** In expected mistakes, for a tagger's phrase. */
-const LEAST_DOUBT = 0.4;
+const LEAST_DOUBT = 0.3;
 /** A cue in fewer inputs than this may be near the doubtful ones by chance. */
 const FEWEST_INPUTS = 3;
 /** For a classifier's word: as if four inputs were each five points less sure than the mean. */
 const LEAST_EXCESS = 0.1;
-/** How sure a tagger is taken to be that what the source marked is no entity, which has no score. */
-const DROPPED = 0.5;
+/** How sure a tagger is taken to be of a phrase that its span only overlaps. */
+const STRADDLED = 0.5;
 
 class Tally {
   occurrences = 0;
@@ -75,6 +75,15 @@ class Tallies {
   }
 }
 
+/** Training makes a model sure of whatever it is taught, so the source's doubt counts too. */
+function surenessAt(place: Range, span: Span | undefined, before: Span[]): number {
+  const earlier = before.find((own) => overlap(own, place));
+  // No entity has no score: this is the mean of a sure new model's probability and the source's.
+  if (!span) return 1 - (earlier?.score ?? 0) / 2;
+  if (!sameRange(span, place)) return STRADDLED;
+  return earlier?.label === span.label ? Math.min(span.score, earlier.score) : span.score;
+}
+
 /** Among what either model marks: by the mistakes to expect, if the phrase's likeliest label is always right. */
 export async function taggerHintWords(
   sentences: () => Iterable<Tagged>,
@@ -92,9 +101,7 @@ export async function taggerHintWords(
       const span = after.find((own) => overlap(own, place));
       // A hint leaves a longer name alone.
       if (span && !sameRange(span, place) && span.start <= place.start && span.end >= place.end) continue;
-      const unmarked = before.some((own) => overlap(own, place)) ? DROPPED : 1;
-      const sureness = !span ? unmarked : sameRange(span, place) ? span.score : DROPPED;
-      tally.add(span?.label, sureness, { text, ...place });
+      tally.add(span?.label, surenessAt(place, span, before), { text, ...place });
     }
     await pace();
   }

@@ -1,7 +1,7 @@
 // The report as one HTML page. It has no script and names no other file, and its policy forbids both.
 import type { ListedPhrase } from '../formats/index.js';
 import type { Segmenting } from '../pipeline/segments.js';
-import { counted, duration } from '../text/display.js';
+import { counted } from '../text/display.js';
 import type { Report } from '../training/report.js';
 import { version } from '../version.js';
 import { classChanges, findChanges, spanChanges } from './changes.js';
@@ -55,7 +55,7 @@ function sectionOf({ id, title, basis, body }: Section) {
 
 export async function pageOf(subject: Subject): Promise<string> {
   const { report, call } = subject;
-  const { source, method, members, corpus, seconds } = report;
+  const { source, method, members, corpus } = report;
   const verdict = verdictOf(report);
   const { changes, hints } = await quotingSections(subject);
   const sections = [
@@ -68,8 +68,9 @@ export async function pageOf(subject: Subject): Promise<string> {
     settingsSection(report, call),
   ].filter((section) => section !== undefined);
   const size = counted(corpus.trainedSentences, unitOf(report));
-  const work = call.command === 'train' ? `trained on ${size}` : `adapted to ${size} by ${method}`;
-  const ensemble = members.length > 0 && `, as an ensemble of ${members.length},`;
+  const work =
+    call.command === 'train' ? `trained on ${size}` : `adapted to ${size} with the method ${method}`;
+  const ensemble = members.length > 0 && `, as an ensemble of ${members.length}`;
 
   return html`<!doctype html>
     <html lang="en">
@@ -82,7 +83,7 @@ export async function pageOf(subject: Subject): Promise<string> {
       </head>
       <body>
         <header class="${verdict.tone}">
-          <p class="subject"><bdi>${source.name}</bdi>, ${work}${ensemble} in ${duration(seconds.total)}</p>
+          <p class="subject"><bdi>${source.name}</bdi>, ${work}${ensemble}</p>
           <h1>${verdict.headline}</h1>
         </header>
         <main>

@@ -46,6 +46,7 @@ export const STYLE = html`<style>
   .warnings { border-color: var(--before); background: color-mix(in srgb, var(--before) 8%, var(--card)); }
   .decisions { padding: 0.5rem 1.2rem 0; }
   #signal { border-style: dashed; border-color: var(--unknown); background: none; }
+  #next p { margin-top: 0.7rem; font-size: 0.85rem; }
   #next li + li, #next details ol { margin-top: 0.7rem; }
   nav { display: flex; flex-wrap: wrap; gap: 0.3rem 1.4rem; margin: 1.6rem 1.2rem 0; font-size: 0.92rem; }
   nav ~ section { margin-top: 2.25rem; padding-top: 2rem; border-top: 1px solid var(--rule); }
@@ -69,6 +70,7 @@ export const STYLE = html`<style>
   .interval { margin-top: 0.7rem; fill: var(--tone); }
   .spread { stroke: var(--tone); stroke-width: 4; stroke-linecap: round; opacity: 0.55; }
   .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 22rem), 1fr)); gap: 1.5rem; }
+  figure { align-self: end; }
   figcaption { font-size: 0.85rem; }
   figcaption b { display: block; color: var(--ink); font-size: 1rem; }
   .line { fill: var(--tone); }
@@ -142,6 +144,13 @@ export const STYLE = html`<style>
   @media (max-width: 40rem) {
     #verdict { grid-template-columns: minmax(0, 1fr); }
     h1 { font-size: 1.35rem; }
+    svg text { font-size: 14px; }
+    th, td { padding-inline: 0.35rem; }
+    .scores { font-size: 0.82rem; }
+    .scores tr > :nth-child(3), .words thead { display: none; }
+    .was { display: block; }
+    .words tr > * { display: inline-block; padding: 0.4rem 0.7rem 0 0; border: 0; }
+    .words td:last-child { display: block; padding: 0 0 0.4rem; border-bottom: 1px solid var(--rule); }
   }
   @media print {
     nav { display: none; }

@@ -15,7 +15,7 @@ const FINDINGS = {
   drifted: ['bad', 'The model has drifted far from its source, and has not been tested.'],
   kept: ['unknown', "The source's weights were kept, so nothing was gained or lost."],
   unmoved: ['unknown', 'Training changed no prediction on your text.'],
-  changed: ['unknown', 'The model has changed. Whether for the better has not been tested.'],
+  changed: ['unknown', 'The model has changed. Only a test set can show if it is better.'],
   trained: ['unknown', 'The model was trained, and has not been tested.'],
 } as const;
 

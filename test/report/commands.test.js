@@ -1,7 +1,9 @@
 // The commands that a report shows are run, by a real shell.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'csv-parse/sync';
+import { stringify } from 'csv-stringify/sync';
 import fc from 'fast-check';
 import { commandLine } from '../../dist/report/commands.js';
 import { bytesOf } from '../api/support.js';
@@ -15,9 +17,12 @@ function argumentsOf(command, cwd) {
   return execFileSync('bash', [], { input: script, cwd, encoding: 'utf8' }).split('\0').slice(0, -1);
 }
 
-function repeatCommandIn(file) {
-  const [, markup] = /id="settings"[^]*?<pre class="command">([^]*?)<\/pre>/.exec(readFileSync(file, 'utf8'));
-  return markup.replace(/<[^>]*>/g, '').replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
+/** The commands of a page, from the part with this id onwards. */
+function commandsIn(file, id) {
+  const [, rest] = readFileSync(file, 'utf8').split(`id="${id}"`);
+  return Array.from(rest.matchAll(/<pre class="command">([^]*?)<\/pre>/g), ([, markup]) =>
+    markup.replace(/<[^>]*>/g, '').replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code)),
+  );
 }
 
 const NAME = `it's $(echo a) \`echo b\` *\u202E\n.jsonl`;
@@ -52,7 +57,9 @@ const GOLD = ['--label-map=-name=PER', '--ignore', 'Day-Of-Week'];
     expect(await run(name, tinyModel('bert-tagger'), ...flags, ...COMMON, ...GOLD)).toMatchObject({
       status: 0,
     });
-    expect(await run(...argumentsOf(repeatCommandIn(join(folder, 'r.html')), folder))).toMatchObject({
+    expect(
+      await run(...argumentsOf(commandsIn(join(folder, 'r.html'), 'settings')[0], folder)),
+    ).toMatchObject({
       status: 0,
     });
     expect(bytesOf(join(folder, 'out-again'))).toEqual(bytesOf(join(folder, 'out')));
@@ -82,5 +89,28 @@ const GOLD = ['--label-map=-name=PER', '--ignore', 'Day-Of-Week'];
     expect(lines[0][1]).toContain('too small');
     expect(await run(...argumentsOf(lines[4][1], folder))).toMatchObject({ status: 0 });
     expect(readFileSync(join(folder, 'test-2.csv'), 'utf8')).toContain('Ann');
+  });
+
+  test('the next step can be followed to its end, on a table with columns of its own', async () => {
+    const table = stringify(
+      textsOf(tagged(12)).map((body) => ({ key: 'a', body })),
+      { header: true },
+    );
+    const { folder, run } = workspace({ ...files, 'notes.csv': table });
+    const flags = ['--config', 'run.json', '--text-column', 'body', ...COMMON];
+    await run('adapt', tinyModel('bert-tagger'), 'notes.csv', ...flags);
+    const [draw, rerun] = commandsIn(join(folder, 'r.html'), 'next').map((line) => argumentsOf(line, folder));
+    expect(await run(...draw)).toMatchObject({ status: 0 });
+    const sheet = join(folder, draw[draw.indexOf('-o') + 1]);
+    const rows = parse(readFileSync(sheet), { columns: true, bom: true });
+    writeFileSync(
+      sheet,
+      stringify(
+        rows.map((row) => ({ ...row, checked: 'yes' })),
+        { header: true },
+      ),
+    );
+    const { status, stderr } = await run(...rerun);
+    expect({ status, stderr }).toMatchObject({ status: 0, stderr: expect.not.stringMatching(/[A-Z]_[A-Z]/) });
   });
 });

@@ -105,7 +105,7 @@ inChromium('the report in a browser', () => {
     expect(changed.length).toBeGreaterThan(0);
     expect((await texts('#changes .quote')).sort()).toEqual(changed.sort());
     expect(await texts('h1, #measured p')).toEqual([
-      expect.stringContaining('has not been tested'),
+      expect.stringContaining('Only a test set can show'),
       expect.stringMatching(/^Nothing/),
     ]);
   });
@@ -133,6 +133,7 @@ inChromium('the report in a browser', () => {
     const { report } = await toyTagger({ dev: tagged(16, 1), test: tagged(16, 2), report: file });
     const { texts } = await open(file);
     expect(await texts('nav a')).toEqual(['Training', 'Test scores', 'Dev scores', 'Repeat this run']);
+    expect(await texts('#curves svg text')).toContain('100');
     expect(await texts('figcaption b')).toEqual(['Training loss', 'Dev F1']);
     expect((await texts('#measured p'))[0]).toContain(`Test F1 ${points(report.test.adapted.f1)}`);
     expect(readFileSync(file, 'utf8')).not.toMatch(/Monday|Friday/);

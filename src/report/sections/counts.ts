@@ -21,7 +21,8 @@ export function countsSection(report: Report): Section | undefined {
   const { sentences, trainedSentences } = report.corpus;
   const body = html`<p>
       What each model finds in ${trainedSentences < sentences ? 'the text that it read' : 'your text'}, before
-      any rules. A label that has shrunk a lot has probably lost recall.
+      any rules. A label that has shrunk may have lost mistakes or right answers; the changes below show
+      which.
     </p>
     ${table('figures counts', ['label', ...sides, 'change', ''], rows)}`;
   return { id: 'counts', title: 'Counts by label', basis: 'signal', body };

@@ -14,7 +14,7 @@ const MEASURES = [
     key: 'signal',
     title: 'Label-free signal, %',
     scale: 100,
-    note: "Agreement with the source's predictions, or with their corrections.",
+    note: 'Agreement with the source, or with its corrected labels.',
   },
 ] as const;
 
@@ -42,9 +42,7 @@ function plot(members: Member[], { key, title, scale, note }: (typeof MEASURES)[
 
   const level = (value: number) =>
     html`<path class="grid" d="M${BOX.left} ${up(value)}H${BOX.right}" />
-      <text x="${BOX.left - 8}" y="${up(value)}" dy="4" text-anchor="end"
-        >${y.tickFormat(4, '~g')(value)}</text
-      >`;
+      <text x="${BOX.left - 8}" y="${up(value)}" dy="4" text-anchor="end">${value}</text>`;
   const tick = (epoch: number) =>
     html`<text x="${across(epoch)}" y="${BOX.bottom + 16}" text-anchor="middle">${epoch}</text>`;
   const starts = ({ stage }: EpochReport, index: number, all: EpochReport[]) =>

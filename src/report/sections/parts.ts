@@ -19,9 +19,9 @@ export interface Mark extends Range {
 export const labelOf = (label: string | undefined) =>
   label === undefined ? html`<i>no entity</i>` : html`<bdi class="label">${label}</bdi>`;
 
-/** Each flag stays on one line with its dashes, and a click selects the whole command. */
+/** Each flag stays on one line with its value, and a click selects the whole command. */
 export function commandBlock(command: string | undefined): Content {
-  const words = command?.split(/(?<= )/).map((word) => html`<span>${word}</span>`);
+  const words = command?.split(/(?<= )(?=-)/).map((word) => html`<span>${word}</span>`);
   return words && html`<pre class="command">${words}</pre>`;
 }
 

@@ -8,8 +8,9 @@ import { comparisonOf, sizeOf } from '../verdict.js';
 import { folded, labelOf, type Section, table } from './parts.js';
 
 const MOST_MATRIX_LABELS = 20;
-/** Longer names stand upright over their columns. */
-const LONGEST_LEVEL_NAME = 7;
+/** In characters. Where the names need more room than this, they stand upright over their columns. */
+const WIDEST_LEVEL_NAMES = 60;
+const NARROWEST_COLUMN = 7;
 
 function byLabel(metrics: Metrics, source: Metrics | undefined): Content {
   const earlier = new Map(Object.entries(source?.byLabel ?? {}));
@@ -27,7 +28,7 @@ function byLabel(metrics: Metrics, source: Metrics | undefined): Content {
   };
   const labels = Object.entries(metrics.byLabel).sort(([, a], [, b]) => b.gold - a.gold);
   const { accuracy, positive } = metrics;
-  const overall = accuracy === undefined ? 'all' : positive === undefined ? 'mean' : 'positive class';
+  const overall = accuracy === undefined ? 'all' : positive === undefined ? 'mean' : 'positive';
   return table(
     'figures scores',
     ['label', 'gold', 'predicted', 'precision', 'recall', 'F1', ...(source ? ['change'] : [])],
@@ -59,7 +60,8 @@ function confusionMatrix({ confusion, byLabel: counts, accuracy }: Metrics): Con
     });
   };
   const named = (label: string) => labelOf(label === NONE && accuracy === undefined ? undefined : label);
-  const upright = shown.some(({ length }) => length > LONGEST_LEVEL_NAME) ? 'upright' : '';
+  const width = sum(names.map(({ length }) => Math.max(length, NARROWEST_COLUMN)));
+  const upright = width > WIDEST_LEVEL_NAMES ? 'upright' : '';
   const hidden = ranked.length - shown.length;
   return html`${table(
     `matrix ${upright}`,

@@ -1,3 +1,4 @@
+import { duration } from '../../text/display.js';
 import type { Report } from '../../training/report.js';
 import { again, type Invocation, placeholders } from '../commands.js';
 import { type Fact, factsOf } from '../facts.js';
@@ -30,7 +31,7 @@ export function settingsSection(report: Report, call: Invocation): Section {
   const body = html`<p>
       ${command ? advice : 'The method is defined in a program, so no command repeats this run.'}
     </p>
-    ${commandBlock(command)} ${list('facts', factsOf(report))}
+    ${commandBlock(command)} ${list('facts', [...factsOf(report), ['time', duration(report.seconds.total)]])}
     <h3>Every setting</h3>
     ${list('settings', settings)}`;
   return { id: 'settings', title: 'Repeat this run', body };

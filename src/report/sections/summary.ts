@@ -3,7 +3,7 @@ import { signed } from '../../text/display.js';
 import type { Comparison } from '../../training/gold-set.js';
 import type { Report } from '../../training/report.js';
 import { adviceOn, type Step } from '../advice.js';
-import type { Invocation } from '../commands.js';
+import { type Invocation, placeholders } from '../commands.js';
 import { type Content, html } from '../html.js';
 import { comparisonOf, type Verdict } from '../verdict.js';
 import { commandBlock, folded } from './parts.js';
@@ -42,6 +42,7 @@ function notes(kind: string, title: string, items: string[]): Content {
 export function summary(report: Report, verdict: Verdict, call: Invocation): Content {
   const comparison = comparisonOf(report);
   const { next, later } = adviceOn(report, verdict.finding, call);
+  const unnamed = call.command === 'train' || placeholders(call.options).length > 0;
   return html`<section id="verdict" class="${verdict.tone}">
     <div class="card" id="measured">
       <h2>Measured <small>against gold labels</small></h2>
@@ -56,6 +57,7 @@ export function summary(report: Report, verdict: Verdict, call: Invocation): Con
     <div class="card wide" id="next">
       <h2>The cheapest next step</h2>
       ${steps(next)} ${later.length > 0 && folded('After that: improve it with a few labels', steps(later))}
+      ${unnamed && html`<p class="remainder">A word in capitals stands for a path of yours.</p>`}
     </div>
     ${notes('wide decisions', 'What the run chose, and why', report.decisions)}
   </section>`;
