@@ -149,6 +149,8 @@ export const STYLE = html`<style>
     .scores { font-size: 0.82rem; }
     .scores tr > :nth-child(3), .words thead { display: none; }
     .was { display: block; }
+    .matrix td { min-width: 2.1rem; }
+    .matrix thead th:first-child { min-width: 5.5rem; white-space: normal; }
     .words tr > * { display: inline-block; padding: 0.4rem 0.7rem 0 0; border: 0; }
     .words td:last-child { display: block; padding: 0 0 0.4rem; border-bottom: 1px solid var(--rule); }
   }

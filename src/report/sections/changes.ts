@@ -13,7 +13,7 @@ const UNFOLDED = 8;
 const MOST_KINDS = 12;
 
 function placeOf({ id, origin }: Document): Content {
-  const name = typeof id === 'number' ? `id ${id}` : id;
+  const name = String(id).replace(/^\d+$/, 'id $&');
   const { end } = windowOn(name, { start: 0, end: 0 }, LONGEST_ID);
   const line = origin.line !== undefined && `, line ${origin.line}`;
   return html`<bdi>${name.slice(0, end)}${end < name.length && '…'}</bdi>${line}`;
