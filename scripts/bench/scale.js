@@ -73,6 +73,7 @@ export async function scale({ tagger, documents, threads, scratch, quick }) {
 /** One epoch on every document, with no limit on length, from the model's name to its saved folder. @param {import('./support.js').Context} context */
 export async function wholeCorpus({ tagger, documents, threads, scratch, quick }) {
   const data = quick ? (await readTexts(documents)).flatMap(sentencesOf).slice(0, 20) : documents;
-  const method = { name: 'ptst', epochs: 1 };
+  // The lower precisions halve the wait and save no memory.
+  const method = { name: 'ptst', epochs: 1, trainingPrecision: 'bf16', frozenPrecision: 'int8' };
   return watched('adapt', { model: tagger, data, method, threads, output: join(scratch, 'adapted') });
 }
