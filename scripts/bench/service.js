@@ -11,7 +11,6 @@ import { readTexts, say, sentencesOf, shuffled } from './support.js';
 /** @typedef {import('./support.js').Context} Context */
 
 const CLIENTS = 32;
-const BACKENDS = ['engine', 'onnx', 'onnx-int8'];
 /** In characters. */
 const LONGEST_SENTENCE = 200;
 
@@ -83,13 +82,14 @@ async function startService(backend, context) {
 }
 
 /**
+ * @param {string[]} backends
  * @param {Context} context
  * @param {(service: Awaited<ReturnType<typeof startService>>) => Promise<object>} measure
  */
-async function onEachBackend(context, measure) {
+async function onEachBackend(backends, context, measure) {
   /** @type {Record<string, object>} */
   const results = {};
-  for (const backend of BACKENDS) {
+  for (const backend of backends) {
     say(`serving on ${backend}`);
     const running = await startService(backend, context);
     results[backend] = await measure(running).finally(running.stop);
@@ -101,7 +101,7 @@ async function onEachBackend(context, measure) {
 export async function service(context) {
   const sentences = await readSentences(context);
   const texts = sentences.slice(0, context.quick ? CLIENTS : 3 * CLIENTS);
-  return onEachBackend(context, async ({ send }) => {
+  return onEachBackend(['engine', 'onnx', 'onnx-int8'], context, async ({ send }) => {
     await send(sentences.slice(-8), CLIENTS);
     const [one, many] = [await timed(() => send(texts, 1)), await timed(() => send(texts, CLIENTS))];
     if (one.result !== many.result)
@@ -119,7 +119,7 @@ export async function service(context) {
 export async function serviceMemory(context) {
   const sentences = await readSentences(context);
   const [requests, reloads] = context.quick ? [100, 10] : [10_000, 50];
-  return onEachBackend(context, async ({ send, reload, megabytes }) => {
+  return onEachBackend(['engine', 'onnx'], context, async ({ send, reload, megabytes }) => {
     const [overRequests, overReloads] = [/** @type {number[]} */ ([]), /** @type {number[]} */ ([])];
     let sent = 0;
     const next = () => sentences[sent++ % sentences.length];

@@ -23,8 +23,8 @@ export class Encoder {
     ids: string,
     mask: string,
   ) {
-    const flatMask = this.#reshape(mask, [-1]);
-    this.#places = this.#reshape(graph.op('NonZero', [flatMask]), [-1]);
+    const flatMask = graph.reshape(mask, [-1]);
+    this.#places = graph.reshape(graph.op('NonZero', [flatMask]), [-1]);
     const countFrom = (first: number, flags: string, axis: number) =>
       graph.op('Add', [graph.op('CumSum', [flags, graph.integers(axis)]), graph.integers(first - 1)]);
     this.#rows = graph.op('Reshape', [countFrom(0, flatMask, 0), graph.op('Shape', [mask])]);
@@ -34,7 +34,7 @@ export class Encoder {
       graph.float(1),
       graph.op('Cast', [mask], { to: BigInt(DataType.FLOAT) }),
     ]);
-    this.#attentionBias = this.#reshape(graph.op('Mul', [padding, graph.float(UNSEEN)]), [0, 1, 1, -1]);
+    this.#attentionBias = graph.reshape(graph.op('Mul', [padding, graph.float(UNSEEN)]), [0, 1, 1, -1]);
   }
 
   /** Stage 0 is the embeddings, which take no `states`, and each layer is one more. */
@@ -91,7 +91,7 @@ export class Encoder {
     const headsFirst = [0n, 2n, 1n, 3n];
     // From [tokens, hidden], through [batch, length, heads, hidden / heads].
     const byHead = (states: string, perm: bigint[]) => {
-      const padded = graph.op('Gather', [this.#reshape(states, [-1, heads, hidden / heads]), this.#rows]);
+      const padded = graph.op('Gather', [graph.reshape(states, [-1, heads, hidden / heads]), this.#rows]);
       return graph.op('Transpose', [padded], { perm });
     };
     const products = graph.op('MatMul', [byHead(query, headsFirst), byHead(key, [0n, 2n, 3n, 1n])]);
@@ -106,11 +106,7 @@ export class Encoder {
     return this.graph.op('Gelu', [input], { approximate: name === 'gelu' ? 'none' : 'tanh' });
   }
 
-  #reshape(input: string, shape: number[]): string {
-    return this.graph.op('Reshape', [input, this.graph.integers(shape)]);
-  }
-
   #pack(padded: string, flatShape: number[]): string {
-    return this.graph.op('Gather', [this.#reshape(padded, flatShape), this.#places]);
+    return this.graph.op('Gather', [this.graph.reshape(padded, flatShape), this.#places]);
   }
 }

@@ -61,16 +61,15 @@ export class Graph {
     private readonly location: string,
   ) {}
 
-  /** An operator outside the standard has its domain before its name: `com.microsoft.MatMulNBits`. */
-  op(type: string, input: string[], attributes: Attributes = {}, output?: string): string {
-    const dot = type.lastIndexOf('.');
-    const [domain, opType] = [type.slice(0, Math.max(dot, 0)), type.slice(dot + 1)];
-    const name = `${opType}_${this.#nodes.length}`;
+  op(opType: string, input: string[], attributes: Attributes = {}, output?: string): string {
+    const name = output ?? `${opType}_${this.#nodes.length}`;
     const attribute = Object.entries(attributes).map(attributeOf);
-    this.#nodes.push(
-      create(NodeProtoSchema, { name, domain, opType, input, output: [output ?? name], attribute }),
-    );
-    return output ?? name;
+    this.#nodes.push(create(NodeProtoSchema, { name, opType, input, output: [name], attribute }));
+    return name;
+  }
+
+  reshape(input: string, shape: number[]): string {
+    return this.op('Reshape', [input, this.integers(shape)]);
   }
 
   /** A scalar or a vector. */
@@ -87,7 +86,15 @@ export class Graph {
     );
   }
 
+  byte(value: number): string {
+    return this.#add(
+      create(TensorProtoSchema, { name: `byte ${value}`, dataType: DataType.UINT8, int32Data: [value] }),
+    );
+  }
+
+  /** One name is stored once. */
   async weight(name: string, values: Float32Array | Uint8Array, shape: number[]): Promise<string> {
+    if (this.#constants.has(name)) return name;
     const padding = (ALIGNMENT - (this.#bytes % ALIGNMENT)) % ALIGNMENT;
     const place = { location: this.location, offset: this.#bytes + padding, length: values.byteLength };
     this.#bytes = place.offset + place.length;
@@ -105,11 +112,10 @@ export class Graph {
   }
 
   serialize(inputs: Port[], outputs: Port[]): Uint8Array {
-    const domains = new Set(this.#nodes.map(({ domain }) => domain));
     const model = create(ModelProtoSchema, {
       irVersion: IR_VERSION,
       producerName: 'acclimate',
-      opsetImport: [...domains].map((domain) => ({ domain, version: domain === '' ? OPSET : 1n })),
+      opsetImport: [{ version: OPSET }],
       graph: {
         name: 'model',
         node: this.#nodes,

@@ -1,16 +1,11 @@
 // The operations that have weights, in fp32 or int8.
 import type { Architecture } from '../checkpoint/index.js';
 import { DataType, type Graph } from './graph.js';
-import { quantize, ZERO_POINT } from './quantize.js';
+import { groupSize, LARGEST_STEP, quantize, rotationMatrix, ZERO_POINT } from './quantize.js';
 
-/**
- * MatMulNBits rounds its input as the weights are rounded, with a scale for each block of each row. So a token's
- * result depends on no other token, and one of RoBERTa's few huge features coarsens only its own block. The usual
- * DynamicQuantizeLinear has one scale for the whole batch, and so has neither property.
- */
-const BLOCK_SIZE = 64;
-/** Its `accuracy_level` for multiplying in int8. */
-const INT8_PRODUCTS = 4n;
+/** Keeps a row of zeros from being divided by 0. */
+const SMALLEST_SCALE = 1e-30;
+const TO_FLOAT = { to: BigInt(DataType.FLOAT) };
 
 /** A parameter's elements in row-major order, by the engine's name for it. */
 export type ReadTensor = (name: string) => Promise<Float32Array>;
@@ -23,6 +18,9 @@ export interface ModuleSettings {
 
 /** One member's modules. Each takes its name in the engine, and gives the name of its output. */
 export class Modules {
+  /** By input, since the query, key and value share theirs. */
+  readonly #rounded = new Map<string, { bytes: string; scales: string }>();
+
   constructor(
     private readonly graph: Graph,
     private readonly settings: ModuleSettings,
@@ -41,10 +39,10 @@ export class Modules {
     const { graph, settings } = this;
     if (!settings.int8) return this.table(name, indices);
     const { hidden } = settings.architecture;
-    const { bytes, scales } = await quantize(await this.read(name), hidden, hidden, settings.signal);
+    const { bytes, scales } = await quantize(await this.read(name), hidden, 'table', settings.signal);
     const table = await graph.weight(this.prefix + name, bytes, [scales.length, hidden]);
     const factors = await graph.weight(`${this.prefix}${name}.scales`, scales, [scales.length, 1]);
-    const rows = graph.op('Cast', [graph.op('Gather', [table, indices])], { to: BigInt(DataType.FLOAT) });
+    const rows = graph.op('Cast', [graph.op('Gather', [table, indices])], TO_FLOAT);
     const centred = graph.op('Sub', [rows, graph.float(ZERO_POINT)]);
     return graph.op('Mul', [centred, graph.op('Gather', [factors, indices])]);
   }
@@ -55,24 +53,23 @@ export class Modules {
     return this.graph.op('Gemm', [input, ...weights], { transB: 1n });
   }
 
-  /** The same, and in int8 by blocks. */
+  /** The same, and in int8 as quantize.ts describes. */
   async largeLinear(name: string, input: string, width: number): Promise<string> {
     const { graph, settings } = this;
     if (!settings.int8) return this.linear(name, input, width);
-    const values = await this.read(`${name}.weight`);
-    const outputs = values.length / width;
-    const { bytes, scales, blocks } = await quantize(values, width, BLOCK_SIZE, settings.signal);
-    const weights = [
-      await graph.weight(`${this.prefix}${name}.weight`, bytes, [outputs, blocks, BLOCK_SIZE]),
-      await graph.weight(`${this.prefix}${name}.scales`, scales, [outputs, blocks]),
-    ];
-    const product = graph.op('com.microsoft.MatMulNBits', [input, ...weights], {
-      K: BigInt(width),
-      N: BigInt(outputs),
-      bits: 8n,
-      block_size: BigInt(BLOCK_SIZE),
-      accuracy_level: INT8_PRODUCTS,
-    });
+    const rounded = this.#rounded.get(input) ?? (await this.#round(input, width));
+    this.#rounded.set(input, rounded);
+    const { bytes, scales } = await quantize(
+      await this.read(`${name}.weight`),
+      width,
+      'product',
+      settings.signal,
+    );
+    const weight = await graph.weight(`${this.prefix}${name}.weight`, bytes, [width, scales.length]);
+    const factors = await graph.weight(`${this.prefix}${name}.scales`, scales, [scales.length]);
+    const zero = graph.byte(ZERO_POINT);
+    const sums = graph.op('Cast', [graph.op('MatMulInteger', [rounded.bytes, weight, zero, zero])], TO_FLOAT);
+    const product = graph.op('Mul', [graph.op('Mul', [sums, factors]), rounded.scales]);
     return graph.op('Add', [product, await this.#vector(`${name}.bias`)]);
   }
 
@@ -81,6 +78,24 @@ export class Modules {
     const weights = [await this.#vector(`${name}.weight`), await this.#vector(`${name}.bias`)];
     const { normEpsilon: epsilon } = this.settings.architecture;
     return this.graph.op('LayerNormalization', [this.graph.op('Add', inputs), ...weights], { epsilon });
+  }
+
+  /** What quantize() does to a product's weights, done to its input [rows, width] as the graph runs. */
+  async #round(input: string, width: number) {
+    const { graph } = this;
+    const size = groupSize(width);
+    const rotation = await graph.weight(`rotation.${size}`, rotationMatrix(size), [size, size]);
+    const rotated = graph.reshape(graph.op('MatMul', [graph.reshape(input, [-1, size]), rotation]), [
+      -1,
+      width,
+    ]);
+    const largest = graph.op('ReduceMax', [graph.op('Abs', [rotated]), graph.integers([1])]);
+    const scales = graph.op('Max', [
+      graph.op('Div', [largest, graph.float(LARGEST_STEP)]),
+      graph.float(SMALLEST_SCALE),
+    ]);
+    const steps = graph.op('Div', [rotated, scales]);
+    return { bytes: graph.op('QuantizeLinear', [steps, graph.float(1), graph.byte(ZERO_POINT)]), scales };
   }
 
   async #vector(name: string): Promise<string> {

@@ -1,51 +1,70 @@
+// The scheme of native/matmul/int8.h. Both operands of a product are rotated by one orthogonal matrix, which leaves
+// the product as it was and spreads each of a model's few huge features over 128. One scale for each row then loses
+// little, and a token's result depends on no other token. DynamicQuantizeLinear has one scale for the whole batch.
 import { pacer } from '../formats/index.js';
+import { Random } from '../random.js';
 
-const { abs, ceil, max, min, round } = Math;
+const { abs, max, round } = Math;
 
-/** The byte that stands for 0. */
+/** value ≈ scale · (byte − 128). With signed weights, onnxruntime's sums can saturate on AVX2. */
 export const ZERO_POINT = 128;
+export const LARGEST_STEP = 127;
 
-/** value ≈ scale · (byte − 128) */
-export interface Quantized {
-  /** [rows, blocks, blockSize], with zeros after a row's last value. */
-  bytes: Uint8Array;
-  /** [rows, blocks] */
-  scales: Float32Array;
-  blocks: number;
+const MOST_ROTATED = 128;
+/** Arbitrary signs, without which a row's mean would gather in one element. */
+const random = new Random(0);
+const SIGNS = Float32Array.from({ length: MOST_ROTATED }, () => 2 * random.below(2) - 1);
+
+/** How many features are rotated together: the largest power of two that divides the width, up to 128. */
+export const groupSize = (width: number) => Math.min(width & -width, MOST_ROTATED);
+
+/** In place, and by groups: the signs, then Walsh and Hadamard's transform. */
+export function rotate(values: Float32Array, size: number): void {
+  const factor = 1 / Math.sqrt(size);
+  for (let at = 0; at < values.length; at++) values[at] *= SIGNS[at & (size - 1)] * factor;
+  for (let distance = 1; distance < size; distance *= 2) {
+    for (let start = 0; start < values.length; start += 2 * distance) {
+      for (let at = start; at < start + distance; at++) {
+        const other = values[at + distance];
+        values[at + distance] = values[at] - other;
+        values[at] += other;
+      }
+    }
+  }
 }
 
-/** Returns the scale. */
-function quantizeBlock(
-  values: Float32Array,
-  start: number,
-  end: number,
-  bytes: Uint8Array,
-  at: number,
-): number {
+/** [size, size]: a group times this is the group, rotated. */
+export function rotationMatrix(size: number): Float32Array {
+  const matrix = Float32Array.from({ length: size * size }, (_, at) => Number(at % (size + 1) === 0));
+  rotate(matrix, size);
+  return matrix;
+}
+
+/** Writes a row's bytes `stride` apart, and returns its scale. */
+function quantizeRow(row: Float32Array, bytes: Uint8Array, stride: number): number {
   let largest = 0;
-  for (let index = start; index < end; index++) largest = max(largest, abs(values[index]));
-  const factor = largest === 0 ? 0 : 127 / largest;
-  for (let index = start; index < end; index++) bytes[at++] = ZERO_POINT + round(values[index] * factor);
-  return largest / 127;
+  for (let at = 0; at < row.length; at++) largest = max(largest, abs(row[at]));
+  const factor = largest === 0 ? 0 : LARGEST_STEP / largest;
+  for (let at = 0; at < row.length; at++) bytes[at * stride] = ZERO_POINT + round(row[at] * factor);
+  return largest / LARGEST_STEP;
 }
 
-/** Rounds a matrix to bytes, with a scale for each block of each row. */
+/** Rounds a matrix to bytes, with a scale for each row. That of a product is rotated in place, and transposed. */
 export async function quantize(
   values: Float32Array,
-  columns: number,
-  blockSize: number,
+  width: number,
+  use: 'table' | 'product',
   signal: AbortSignal | undefined,
-): Promise<Quantized> {
-  const blocks = ceil(columns / blockSize);
-  const scales = new Float32Array((values.length / columns) * blocks);
-  const bytes = new Uint8Array(scales.length * blockSize).fill(ZERO_POINT);
+): Promise<{ bytes: Uint8Array; scales: Float32Array }> {
+  const scales = new Float32Array(values.length / width);
+  const bytes = new Uint8Array(values.length);
+  const [rowStride, stride] = use === 'table' ? [width, 1] : [1, scales.length];
   const pace = pacer(signal);
-  for (let row = 0, block = 0; row < values.length; row += columns) {
-    for (let start = row; start < row + columns; start += blockSize, block++) {
-      const end = min(start + blockSize, row + columns);
-      scales[block] = quantizeBlock(values, start, end, bytes, block * blockSize);
-    }
+  for (let index = 0; index < scales.length; index++) {
+    const row = values.subarray(index * width, (index + 1) * width);
+    if (use === 'product') rotate(row, groupSize(width));
+    scales[index] = quantizeRow(row, bytes.subarray(index * rowStride), stride);
     await pace();
   }
-  return { bytes, scales, blocks };
+  return { bytes, scales };
 }

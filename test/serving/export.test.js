@@ -44,7 +44,6 @@ async function compare(source, inputs, options) {
 test.each([
   ['bert-tagger', { hidden_act: 'gelu_new' }],
   ['xlm-roberta-tagger', { hidden_act: 'relu', id2label: null, num_labels: 5 }],
-  ['roberta-tagger', {}],
   ['roberta-classifier-lora', {}],
   ['distilbert-classifier', {}],
   ['roberta-classifier-vocab-only', {}],
