@@ -110,8 +110,11 @@ const server = createServer(async (request, response) => {
   const left = new AbortController();
   response.on('close', () => response.writableEnded || left.abort());
   const [status, body] = await route(request, left.signal).catch(explain);
+  if (!server.listening) response.setHeader('connection', 'close');
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
 });
+// Longer than a proxy's minute, so that no connection is closed just as a request is sent on it.
+server.keepAliveTimeout = 65_000;
 await once(server.listen(Number(flags.port), flags.host), 'listening');
 const { port } = /** @type {import('node:net').AddressInfo} */ (server.address());
 console.log(`Listening on http://${flags.host}:${port}`);
