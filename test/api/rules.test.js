@@ -101,7 +101,7 @@ test('scores come with and without rules, which never change the weights', async
 describe('saved rules', () => {
   const phrases = [
     '=1+2',
-    '-5',
+    '-5+x',
     '@home',
     '＝x',
     "'tis",

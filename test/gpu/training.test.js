@@ -85,9 +85,11 @@ onEachGpu(
     // ReLU's slope jumps, so there a rounding can change a gradient by more than its own size.
     test.each(PLANS.slice(0, -1))('16-bit steps stay near the twin: %s', async (_, given) => {
       const { architecture = TAGGER } = given;
-      // Flash attention draws other masks than the twin.
       const plan = {
         ...given,
+        // At the other tests' rate, student and mean teacher swing about each other, which magnifies any rounding.
+        learningRate: 3e-4,
+        // Flash attention draws other masks than the twin.
         architecture: { ...architecture, dropout: { ...architecture.dropout, attention: 0 } },
       };
       expectClose(await train(target, plan), await train(TWIN, plan), 25 * target.halfEpsilon);
