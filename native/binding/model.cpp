@@ -68,9 +68,9 @@ WeightSource read_source(const Napi::Value& value) {
 Reply tensor_reply(const at::Tensor& tensor) {
   require(tensor.defined(), "a parameter that is trained");
   return [copy = finite_on_host(tensor).clone()](Napi::Env env) {
-    const auto free = [](Napi::Env, float*, const at::Tensor* owner) { delete owner; };
-    const auto buffer =
-        Napi::Buffer<float>::NewOrCopy(env, copy.data_ptr<float>(), copy.numel(), free, new at::Tensor(copy));
+    // The finaliser's own reference keeps the memory for as long as the buffer lives.
+    const auto owner = [copy](Napi::Env, float*) {};
+    const auto buffer = Napi::Buffer<float>::NewOrCopy(env, copy.data_ptr<float>(), copy.numel(), owner);
     return Napi::Float32Array::New(env, copy.numel(), buffer.ArrayBuffer(), buffer.ByteOffset());
   };
 }

@@ -22,6 +22,7 @@ std::vector<crf::Entity> find_entities(const crf::Moves& moves, const Logits& lo
   std::vector<std::vector<crf::Entity>> found(starts.size());
   starts.push_back(logits.sequences.size());
   std::vector<crf::Chain> chains;
+  chains.reserve(found.size());
   for (size_t i = 0; i < found.size(); ++i)
     chains.push_back(logits.chain(starts[i], starts[i + 1], temperature));
   if (ops::on_gpu(device)) {

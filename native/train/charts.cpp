@@ -28,6 +28,7 @@ ChartSizes Charts::build(const Weights& weights, const Logits& logits, double th
   require(logits.values.size(1) == moves.tags(), "logits for the scheme's tags");
   const size_t count = logits.sequences.size();
   std::vector<crf::Chain> chains;
+  chains.reserve(count);
   for (size_t i = 0; i < count; ++i) chains.push_back(logits.chain(i, i + 1, temperature_));
   std::vector<gpu::BuiltChart> built(count);
   resident_.forget(logits.sequences);

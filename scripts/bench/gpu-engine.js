@@ -40,7 +40,7 @@ async function timed(bench, work) {
 }
 
 /** @param {Bench} bench @param {ReturnType<typeof columnsOf>} columns @param {Handle<'cache'>} [cache] */
-async function encode({ session, model, workload }, columns, cache) {
+async function encode({ session, model }, columns, cache) {
   const corpus = await session.make('createCorpus', {});
   await session.call('extendCorpus', { corpus, sequences: columns });
   const sequences = countFrom(0, columns.continues.length);

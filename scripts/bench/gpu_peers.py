@@ -95,7 +95,9 @@ def write_weights(request: Request) -> object:
         for name, weight in Encoder(request["architecture"], fused=False).named_parameters():
             values = torch.randn_like(weight) * 0.02 if weight.dim() == 2 else weight.detach()
             place = {"file": file.name, "offset": file.tell(), "dtype": "f32"}
-            sources.append({"name": name, "tensor": place | {"shape": values.shape, "strides": values.stride()}})
+            sources.append(
+                {"name": name, "tensor": place | {"shape": values.shape, "strides": values.stride()}}
+            )
             file.write(values.numpy().tobytes())
     return sources
 

@@ -89,13 +89,19 @@ export async function timeAblations(systems, { train, dev, test }) {
       ...[label, gold, `${recallOf(source, label)} / ${recallOf(ruled.ensemble, label)}`],
       BLCUFIGHT.table6[label] ?? '',
     ]);
-  printTable('BLCUFIGHT, Table 6', ['type', 'gold', 'recall of the source / of the ensemble', 'published'], rows);
+  printTable(
+    'BLCUFIGHT, Table 6',
+    ['type', 'gold', 'recall of the source / of the ensemble', 'published'],
+    rows,
+  );
 }
 
 /** @param {Systems} systems @param {Sets} sets */
 export async function timeOnDev(systems, { dev, test }) {
   print(5, 'F1 on dev / test', {
     source: await systems.source([dev, test]),
-    ...(await runEach(TEACHERS, (own) => systems.adapted({ name: 'teacher-student', ...own }, [dev], [dev, test]))),
+    ...(await runEach(TEACHERS, (own) =>
+      systems.adapted({ name: 'teacher-student', ...own }, [dev], [dev, test]),
+    )),
   });
 }

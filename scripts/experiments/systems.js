@@ -73,7 +73,12 @@ export class Systems {
    */
   adapted(varied, paths, golds, rules) {
     const { set, precision: trainingPrecision } = this.options;
-    const method = { preset: /** @type {const} */ ('paper'), trainingPrecision, ...set[varied.name], ...varied };
+    const method = {
+      preset: /** @type {const} */ ('paper'),
+      trainingPrecision,
+      ...set[varied.name],
+      ...varied,
+    };
     return this.#runs([method, paths, golds, Boolean(rules)], seedsOf(this.options), async (source, seed) => {
       // Only a test set gives the share of gold paths in the charts.
       const test = method.name === 'ptst' ? golds[0] : undefined;

@@ -16,7 +16,9 @@ const program = experimentCommand('yardstick', 3)
   )
   .requiredOption('--data <folder>', 'the corpora, laid out as in shifts.js')
   .requiredOption('--models <folder>', 'holds the time and negation models')
-  .option('--method <name-or-json>', 'such as ptst, or {"name":"ptst","epochs":2}', parseMethod, { name: 'auto' })
+  .option('--method <name-or-json>', 'such as ptst, or {"name":"ptst","epochs":2}', parseMethod, {
+    name: 'auto',
+  })
   .option('--tokens <count>', "the size of each seed's sample", parseNumber, 8000)
   .option('--first-seed <number>', 'to confirm on samples that exploring did not see', parseNumber, 0)
   .option('--hints <file>', 'a word list to train with')
@@ -95,7 +97,13 @@ for (const name of program.args.length > 0 ? program.args : SIX_SHIFTS) {
   const own = runs.map(({ before, after }) => after - before);
   gains.push(mean(own));
   const scores = [runs.map(({ before }) => before), runs.map(({ after }) => after)];
-  rows.push([name, points(mean(scores[0])), spread(scores[1]), signed(mean(own)), own.map(signed).join(', ')]);
+  rows.push([
+    name,
+    points(mean(scores[0])),
+    spread(scores[1]),
+    signed(mean(own)),
+    own.map(signed).join(', '),
+  ]);
 }
 printTable(
   JSON.stringify(setting),

@@ -65,7 +65,7 @@ export class StateDictRules implements PickleRules {
   }
 
   persistent(id: unknown): Storage {
-    const [tag, type, key, , , slice]: unknown[] = Array.isArray(id) ? id : [];
+    const [tag, type, key, , , slice] = Array.isArray(id) ? (id as unknown[]) : [];
     if (tag === 'module') throw this.foreign('a whole module');
     if (tag !== 'storage' || !(type instanceof PickledName) || typeof key !== 'string' || slice) {
       throw corrupt(this.file, 'A storage is described wrongly.');

@@ -45,7 +45,9 @@ def main() -> None:
     torch.set_num_threads(1)
     transformers.logging.disable_progress_bar()
     models = [describe_model(**model) for model in request.get("models", [])]
-    tokenizers = [transformers.AutoTokenizer.from_pretrained(folder) for folder in request.get("tokenizers", [])]
+    tokenizers = [
+        transformers.AutoTokenizer.from_pretrained(folder) for folder in request.get("tokenizers", [])
+    ]
     ids = [tokenizer(request["texts"])["input_ids"] for tokenizer in tokenizers]
     json.dump({"models": models, "ids": ids}, sys.stdout)
 

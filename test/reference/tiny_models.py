@@ -1,4 +1,4 @@
-"""Builds seeded tiny random models, in every family and storage layout, in the folder that the request names."""
+"""Builds seeded tiny random models, in every family and storage layout, in the requested folder."""
 
 import json
 import shutil
@@ -68,7 +68,12 @@ def make_config(family: str, vocabulary: int, labels: list[str]) -> Any:
     if family == "distilbert":
         sizes |= {"dim": 32, "n_heads": 4, "n_layers": 3, "hidden_dim": 56}
     else:
-        sizes |= {"hidden_size": 32, "num_attention_heads": 4, "num_hidden_layers": 3, "intermediate_size": 56}
+        sizes |= {
+            "hidden_size": 32,
+            "num_attention_heads": 4,
+            "num_hidden_layers": 3,
+            "intermediate_size": 56,
+        }
     if family not in ("bert", "distilbert"):
         sizes |= {"max_position_embeddings": MAX_TOKENS + 2, "type_vocab_size": 1, "layer_norm_eps": 1e-5}
     names = {"id2label": dict(enumerate(labels)), "label2id": numbered(labels)}
@@ -103,7 +108,7 @@ def copy_without_weights(source: Path, folder: Path) -> dict[str, torch.Tensor]:
 
 
 def awkward_state(weights: dict[str, torch.Tensor]) -> Any:
-    """A state_dict as torch.save meets them: shared storage, offsets, strides, a parameter, integer buffers."""
+    """A state_dict with shared storage, offsets, strides, a parameter and integer buffers."""
     state = torch.nn.Module().state_dict()
     biases = {name: tensor for name, tensor in weights.items() if name.endswith("bias")}
     views = torch.cat(list(biases.values())).split([len(bias) for bias in biases.values()])
@@ -121,7 +126,12 @@ def save_storage_variants(root: Path) -> None:
     tokenizer = make_tokenizer("roberta")
     for name, dtype in [("fp16", torch.float16), ("bf16", torch.bfloat16)]:
         save(root / f"roberta-tagger-{name}", HEADS["tagger"].from_pretrained(source, dtype=dtype), tokenizer)
-    save(root / "roberta-tagger-sharded", HEADS["tagger"].from_pretrained(source), tokenizer, max_shard_size="50KB")
+    save(
+        root / "roberta-tagger-sharded",
+        HEADS["tagger"].from_pretrained(source),
+        tokenizer,
+        max_shard_size="50KB",
+    )
 
     for name, zipped in [("bin", True), ("legacy-bin", False)]:
         folder = root / f"roberta-tagger-{name}"
@@ -136,7 +146,9 @@ def save_storage_variants(root: Path) -> None:
     write_json(folder / "pytorch_model.bin.index.json", {"metadata": {}, "weight_map": shards})
 
     renamings = {
-        "gamma-beta": lambda name: name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"),
+        "gamma-beta": lambda name: name.replace("Norm.weight", "Norm.gamma").replace(
+            "Norm.bias", "Norm.beta"
+        ),
         "unprefixed": lambda name: name.removeprefix("bert."),
     }
     for variant, rename in renamings.items():
@@ -155,14 +167,18 @@ def save_vocab_only(root: Path, family: str) -> None:
     tokenizer.backend_tokenizer.model.save(str(folder))
     write_json(folder / "added_tokens.json", markers)
     write_json(folder / "special_tokens_map.json", {"additional_special_tokens": list(markers)})
-    write_json(folder / "tokenizer_config.json", {"do_lower_case": False, "name_or_path": "/home/someone/model"})
+    write_json(
+        folder / "tokenizer_config.json", {"do_lower_case": False, "name_or_path": "/home/someone/model"}
+    )
 
 
 def save_adapter(folder: Path, base: str, head: str, safe: bool = True, **options: Any) -> Any:
     labels = {"id2label": dict(enumerate(LABELS[head])), "label2id": numbered(LABELS[head])}
     model = HEADS[head].from_pretrained(folder.parent / base, **labels)
     task = "TOKEN_CLS" if head == "tagger" else "SEQ_CLS"
-    adapted = randomise(peft.get_peft_model(model, peft.LoraConfig(task_type=task, r=4, lora_alpha=6, **options)))
+    adapted = randomise(
+        peft.get_peft_model(model, peft.LoraConfig(task_type=task, r=4, lora_alpha=6, **options))
+    )
     # Relative, because the fixtures are moved once they are built.
     adapted.peft_config["default"].base_model_name_or_path = f"../{base}"
     adapted.save_pretrained(folder, safe_serialization=safe, save_embedding_layers=False)
@@ -172,7 +188,9 @@ def save_adapter(folder: Path, base: str, head: str, safe: bool = True, **option
 def save_adapters(root: Path) -> None:
     tokenizer = make_tokenizer("roberta")
     config = make_config("roberta", len(tokenizer), ["LABEL_0", "LABEL_1"])
-    save(root / "roberta-encoder", randomise(transformers.AutoModelForMaskedLM.from_config(config)), tokenizer)
+    save(
+        root / "roberta-encoder", randomise(transformers.AutoModelForMaskedLM.from_config(config)), tokenizer
+    )
 
     for head in LABELS:
         folder = root / f"roberta-{head}-lora"

@@ -44,7 +44,7 @@ class Download {
     const timeout = this.client.settings.stallTimeout;
     const response = await this.client.request(this.remote.url, { method: 'GET', timeout, headers });
     try {
-      const status = response.statusCode;
+      const status = response.statusCode ?? 0;
       if (status === 200) await this.restart();
       else if (status !== 206 && status !== 416) throw this.client.failed(this.label, `HTTP ${status}`);
       else if (!response.headers['content-range']?.startsWith(`bytes ${this.received}-`)) {

@@ -21,4 +21,3 @@ export async function predictViews({ source, control }: Run, rows: Predicted[], 
   }
   return views.map((view, index) => found.get(view) ?? rows[index].prediction);
 }
-
