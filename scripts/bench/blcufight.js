@@ -1,5 +1,5 @@
 // What BLCUFIGHT's two systems cost: teacher-student, and both kinds of ensemble.
-import { timed } from '../../dist/bench/timing.js';
+import { estimate, timed } from '../../dist/bench/timing.js';
 import { adapt, load } from '../../dist/index.js';
 import { withModel } from '../../dist/model/load.js';
 import { askPython } from './python.js';
@@ -13,6 +13,9 @@ import {
   shuffled,
   tokenize,
 } from './support.js';
+
+/** Of the ensemble and the pass in turn, so that both meet the same noise. */
+const ROUNDS = 3;
 
 const TEACHING = {
   ...{ threshold: 0.9, smoothing: 0.99, rampUp: 0.3 },
@@ -55,18 +58,21 @@ export async function teacherStudent(context) {
 export async function prototypeEnsemble({ classifier, instances, threads, quick }) {
   const source = await load(classifier, { device: 'cpu', threads });
   const data = shuffled(await readTexts(instances)).slice(0, quick ? 40 : 400);
-  await source.predict(data[0]);
-  const { result, seconds } = await timed(() =>
-    adapt({ model: source, data, method: { name: 'prototypes', ensemble: true } }),
-  );
   // With one member, the model cuts its inputs as the ensemble does, so its pass is over the same tokens.
   const { model: single } = await adapt({ model: source, data: data.slice(0, 40), method: 'prototypes' });
-  const { corpus, members } = result.report;
-  requireAgreement('the number of tokens', corpus.tokens, (await tokenize(single, data)).tokens, 0);
-  const pass = await timed(async () => single.predict(data));
-  await Promise.all([source, single, result.model].map((model) => model.dispose()));
-  const size = { instances: data.length, tokens: corpus.tokens, members: members.length };
-  return { ...size, seconds, passSeconds: pass.seconds, passes: seconds / pass.seconds };
+  const { tokens } = await tokenize(single, data);
+  const rounds = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const { result, seconds } = await timed(() =>
+      adapt({ model: source, data, method: { name: 'prototypes', ensemble: true } }),
+    );
+    await result.model.dispose();
+    requireAgreement('the number of tokens', result.report.corpus.tokens, tokens, 0);
+    rounds.push({ seconds, passSeconds: (await timed(async () => single.predict(data))).seconds });
+  }
+  await Promise.all([source.dispose(), single.dispose()]);
+  const passes = estimate(rounds.map(({ seconds, passSeconds }) => seconds / passSeconds));
+  return { instances: data.length, tokens, rounds, passes };
 }
 
 /** @param {import('./support.js').Context} context */

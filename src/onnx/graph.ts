@@ -93,7 +93,7 @@ export class Graph {
   }
 
   /** One name is stored once. */
-  async weight(name: string, values: Float32Array | Uint8Array, shape: number[]): Promise<string> {
+  async weight(name: string, values: Float32Array | Int8Array, shape: number[]): Promise<string> {
     if (this.#constants.has(name)) return name;
     const padding = (ALIGNMENT - (this.#bytes % ALIGNMENT)) % ALIGNMENT;
     const place = { location: this.location, offset: this.#bytes + padding, length: values.byteLength };
@@ -103,7 +103,7 @@ export class Graph {
     return this.#add(
       create(TensorProtoSchema, {
         name,
-        dataType: values.BYTES_PER_ELEMENT === 1 ? DataType.UINT8 : DataType.FLOAT,
+        dataType: values.BYTES_PER_ELEMENT === 1 ? DataType.INT8 : DataType.FLOAT,
         dims: shape.map(BigInt),
         dataLocation: DataLocation.EXTERNAL,
         externalData: Object.entries(place).map(([key, value]) => ({ key, value: String(value) })),

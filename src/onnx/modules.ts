@@ -43,8 +43,7 @@ export class Modules {
     const table = await graph.weight(this.prefix + name, bytes, [scales.length, hidden]);
     const factors = await graph.weight(`${this.prefix}${name}.scales`, scales, [scales.length, 1]);
     const rows = graph.op('Cast', [graph.op('Gather', [table, indices])], TO_FLOAT);
-    const centred = graph.op('Sub', [rows, graph.float(ZERO_POINT)]);
-    return graph.op('Mul', [centred, graph.op('Gather', [factors, indices])]);
+    return graph.op('Mul', [rows, graph.op('Gather', [factors, indices])]);
   }
 
   /** On [rows, width]. */
@@ -68,7 +67,7 @@ export class Modules {
     const weight = await graph.weight(`${this.prefix}${name}.weight`, bytes, [width, scales.length]);
     const factors = await graph.weight(`${this.prefix}${name}.scales`, scales, [scales.length]);
     const zero = graph.byte(ZERO_POINT);
-    const sums = graph.op('Cast', [graph.op('MatMulInteger', [rounded.bytes, weight, zero, zero])], TO_FLOAT);
+    const sums = graph.op('Cast', [graph.op('MatMulInteger', [rounded.bytes, weight, zero])], TO_FLOAT);
     const product = graph.op('Mul', [graph.op('Mul', [sums, factors]), rounded.scales]);
     return graph.op('Add', [product, await this.#vector(`${name}.bias`)]);
   }
@@ -91,7 +90,7 @@ export class Modules {
     ]);
     const largest = graph.op('ReduceMax', [graph.op('Abs', [rotated]), graph.integers([1])]);
     const scales = graph.op('Max', [
-      graph.op('Div', [largest, graph.float(LARGEST_STEP)]),
+      graph.op('Div', [largest, graph.float(LARGEST_STEP.input)]),
       graph.float(SMALLEST_SCALE),
     ]);
     const steps = graph.op('Div', [rotated, scales]);

@@ -6,9 +6,10 @@ import { Random } from '../random.js';
 
 const { abs, max, round } = Math;
 
-/** value ≈ scale · (byte − 128). With signed weights, onnxruntime's sums can saturate on AVX2. */
+/** An input ≈ scale · (byte − 128), and a weight is signed: only for that pair does onnxruntime use VNNI. */
 export const ZERO_POINT = 128;
-export const LARGEST_STEP = 127;
+/** A product's weights have 7 bits, since with more its sums would saturate on processors without VNNI. */
+export const LARGEST_STEP = { input: 127, table: 127, product: 63 };
 
 const MOST_ROTATED = 128;
 /** Arbitrary signs, without which a row's mean would gather in one element. */
@@ -41,12 +42,12 @@ export function rotationMatrix(size: number): Float32Array {
 }
 
 /** Writes a row's bytes `stride` apart, and returns its scale. */
-function quantizeRow(row: Float32Array, bytes: Uint8Array, stride: number): number {
+function quantizeRow(row: Float32Array, bytes: Int8Array, stride: number, steps: number): number {
   let largest = 0;
   for (let at = 0; at < row.length; at++) largest = max(largest, abs(row[at]));
-  const factor = largest === 0 ? 0 : LARGEST_STEP / largest;
-  for (let at = 0; at < row.length; at++) bytes[at * stride] = ZERO_POINT + round(row[at] * factor);
-  return largest / LARGEST_STEP;
+  const factor = largest === 0 ? 0 : steps / largest;
+  for (let at = 0; at < row.length; at++) bytes[at * stride] = round(row[at] * factor);
+  return largest / steps;
 }
 
 /** Rounds a matrix to bytes, with a scale for each row. That of a product is rotated in place, and transposed. */
@@ -55,15 +56,15 @@ export async function quantize(
   width: number,
   use: 'table' | 'product',
   signal: AbortSignal | undefined,
-): Promise<{ bytes: Uint8Array; scales: Float32Array }> {
+): Promise<{ bytes: Int8Array; scales: Float32Array }> {
   const scales = new Float32Array(values.length / width);
-  const bytes = new Uint8Array(values.length);
+  const bytes = new Int8Array(values.length);
   const [rowStride, stride] = use === 'table' ? [width, 1] : [1, scales.length];
   const pace = pacer(signal);
   for (let index = 0; index < scales.length; index++) {
     const row = values.subarray(index * width, (index + 1) * width);
     if (use === 'product') rotate(row, groupSize(width));
-    scales[index] = quantizeRow(row, bytes.subarray(index * rowStride), stride);
+    scales[index] = quantizeRow(row, bytes.subarray(index * rowStride), stride, LARGEST_STEP[use]);
     await pace();
   }
   return { bytes, scales };

@@ -1,23 +1,45 @@
 // What a model finds in a corpus. Two of these, compared, are the signal that needs no labels.
-import { decodeMembers, type Session } from '../engine/index.js';
+import { countFrom, decodeMembers, type Session } from '../engine/index.js';
+import { pacer } from '../formats/index.js';
 import { type ModelState, namesOf } from '../model/state.js';
+import type { Entities } from '../pipeline/backend.js';
 import { classProbabilities, entityEnds } from '../pipeline/outputs.js';
 import { argmax } from '../pipeline/probabilities.js';
 import { sum } from '../pipeline/sequences.js';
-import type { Corpus, Outputs } from './corpus.js';
+import type { Chunk, Corpus, Outputs } from './corpus.js';
 
-const LENGTHS = 4096;
-
-/** An entity, or the class of an input. */
-interface Finding {
-  sentence: number;
-  /** An index into the model's names. */
-  label: number;
-  score: number;
+/** One chunk's entities, or the classes of its inputs. In columns, which cost the garbage collector nothing. */
+interface Findings {
+  /** The same for the same entity, or the same class of the same input. */
+  keys: Float64Array;
+  sentences: Int32Array;
+  /** Indices into the model's names. */
+  labels: Int32Array;
+  scores: Float32Array | Float64Array;
 }
 
-/** By a number that is the same for the same entity, or the same class of the same input. */
-export type Census = Map<number, Finding>;
+export type Census = Findings[];
+
+function classesIn({ sequenceCounts }: Chunk, logits: Float32Array[], classes: number): Findings {
+  const rows = classProbabilities(sequenceCounts, logits, classes);
+  const labels = Int32Array.from(rows, argmax);
+  return {
+    keys: Float64Array.from(labels, (label, sentence) => sentence * classes + label),
+    sentences: countFrom(0, rows.length),
+    labels,
+    scores: Float64Array.from(labels, (label, sentence) => rows[sentence][label]),
+  };
+}
+
+function entitiesIn(chunk: Chunk, entities: Entities, names: number): Findings {
+  const { firsts, lasts, types, scores } = entities;
+  const units = sum(chunk.unitCounts);
+  const sentences = new Int32Array(types.length);
+  const ends = entityEnds(chunk, entities);
+  ends.forEach((end, sentence) => sentences.fill(sentence, sentence > 0 ? ends[sentence - 1] : 0, end));
+  const keys = Float64Array.from(types, (type, at) => (firsts[at] * units + lasts[at]) * names + type);
+  return { keys, sentences, labels: types, scores };
+}
 
 /** `outputs` has those of each of the model's members. */
 export async function takeCensus(
@@ -26,33 +48,12 @@ export async function takeCensus(
   corpus: Corpus,
   outputs: Outputs[],
 ): Promise<Census> {
-  const { length: labels } = namesOf(state);
-  const census: Census = new Map();
-  let [sentence, firstUnit] = [0, 0];
+  const { length: names } = namesOf(state);
+  const census: Census = [];
   for (const [index, chunk] of corpus.chunks.entries()) {
     const logits = outputs.map((own) => own[index]);
     const output = await decodeMembers(session, state.network, logits, 'viterbi');
-    if (Array.isArray(output)) {
-      for (const probabilities of classProbabilities(chunk.sequenceCounts, output, labels)) {
-        const label = argmax(probabilities);
-        census.set(sentence * labels + label, { sentence: sentence++, label, score: probabilities[label] });
-      }
-      continue;
-    }
-    const { firsts, lasts, types, scores } = output;
-    let entity = 0;
-    for (const end of entityEnds(chunk, output)) {
-      for (; entity < end; entity++) {
-        const extent = (firstUnit + firsts[entity]) * LENGTHS + ((lasts[entity] - firsts[entity]) % LENGTHS);
-        census.set(extent * labels + types[entity], {
-          sentence,
-          label: types[entity],
-          score: scores[entity],
-        });
-      }
-      sentence++;
-    }
-    firstUnit += sum(chunk.unitCounts);
+    census.push(Array.isArray(output) ? classesIn(chunk, output, names) : entitiesIn(chunk, output, names));
   }
   return census;
 }
@@ -75,22 +76,31 @@ export interface Shift {
 /** A class with fewer predictions than this can halve by chance. */
 const TELLING_COUNT = 10;
 
-export function compareCensuses(before: Census, after: Census, state: ModelState): Shift {
+export async function compareCensuses(before: Census, after: Census, state: ModelState): Promise<Shift> {
   const rows = namesOf(state).map((label) => ({ label, source: 0, adapted: 0 }));
-  const mean = sum(Array.from(before.values(), ({ score }) => score)) / before.size;
-  const changed = new Set<number>();
+  const countOf = (census: Census) => sum(census.map(({ keys }) => keys.length));
+  const total = { source: countOf(before), adapted: countOf(after) };
+  const mean = sum(before.map(({ scores }) => sum(scores))) / total.source;
   const sure = { all: 0, kept: 0 };
-  for (const [key, { label, sentence, score }] of before) {
-    rows[label].source++;
-    if (!after.has(key)) changed.add(sentence);
-    sure.all += Number(score >= mean);
-    sure.kept += Number(score >= mean && after.has(key));
+  let changedSentences = 0;
+  const pace = pacer();
+  for (const [index, old] of before.entries()) {
+    const now = after[index];
+    const [oldKeys, newKeys] = [new Set(old.keys), new Set(now.keys)];
+    const changed = new Set<number>();
+    for (const [at, key] of old.keys.entries()) {
+      rows[old.labels[at]].source++;
+      if (!newKeys.has(key)) changed.add(old.sentences[at]);
+      sure.all += Number(old.scores[at] >= mean);
+      sure.kept += Number(old.scores[at] >= mean && newKeys.has(key));
+    }
+    for (const [at, key] of now.keys.entries()) {
+      rows[now.labels[at]].adapted++;
+      if (!oldKeys.has(key)) changed.add(now.sentences[at]);
+    }
+    changedSentences += changed.size;
+    await pace();
   }
-  for (const [key, { label, sentence }] of after) {
-    rows[label].adapted++;
-    if (!before.has(key)) changed.add(sentence);
-  }
-  const total = { source: before.size, adapted: after.size };
   const telling =
     state.checkpoint.task === 'tagging'
       ? [total].filter(({ source }) => source > 0)
@@ -101,7 +111,7 @@ export function compareCensuses(before: Census, after: Census, state: ModelState
     ratio: telling.length === 0 ? null : Math.min(...telling.map(({ source, adapted }) => adapted / source)),
     retained: sure.all === 0 ? 1 : sure.kept / sure.all,
     byLabel: Object.fromEntries(found.map(({ label, ...counts }) => [label, counts])),
-    changedSentences: changed.size,
+    changedSentences,
   };
 }
 

@@ -224,7 +224,7 @@ class Experiment {
     const all: Outputs[] = [];
     for (const { model, outputs } of fitted)
       all.push(outputs ?? (await corpus.encode(this.session, model, precision, advance)));
-    const shift = compareCensuses(
+    const shift = await compareCensuses(
       await target.sourceCensus(),
       await takeCensus(this.session, state, corpus, all),
       state,

@@ -56,7 +56,7 @@ export function driftJudge({ session, source, corpus, sourceCensus }: Run, bound
       const census = await takeCensus(session, withWeights(source, model, temperature), corpus, [
         await outputs(),
       ]);
-      const { ratio, retained } = compareCensuses(await sourceCensus(), census, source);
+      const { ratio, retained } = await compareCensuses(await sourceCensus(), census, source);
       const drifted = ratio !== null && (ratio < bounds.ratio || ratio > 1 / bounds.ratio);
       const fault = drifted
         ? `the count of predictions was ${ratio.toFixed(2)} times the source's`
