@@ -8,6 +8,7 @@ export { type ExportOptions, exportOnnx, type ExportResult } from './model/expor
 export { load } from './model/load.js';
 export type { Classifier, Model, PredictOptions, Tagger } from './model/model.js';
 export type { LoadOptions, WordList } from './model/options.js';
+export type { SaveOptions } from './model/save.js';
 export type { Progress } from './progress.js';
 export { type Metrics, score, type ScoreRequest } from './scoring/index.js';
 export { adapt, type AdaptOptions } from './tasks/adapt.js';

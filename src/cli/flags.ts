@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { goldFlag, wordListFlag } from './gold-flags.js';
 
 // Commander names each flag's value as the library names its option, and the library checks them all.
 export interface DisplayFlags {
@@ -50,7 +51,7 @@ export const loadFlags = () => [
   new Option('--units <units>', 'what a tagger labels: words or pieces'),
   new Option('--scheme <scheme>', "a tagger's tag scheme: bio, iob1, bioes or plain"),
   new Option('--precision <name>', 'of the matrix products when predicting: fp32, bf16 or int8'),
-  new Option('--rules <file>', 'a word list that is applied after a tagger'),
+  wordListFlag('rules', 'a word list that is applied after a tagger'),
   new Option('--no-rules', 'turn off the rules that were saved with the model'),
   ...engineFlags(),
 ];
@@ -85,8 +86,8 @@ export const scoreFlags = () => [
 
 export const trainingFlags = () => [
   new Option('--overwrite', 'replace an earlier output'),
-  new Option('--dev <gold>', 'gold that chooses checkpoints and settings'),
-  new Option('--test <gold>', 'gold that is only scored, source against result'),
+  goldFlag('dev', 'gold that chooses checkpoints and settings'),
+  goldFlag('test', 'gold that is only scored, source against result'),
   ...scoreFlags(),
   ...loadFlags(),
   jsonFlag(),
@@ -95,8 +96,8 @@ export const trainingFlags = () => [
 
 export const methodFlags = () => [
   new Option('--method <name>', 'auto (the default), ptst, teacher-student or prototypes'),
-  new Option('--labelled <gold>', 'gold that is trained on, after the method'),
-  new Option('--hints <file>', 'a word list that corrects the labels on which the model trains'),
+  goldFlag('labelled', 'gold that is trained on, after the method'),
+  wordListFlag('hints', 'a word list that corrects the labels on which the model trains'),
   new Option('--preset <name>', "paper: the paper's exact setting"),
 ];
 

@@ -7,6 +7,7 @@ import { AcclimateError, messageOf } from '../errors.js';
 import { ONNX_FOLDER } from '../onnx/layout.js';
 import { watchInterrupts } from './interrupts.js';
 import { separateNegativeLabels } from './flags.js';
+import { refuseStrayPaths } from './gold-flags.js';
 import { createProgram } from './program.js';
 import { Session } from './session.js';
 
@@ -29,8 +30,10 @@ process.removeAllListeners('warning').on('warning', ({ message }) => session.war
 // A closed standard error must not end the work.
 process.stderr.on('error', () => undefined);
 
+const program = createProgram(session);
+program.hook('preAction', (_, command) => refuseStrayPaths(process.argv, command));
 // A command that computes has libtorch linked on another thread while it imports the library on this one.
-const program = createProgram(session).hook('preAction', (_, { options, args: [model = ''] }) => {
+program.hook('preAction', (_, { options, args: [model = ''] }) => {
   if (model && existsSync(join(model, ONNX_FOLDER))) return;
   if (options.some(({ long }) => long === '--device')) loadAddon().catch(() => undefined);
 });

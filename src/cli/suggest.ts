@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { SuggestOptions } from '../index.js';
 import { type DisplayFlags, inputFlags, loadFlags, MODEL_HELP, parseNumber, quietFlag } from './flags.js';
+import { goldFlag } from './gold-flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
 import type { Session } from './session.js';
 import { showOnTerminal } from './terminal.js';
@@ -46,7 +47,7 @@ export function addSuggest(program: Command, session: Session): void {
     .argument('<data...>', 'files or folders of text; their labels are never read')
     .addOption(new Option('-n <count>', 'how many to pick (default: 96)').argParser(parseNumber))
     .option('--random', 'draw evenly, for a fair test set')
-    .option('--labelled <gold>', 'what is labelled already, and so is not picked')
+    .addOption(goldFlag('labelled', 'what is labelled already, and so is not picked'))
     .addOption(
       new Option('--seed <number>', 'fixes the sample and the draw (default: 0)').argParser(parseNumber),
     )

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { AcclimateError } from '../errors.js';
 import type { SweepOptions, SweepResult } from '../index.js';
 import {
   type DisplayFlags,
@@ -69,8 +70,14 @@ async function run(session: Session, model: string, paths: string[], given: Flag
       ...(options.random as object | undefined),
       ...Object.fromEntries(flagged),
     };
+  } else if (trials !== undefined) {
+    throw new AcclimateError(
+      'OPTION_INVALID',
+      '--trials counts random draws. Give --range, or leave it out.',
+    );
   } else if (seed !== undefined) {
-    options.seeds ??= [seed];
+    if (options.seeds) throw new AcclimateError('OPTION_INVALID', 'Give --seed or --seeds, and not both.');
+    options.seeds = [seed];
   }
   const call: object = { ...options, ...session.control(quiet), model, data: { paths } };
   const { model: chosen, ...result } = await sweep(call as SweepOptions);

@@ -81,13 +81,22 @@ export async function writePieces(pieces: Pieces, { output, overwrite }: Destina
   await writeWhole(output, { kind: 'file', overwrite }, (temporary) => write(temporary, pieces));
 }
 
+/** JSON Lines under such a name would not open. */
+const MISLEADING = /^\.(parquet|xlsx?|ods|tsv|conll|ann|xml)$/;
+
 /** The one of `formats` that is the output's extension, or else JSON Lines. */
 export function formatByName<Format extends string>(
   output: string | undefined,
   formats: readonly Format[],
 ): Format | 'jsonl' {
   const extension = extname(output?.replace(GZIP_SUFFIX, '') ?? '').toLowerCase();
-  return formats.find((format) => extension === `.${format}`) ?? 'jsonl';
+  const named = formats.find((format) => extension === `.${format}`);
+  if (named ?? !MISLEADING.test(extension)) return named ?? 'jsonl';
+  const others = ['jsonl', ...formats].map((format) => `.${format}`).join(', ');
+  throw new AcclimateError(
+    'OPTION_INVALID',
+    `This command writes no ${extension} files. Use one of ${others}.`,
+  );
 }
 
 /** Only JSON can hold a NUL or half of a surrogate pair. */

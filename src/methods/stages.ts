@@ -7,7 +7,10 @@ import { applyHints, fitLesson, lessonOf } from './corrections.js';
 import { FINE_TUNING, fitGold } from './supervised.js';
 import { sourcePredictions } from './targets.js';
 
-/** Most sentences already obey their corrected labels. Without dropout, their loss is too small to need a backward pass. */
+/**
+ * Most sentences already obey their corrected labels. Without dropout, their loss is too small to need a backward pass.
+ * These are part of every named method, and so stay the same between releases. Change auto's in its own defaults.
+ */
 export const CORRECTING = {
   epochs: 3,
   learningRate: 3e-5,

@@ -48,8 +48,9 @@ export class Evaluator {
   constructor(
     private readonly state: AnyState,
     options: ScoreOptions,
+    names: readonly string[] = namesOf(state),
   ) {
-    const scorer = () => new Scorer(state.checkpoint.task, options, namesOf(state));
+    const scorer = () => new Scorer(state.checkpoint.task, options, names);
     this.#bare = scorer();
     this.#ruled = state.rules && scorer();
   }

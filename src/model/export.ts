@@ -10,7 +10,7 @@ import { checkOutput, type OutputRules, writeWhole } from '../output.js';
 import { modelSchema, withModel } from './load.js';
 import type { Model } from './model.js';
 import { type LoadOptions, loadShape } from './options.js';
-import { manifestOf, membersOf, MODEL_ENTRY, writeRules } from './save.js';
+import { isModelEntry, manifestOf, membersOf, writeRules } from './save.js';
 import type { ModelState } from './state.js';
 
 export interface ExportOptions extends Omit<LoadOptions, 'precision'> {
@@ -44,7 +44,7 @@ const schema = z
 /** A model cannot be had back from its export, so none is ever replaced by one. */
 function isExport(entries: string[]): boolean {
   const belongs = (name: string) =>
-    name === ONNX_FOLDER || name === CRF_FILE || (MODEL_ENTRY.test(name) && !name.endsWith('.safetensors'));
+    name === ONNX_FOLDER || name === CRF_FILE || (isModelEntry(name) && !name.endsWith('.safetensors'));
   return entries.includes(ONNX_FOLDER) && entries.includes(MANIFEST_FILE) && entries.every(belongs);
 }
 

@@ -117,8 +117,8 @@ class LoadedModel {
   }
 
   async save(dir: string, options: SaveOptions = {}): Promise<void> {
-    parseOptions(saveSchema, { ...options, dir });
-    await this.#lease.use((state) => saveModel(inEngine(state), dir, options));
+    const checked = parseOptions(saveSchema, { ...options, dir });
+    await this.#lease.use((state) => saveModel(inEngine(state), dir, checked));
   }
 
   dispose(): Promise<void> {

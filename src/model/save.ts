@@ -20,13 +20,17 @@ export interface SaveOptions {
 }
 
 /** Whatever a model's folder holds, as this or transformers writes it. Anything else is the user's. */
-export const MODEL_ENTRY =
-  /^(members|rules\.csv|vocab\.txt|merges\.txt|\.DS_Store|[\w.-]+\.(json|safetensors))$/;
+const MODEL_ENTRIES = [
+  /^(members|rules\.csv|vocab\.txt|merges\.txt|\.DS_Store)$/,
+  /^(acclimate|config|tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab)\.json$/,
+  /^(crf|model(-\d+-of-\d+)?)\.safetensors(\.index\.json)?$/,
+];
+export const isModelEntry = (name: string) => MODEL_ENTRIES.some((pattern) => pattern.test(name));
 
 function outputRules(overwrite: boolean | undefined): OutputRules {
   const replaceable = (entries: string[]) =>
-    [MANIFEST_FILE, 'config.json'].some((name) => entries.includes(name)) &&
-    entries.every((name) => MODEL_ENTRY.test(name));
+    entries.some((name) => name === MANIFEST_FILE || name.endsWith('.safetensors')) &&
+    entries.every(isModelEntry);
   return { kind: 'folder', overwrite, replaceable };
 }
 

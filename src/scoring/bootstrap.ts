@@ -65,7 +65,7 @@ function addTo(totals: Map<string, Counts>, tally: Tally): void {
 /** `headline` says which F1 is meant: of all spans, of one class, or the mean of the classes. */
 export async function pairedBootstrap(
   pairs: Pair[],
-  newScorer: (side: 'before' | 'after') => Scorer,
+  newScorer: () => Scorer,
   headline: { positive?: string | undefined; accuracy?: number | undefined },
   signal: AbortSignal | undefined,
 ): Promise<Interval> {
@@ -74,7 +74,7 @@ export async function pairedBootstrap(
   for (const pair of pairs) {
     for (const unit of pairs.length < ENOUGH_DOCUMENTS ? bySentence(pair) : [pair]) {
       const tally = (side: 'before' | 'after') => {
-        const scorer = newScorer(side);
+        const scorer = newScorer();
         scorer.add(unit.document, unit[side]);
         return Object.entries(scorer.result().byLabel);
       };

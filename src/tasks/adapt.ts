@@ -77,7 +77,7 @@ export async function adapt<Kind extends Task | undefined = undefined>(
   const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
   try {
     const documents = await opened(reading);
-    return await withModel(options.model, options, (source) => {
+    return await withModel(options.model, call.loading, (source) => {
       checkFit(recipe, source);
       const labelled = gold.labelled && prepareLabelled(call, gold.labelled, source, addLabels);
       return trainAndSave<Kind>({

@@ -19,7 +19,7 @@ import { type LoadOptions, loadShape } from '../model/options.js';
 import { saveModel } from '../model/save.js';
 import { freeState, type ModelState } from '../model/state.js';
 import type { Placing } from '../output.js';
-import type { Invocation } from '../report/commands.js';
+import { type Invocation, pathsOf } from '../report/commands.js';
 import { checkReport, writeReport } from '../report/file.js';
 import { type ScoreOptions, scoreShape } from '../scoring/index.js';
 import type { Document } from '../text/document.js';
@@ -75,10 +75,13 @@ export class Call {
   readonly warnings: string[] = [];
   readonly warn = (message: string) => void this.warnings.push(message);
   readonly reading: ReadOptions;
+  /** Of the source. A call's own rules come later: they may name an added label, and are no part of the baseline. */
+  readonly loading: Options;
   #page: { file: string; call: Invocation } | undefined;
 
   constructor(readonly options: Options) {
     this.reading = { ...readOptionsOf(options), onWarning: this.warn };
+    this.loading = { ...options, rules: options.rules === false ? false : undefined };
   }
 
   /** Before any work. The page shows `call` as the command that repeats the run. */
@@ -89,12 +92,19 @@ export class Call {
     this.#page = { file, call };
   }
 
+  /** `inputFormat` was meant for the data alone if it has no gold, or if the gold is what `suggest` writes. */
+  readLabelled(gold: Data): Promise<Document[]> {
+    const { format } = this.reading;
+    const isOwn = format === 'text' || pathsOf(gold)?.every((path) => /\.(jsonl?|csv)$/i.test(path));
+    return readAll(gold, { ...this.reading, format: isOwn ? undefined : format });
+  }
+
   /** Before the model loads, so that a fault in the gold costs no work. */
   async readGold(): Promise<Record<'dev' | 'test', Document[] | undefined>> {
     const { dev, test } = this.options;
     return {
-      dev: dev === undefined ? undefined : await readAll(dev, this.reading),
-      test: test === undefined ? undefined : await readAll(test, this.reading),
+      dev: dev === undefined ? undefined : await this.readLabelled(dev),
+      test: test === undefined ? undefined : await this.readLabelled(test),
     };
   }
 

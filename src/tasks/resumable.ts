@@ -81,6 +81,7 @@ async function openJournal(session: Session, folder: RunFolder, job: Job, readin
       labelled: await hashDocuments(given.labelled),
       dev: await hashDocuments(given.dev),
       hints: hashPhrases(given.hints),
+      ...(given.dev && { rules: hashPhrases(reading.rules?.list) }),
     },
     settings: { seed, labelMap, ...(given.dev && { ignore, positive }) },
   });

@@ -1,8 +1,8 @@
 // Brings a call's text, gold and hints into the engine, for the runs that then share them.
 import type { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
-import { type Data, type ListedPhrase, readAll } from '../formats/index.js';
-import { listedPhrases } from '../model/open.js';
+import { type Data, type ListedPhrase } from '../formats/index.js';
+import { listedPhrases, openRules } from '../model/open.js';
 import type { WordList } from '../model/options.js';
 import { type ModelState, namesOf } from '../model/state.js';
 import { Hints } from '../pipeline/hints.js';
@@ -26,7 +26,7 @@ export async function readKnowledge(
   { labelled, hints }: { labelled?: Data | undefined; hints?: WordList | undefined },
 ) {
   return {
-    labelled: labelled === undefined ? undefined : await readAll(labelled, call.reading),
+    labelled: labelled === undefined ? undefined : await call.readLabelled(labelled),
     hints: hints === undefined ? undefined : await listedPhrases(hints, call.options.signal),
   };
 }
@@ -37,7 +37,7 @@ export function prepareLabelled(call: Call, documents: Document[], source: Model
 }
 
 /** A score on text that was trained on with its labels would flatter the model. */
-function warnOfLeaks(call: Call, { labelled = [], ...held }: Given): void {
+export function warnOfLeaks(call: Call, { labelled = [], ...held }: Given): void {
   const texts = new Set(labelled.map(({ text }) => text));
   for (const name of ['dev', 'test'] as const) {
     const shared = held[name]?.filter(({ text }) => texts.has(text)).length ?? 0;
@@ -56,12 +56,13 @@ export async function setUp(
   data: AsyncIterable<Document> | Iterable<Document>,
   given: Given,
 ): Promise<Setup> {
-  const { signal, onProgress, report } = call.options;
+  const { signal, onProgress, report, rules: listed } = call.options;
+  const rules = listed ? await openRules(listed, original, signal) : original.rules;
   const control = { signal, onProgress };
   const hints = given.hints && new Hints(given.hints, namesOf(original));
   const quotes = report !== undefined;
   const reader = { ...original.reader, ...method.reading?.(settings, original.reader) };
-  const target = await Target.read(session, { ...original, reader }, data, {
+  const target = await Target.read(session, { ...original, reader, rules }, data, {
     ...control,
     ...readingSettings(settings),
     keepText: quotes || hints !== undefined || method.learnsFrom !== undefined,

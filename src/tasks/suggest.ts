@@ -162,12 +162,13 @@ export async function findSuggestions(
         'spans' in prediction
           ? { spans: prediction.spans }
           : { label: prediction.label, score: prediction.score };
+      const sourceOffset = offsets.get(document.origin)?.fromIndex(start) ?? start;
       rows.push({
-        id: whole ? id : `${id}@${start}`,
+        id: whole ? id : `${id}@${sourceOffset}`,
         text,
         ...(target && { target }),
         source: { id, start },
-        sourceOffset: offsets.get(document.origin)?.fromIndex(start) ?? start,
+        sourceOffset,
         suggested,
       });
     }

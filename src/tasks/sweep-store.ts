@@ -1,14 +1,14 @@
 // A sweep's folder: sweep.json says what it is a sweep of, and runs/ has the report of each finished run.
-import { createHash } from 'node:crypto';
 import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
-import { digest, hashOf } from '../training/hash.js';
+import { hashOf } from '../training/hash.js';
 import { checkModelOutput } from '../model/save.js';
 import type { ModelState } from '../model/state.js';
 import { writeWhole } from '../output.js';
 import type { Report } from '../training/report.js';
+import { hashSource } from '../training/resume/identity.js';
 
 const FORMAT_VERSION = 1;
 const INDEX = 'sweep.json';
@@ -18,23 +18,13 @@ export const BEST = 'best';
 /** Hashes of all that a run's result depends on, besides its settings and seed. */
 export type Fingerprint = Record<string, string>;
 
-/** By its head, which any training changes, and by how it reads. A name may come to mean another model. */
-export async function hashModel({ network, checkpoint, reader, scheme, rules }: ModelState): Promise<string> {
-  const head = await Session.run({}, (session) =>
-    session.call('readTensor', { model: network.members[0].model, name: 'head.output.weight' }),
-  );
+/** By what it holds, and by how it reads. */
+export async function hashModel(state: ModelState): Promise<string> {
+  const { network, reader, scheme, rules, threads } = state;
+  const contents = await Session.run({ threads }, (session) => hashSource(session, state));
   const { tokenizer, ...reading } = reader;
   const listed = rules?.list.map(({ phrase, label }) => [phrase, label]);
-  const described = [
-    checkpoint.labels,
-    checkpoint.architecture,
-    reading,
-    scheme.name,
-    network.temperature,
-    network.precision,
-    listed,
-  ];
-  return digest(createHash('sha256').update(head).update(JSON.stringify(described)));
+  return hashOf([contents, reading, scheme.name, network.temperature, network.precision, listed]);
 }
 
 function store(file: string, value: unknown): Promise<void> {

@@ -8,6 +8,7 @@ import { hashDocuments, hashOf, hashPhrases } from '../training/hash.js';
 import { chooseRecipe } from '../methods/index.js';
 import { type ModelFor, withModel } from '../model/load.js';
 import { modelOf } from '../model/model.js';
+import { listedPhrases } from '../model/open.js';
 import { saveModel } from '../model/save.js';
 import { freeState, type ModelState } from '../model/state.js';
 import { parseOptions } from '../options.js';
@@ -25,7 +26,7 @@ import { BEST, hashModel, SweepStore } from './sweep-store.js';
 
 export interface SweepOptions<Kind extends Task | undefined = undefined> extends Omit<
   AdaptOptions<Kind>,
-  'seed' | 'report' | 'addLabels'
+  'seed' | 'report' | 'addLabels' | 'resume'
 > {
   grid?: Grid | undefined;
   random?: RandomSearch | undefined;
@@ -162,7 +163,7 @@ export async function sweep<Kind extends Task | undefined = undefined>(
       'There is no dev set, so no setting is chosen. Test scores are for reporting, not for choosing.',
     );
 
-  return withModel(options.model, options, async (source) => {
+  return withModel(options.model, call.loading, async (source) => {
     for (const { recipe } of plans) checkFit(recipe, source);
     gold.labelled &&= prepareLabelled(call, gold.labelled, source, false).documents;
     const fingerprint = {
@@ -172,6 +173,7 @@ export async function sweep<Kind extends Task | undefined = undefined>(
       test: await hashDocuments(gold.test),
       labelled: await hashDocuments(gold.labelled),
       hints: hashPhrases(gold.hints),
+      rules: hashPhrases(options.rules ? await listedPhrases(options.rules, signal) : undefined),
       scoring: hashOf([ignore, labelMap, positive]),
     };
     const store = output === undefined ? undefined : await SweepStore.open(output, fingerprint, overwrite);

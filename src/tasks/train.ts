@@ -4,7 +4,6 @@ import { AcclimateError } from '../errors.js';
 import { type Data, dataSchema, readAll } from '../formats/index.js';
 import { supervised } from '../methods/supervised.js';
 import { withModel } from '../model/load.js';
-import { openRules } from '../model/open.js';
 import { namesOf } from '../model/state.js';
 import { parseOptions } from '../options.js';
 import { invocationOf } from '../report/commands.js';
@@ -22,6 +21,7 @@ import {
 } from './common.js';
 import { headFor, withGrown } from './grow.js';
 import { checkRunOutput, type ResumeOptions, resumeShape, trainAndSave } from './resumable.js';
+import { warnOfLeaks } from './set-up.js';
 
 export interface TrainOptions<Kind extends Task | undefined = undefined>
   extends CommonOptions<Kind>, ReportOptions, ResumeOptions, Partial<FitSettings> {
@@ -49,7 +49,7 @@ export async function train<Kind extends Task | undefined = undefined>(
   given: TrainOptions<Kind>,
 ): Promise<Result<Kind>> {
   const options = parseOptions(schema, given);
-  const { labelMap, seed, signal, units } = options;
+  const { labelMap, seed, units } = options;
   const data = options.data ?? options.labelled;
   if (data === undefined || (options.data !== undefined && options.labelled !== undefined)) {
     throw new AcclimateError(
@@ -65,17 +65,13 @@ export async function train<Kind extends Task | undefined = undefined>(
   if (all.length === 0)
     throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to train on. Check the paths.');
   const held = await call.readGold();
+  warnOfLeaks(call, { ...held, labelled: all });
 
   const task = options.task ?? taskOfGold(all);
   const { added } = prepareGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
   return withModel(
     options.model,
-    // Given rules may name a label that the model has yet to get.
-    {
-      ...options,
-      rules: options.rules === undefined ? undefined : false,
-      newHead: headFor(task, added, options.scheme),
-    },
+    { ...call.loading, newHead: headFor(task, added, options.scheme) },
     (source) => {
       checkFit(recipe, source);
       const { bare } = source.checkpoint;
@@ -89,11 +85,7 @@ export async function train<Kind extends Task | undefined = undefined>(
         ...{ call, resume: options.resume, source, recipe, seed },
         data: gold.documents,
         given: held,
-        grow: (session, work) =>
-          withGrown(session, source, gold, { units, seed }, async (grown) => {
-            const rules = options.rules ? await openRules(options.rules, grown, signal) : grown.rules;
-            return work({ ...grown, rules });
-          }),
+        grow: (session, work) => withGrown(session, source, gold, { units, seed }, work),
       });
     },
   );

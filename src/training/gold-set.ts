@@ -18,7 +18,7 @@ export interface Scored {
 }
 
 export interface Comparison extends Interval {
-  /** Without rules. */
+  /** With any rules that it came with, and without those of the call. */
   source: Evaluation;
   adapted: Evaluation;
   /** In F1. */
@@ -35,6 +35,8 @@ export class GoldSet {
     private readonly session: Session,
     private readonly documents: Document[],
     readonly options: ScoreOptions,
+    /** With any that were added, so that the source and the result get the same kind of score. */
+    private readonly names: readonly string[],
   ) {}
 
   /** Fails now if the gold could not score a model of this kind. */
@@ -47,7 +49,7 @@ export class GoldSet {
     const scorer = new Scorer(state.checkpoint.task, options, namesOf(state));
     for (const document of documents) scorer.add(document, undefined);
     scorer.result();
-    const set = new GoldSet(session, documents, options);
+    const set = new GoldSet(session, documents, options, namesOf(state));
     await set.corpusFor(state);
     return set;
   }
@@ -60,7 +62,7 @@ export class GoldSet {
       );
     const found = this.#corpora.find(same);
     if (found) return found.corpus;
-    const wanted = new Evaluator(state, this.options).wanted(this.documents);
+    const wanted = new Evaluator(state, this.options, this.names).wanted(this.documents);
     const corpus = await Corpus.read(this.session, wanted, reader, { keepText: true });
     this.#corpora.push({ reader, corpus });
     return corpus;
@@ -94,7 +96,7 @@ export class GoldSet {
         );
       }
       const rows = await predictionsOn(session, state, corpus, outputs);
-      const evaluator = new Evaluator(state, this.options);
+      const evaluator = new Evaluator(state, this.options, this.names);
       for (const document of this.documents) evaluator.wants(document);
       for (const row of rows) evaluator.add(row);
       return { state, rows, metrics: evaluator.result() };
@@ -102,7 +104,9 @@ export class GoldSet {
   }
 
   async compare(before: Scored, after: Scored, signal: AbortSignal | undefined): Promise<Comparison> {
-    const earlier = new Map(before.rows.map(({ document, prediction }) => [document, prediction]));
+    const earlier = new Map(
+      before.rows.map((row) => [row.document, withRules(row, before.state.rules).prediction]),
+    );
     const pairs = after.rows.flatMap((row) => {
       const prediction = earlier.get(row.document);
       return prediction
@@ -115,11 +119,8 @@ export class GoldSet {
           ]
         : [];
     });
-    const newScorer = (side: 'before' | 'after') => {
-      const { state } = { before, after }[side];
-      return new Scorer(state.checkpoint.task, this.options, namesOf(state));
-    };
-    const [source, adapted] = [before.metrics.withoutRules ?? before.metrics, after.metrics];
+    const newScorer = () => new Scorer(after.state.checkpoint.task, this.options, this.names);
+    const [source, adapted] = [before.metrics, after.metrics];
     const spread = await pairedBootstrap(pairs, newScorer, adapted, signal);
     const result = { source, adapted, difference: adapted.f1 - source.f1, ...spread };
     return { ...result, summary: summarize(result) };

@@ -9,7 +9,7 @@ import type { Recipe } from '../recipe.js';
 import { type Identity, START_AGAIN } from './format.js';
 
 /** By what it holds. A name may come to mean another model, and a model may be moved. */
-async function hashSource(session: Session, { checkpoint, network }: ModelState): Promise<string> {
+export async function hashSource(session: Session, { checkpoint, network }: ModelState): Promise<string> {
   const { bare, labels, encoder, architecture, tokenizer } = checkpoint;
   const weights = await session.nested(async (inner) => {
     // A bare encoder's head is drawn from the seed.
