@@ -58,7 +58,7 @@ export const supervised: Method = {
   tasks: ['tagging', 'classification'],
   learnsFrom: 'gold',
   schema: z.strictObject(fitShape),
-  defaults: { epochs: 5, learningRate: 5e-5, batchSize: 16, ...FIT_DEFAULTS, ...FINE_TUNING },
+  defaults: { epochs: 5, learningRate: 1e-4, batchSize: 16, ...FIT_DEFAULTS, ...FINE_TUNING },
   paper: {},
   ensemble: [{ seed: 0 }, { seed: 1 }, { seed: 2 }],
   shared: [],
