@@ -16,7 +16,14 @@ export const auto: Method = {
   tasks: ['tagging', 'classification'],
   learnsFrom: 'text',
   schema: z.strictObject(fitShape),
-  defaults: { ...FIT_DEFAULTS, ...CORRECTING, sampleTokens: SAMPLE_TOKENS },
+  defaults: {
+    ...FIT_DEFAULTS,
+    ...CORRECTING,
+    sampleTokens: SAMPLE_TOKENS,
+    // Of the labelled stage.
+    dropout: true,
+    labelledLearningRate: 1e-4,
+  },
   paper: {},
   ensemble: [{ seed: 0 }, { seed: 1 }, { seed: 2 }],
   shared: [],
@@ -29,7 +36,7 @@ export const auto: Method = {
     );
     const hints = run.hints && applyHints(run, run.hints, rows, lesson);
     if (hints) run.decide(`${hints.matched} hints, in ${hints.matches} places, overruled the source.`);
-    const fitted = await fitLesson(run, settings, rows, lesson);
+    const fitted = await fitLesson(run, { ...settings, dropout: false }, rows, lesson);
     if (fitted.epochs.length === 0)
       run.decide("There was nothing to correct, so the source's weights were kept.");
     return { ...fitted, diagnostics: hints && { hints } };
