@@ -32,8 +32,8 @@ export async function openSession({ file, threads, labels, members, tagging }: O
     intraOpNumThreads: threads,
     // It would keep a plan for every shape of batch that it meets.
     enableMemPattern: false,
-    // Between runs the cores are left to the host, and to other models.
-    extra: { session: { force_spinning_stop: '1' } },
+    // A waiting thread leaves its core to the host, and to other models that run at the same time.
+    extra: { session: { intra_op: { allow_spinning: '0' } } },
   }).catch((error: unknown) => {
     throw corrupt(file, `onnxruntime cannot load this (${messageOf(error).split('\n')[0]}).`);
   });
