@@ -2,6 +2,7 @@
 // glob after --test would have the test set trained on.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { AcclimateError } from '../errors.js';
+import { pathsOf } from '../report/commands.js';
 
 const GOLD_FLAG = /^--(labelled|dev|test)(=|$)/;
 /** The model and the first path. */
@@ -11,10 +12,10 @@ type Paths = string | { paths: string[] };
 
 export const goldFlag = (name: 'labelled' | 'dev' | 'test', meaning: string) =>
   new Option(`--${name} <gold>`, `${meaning}; may be repeated`).argParser(
-    (path, earlier: Paths | undefined): Paths =>
-      earlier === undefined
-        ? path
-        : { paths: [...(typeof earlier === 'string' ? [earlier] : earlier.paths), path] },
+    (path, earlier: Paths | undefined): Paths => {
+      const paths = pathsOf(earlier);
+      return paths ? { paths: [...paths, path] } : path;
+    },
   );
 
 export const wordListFlag = (name: 'hints' | 'rules', meaning: string) =>

@@ -91,7 +91,8 @@ export function formatByName<Format extends string>(
 ): Format | 'jsonl' {
   const extension = extname(output?.replace(GZIP_SUFFIX, '') ?? '').toLowerCase();
   const named = formats.find((format) => extension === `.${format}`);
-  if (named ?? !MISLEADING.test(extension)) return named ?? 'jsonl';
+  if (named) return named;
+  if (!MISLEADING.test(extension)) return 'jsonl';
   const others = ['jsonl', ...formats].map((format) => `.${format}`).join(', ');
   throw new AcclimateError(
     'OPTION_INVALID',

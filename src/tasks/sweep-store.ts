@@ -3,7 +3,7 @@ import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
-import { hashOf } from '../training/hash.js';
+import { hashOf, hashPhrases } from '../training/hash.js';
 import { checkModelOutput } from '../model/save.js';
 import type { ModelState } from '../model/state.js';
 import { writeWhole } from '../output.js';
@@ -23,7 +23,7 @@ export async function hashModel(state: ModelState): Promise<string> {
   const { network, reader, scheme, rules, threads } = state;
   const contents = await Session.run({ threads }, (session) => hashSource(session, state));
   const { tokenizer, ...reading } = reader;
-  const listed = rules?.list.map(({ phrase, label }) => [phrase, label]);
+  const listed = hashPhrases(rules?.list);
   return hashOf([contents, reading, scheme.name, network.temperature, network.precision, listed]);
 }
 
