@@ -86,9 +86,11 @@ export function goldConstraints(block: Block, scheme: Scheme, exact = new Set<La
     const ownKinds = kinds.subarray(first, first + ranges.length).fill(known ? sets.kindOf([OUTSIDE]) : -1);
     const ownJoins = joins.subarray(first, first + ranges.length).fill(known ? 0 : -1);
     const taken = new Uint8Array(ranges.length);
-    const longestFirst: OpenSpan[] = (document.spans ?? []).toSorted(
-      (a, b) => b.end - b.start - (a.end - a.start),
-    );
+    // A long document has many parts, and few of its spans are in this one.
+    const [from, to] = [ranges.at(0)?.start ?? 0, ranges.at(-1)?.end ?? 0];
+    const longestFirst: OpenSpan[] = (document.spans ?? [])
+      .filter(({ start, end }) => end > from && start < to)
+      .sort((a, b) => b.end - b.start - (a.end - a.start));
     for (const span of longestFirst) {
       const labels = span.alternatives ?? [span.label];
       const inside = !labels.includes(OUTSIDE) ? 1 : labels.length > 1 ? -1 : 0;
