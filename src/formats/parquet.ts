@@ -81,8 +81,9 @@ async function* readGroups(path: string, reading: Reading): AsyncGenerator<Place
         `rows. Write the file with a lower row_group_size.`;
       throw new AcclimateError('LIMIT_EXCEEDED', message, origin);
     }
-    const range = { rowStart: index, rowEnd: index + Number(group.num_rows) };
-    for (const row of await parquetReadObjects({ file, metadata, columns, compressors, ...range }))
+    // Given a range of rows instead, the reader would go through all the groups for each.
+    const alone = { ...metadata, row_groups: [group], num_rows: group.num_rows };
+    for (const row of await parquetReadObjects({ file, metadata: alone, columns, compressors }))
       yield { value: asJson(row), place: { origin, index: index++ }, labelNames };
   }
 }
