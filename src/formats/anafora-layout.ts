@@ -6,7 +6,7 @@ export const SYSTEM_SUFFIX = '.TimeNorm.system.completed.xml';
 export const isXml = (name: string) => /\.xml$/i.test(name);
 
 /** The document that an XML file annotates. `names` are the files beside it, which may lack that text. */
-export function documentOf(xml: string, folderName: string, names: ReadonlySet<string>): string {
+export function documentOf(xml: string, folderName: string, names: Pick<Set<string>, 'has'>): string {
   const parts = xml.split('.');
   for (let count = parts.length - 1; count > 0; count--) {
     const name = parts.slice(0, count).join('.');
@@ -19,7 +19,7 @@ export function documentOf(xml: string, folderName: string, names: ReadonlySet<s
 }
 
 /** Of a document's XML files, the one by `annotator`, and then the completed one. */
-export function chooseAnnotations(files: string[], annotator: 'gold' | 'system'): string {
+export function chooseAnnotations(files: readonly string[], annotator: 'gold' | 'system'): string {
   let chosen = files;
   for (const word of [annotator, 'completed']) {
     const matching = chosen.filter((file) => basename(file).toLowerCase().includes(`.${word}.`));

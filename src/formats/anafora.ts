@@ -14,7 +14,7 @@ import type { Reading, Row } from './types.js';
 /** The text in `file`, with the gold of one of its XML files if it has any. */
 export async function readAnafora(
   file: string,
-  xmlFiles: string[],
+  xmlFiles: readonly string[],
   { ignoreLabels, signal, warn }: Reading,
 ): Promise<Row> {
   const { text, hadMark } = await readText(new TextStream(file, signal));

@@ -11,7 +11,7 @@ import { readText } from './decode.js';
 import { pacer, untilAborted } from './pace.js';
 import { parseInput } from './record.js';
 import { readRows } from './rows.js';
-import { type Source, withSources } from './sources.js';
+import { openSources, type Source } from './sources.js';
 import { TextStream } from './stream.js';
 import { type ColumnOptions, INPUT_FORMATS, type InputOptions, type Reading, type Warn } from './types.js';
 
@@ -66,17 +66,15 @@ async function* readSource(source: Source, reading: Reading): AsyncGenerator<Doc
 }
 
 async function* readFiles(paths: string[], format: InputFormat | undefined, reading: Reading) {
-  yield* withSources(paths, { ...reading, format }, async function* (sources) {
-    const orphan = sources.find(({ kind }) => kind === 'absent');
-    if (orphan && format !== 'text') {
-      const message =
-        'This XML file has no text beside it. In Anafora, ' +
-        'DOC.TimeNorm.gold.completed.xml needs the text file ' +
-        'DOC. To read XML as plain text, use --input-format text.';
-      throw new AcclimateError('FORMAT_UNCLEAR', message, { file: orphan.xmlFiles[0] });
-    }
-    for (const source of sources) yield* readSource(source, reading);
+  const sources = openSources(paths, { ...reading, format }, (listed) => {
+    const orphan = listed.find(({ kind }) => kind === 'absent');
+    if (!orphan || format === 'text') return;
+    const message =
+      'This XML file has no text beside it. In Anafora, DOC.TimeNorm.gold.completed.xml needs the text file DOC. ' +
+      'To read XML as plain text, use --input-format text.';
+    throw new AcclimateError('FORMAT_UNCLEAR', message, { file: orphan.xmlFiles[0] });
   });
+  for await (const source of sources) yield* readSource(source, reading);
 }
 
 async function* readItems(

@@ -11,7 +11,7 @@ import { pacer, untilAborted } from './pace.js';
 import { spanOf } from './ranges.js';
 import { type GivenSpan, parsePredicted, type RecordPlace } from './record.js';
 import { readRecords } from './rows.js';
-import { type Source, withSources } from './sources.js';
+import { openSources, type Source } from './sources.js';
 import type { Reading } from './types.js';
 
 export type PredictionData = Data<
@@ -92,21 +92,19 @@ export async function* readPredictions(
     signal,
     warn: onWarning,
   };
-  yield* withSources(given.paths, { ...reading, fallbackFormat: format }, async function* (sources) {
+  const sources = openSources(given.paths, { ...reading, fallbackFormat: format }, (listed) => {
     // In an Anafora or brat folder, a text alone is a document with no prediction, which scoring reports.
-    const stray = sources.find((source) => source.format === 'text');
-    if (stray && !sources.some((source) => source.format === 'anafora' || source.format === 'brat')) {
-      const message =
-        'This is plain text, which holds no predictions. Give JSON Lines, CSV, CoNLL, ' +
-        'a brat or Anafora folder, ' +
-        'or a .tsv file with a label on each line.';
-      throw new AcclimateError('INPUT_INVALID', message, { file: stray.file });
-    }
-    for (const source of sources) {
-      for await (const prediction of readSource(source, reading)) {
-        yield prediction;
-        await pace();
-      }
-    }
+    const stray = listed.find((each) => each.format === 'text');
+    if (!stray || listed.some((each) => each.format === 'anafora' || each.format === 'brat')) return;
+    const message =
+      'This is plain text, which holds no predictions. ' +
+      'Give JSON Lines, CSV, CoNLL, a brat or Anafora folder, or a .tsv file with a label on each line.';
+    throw new AcclimateError('INPUT_INVALID', message, { file: stray.file });
   });
+  for await (const source of sources) {
+    for await (const prediction of readSource(source, reading)) {
+      yield prediction;
+      await pace();
+    }
+  }
 }

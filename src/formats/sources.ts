@@ -8,14 +8,20 @@ import { STANDARD_INPUT, TextStream } from './stream.js';
 import type { ColumnOptions, Warn } from './types.js';
 import { type Found, isAnnotated, Walker } from './walk.js';
 
-export interface Source extends Found {
+/** Held for every file while all are read, so it has no more than it must. */
+interface Listed extends Found {
   format: InputFormat;
+  /** The index of the path that led to it. */
+  path: number;
+}
+
+export interface Source extends Listed {
   /** The file's part of its documents' ids: unique in a call, and free of how the path was spelled. */
   name: string;
   stream: TextStream;
 }
 
-export interface SourceOptions extends ColumnOptions {
+interface SourceOptions extends ColumnOptions {
   format?: InputFormat | undefined;
   /** Used only for a file whose own format is unclear. */
   fallbackFormat?: InputFormat | undefined;
@@ -31,13 +37,16 @@ const TOOL_FILES = /^((annotation|visual|tools|kb_shortcuts)\.conf|_SUCCESS|data
 
 const isInOwnFolder = (file: string) => basename(file) === basename(dirname(resolve(file)));
 
-async function formatOf(found: Source, options: SourceOptions): Promise<InputFormat> {
+async function formatOf(
+  found: Found,
+  pipe: TextStream | undefined,
+  options: SourceOptions,
+): Promise<InputFormat> {
   const { format, fallbackFormat, signal } = options;
   if (format) return format;
   if (found.xmlFiles.length > 0) return 'anafora';
   if (found.annFile !== undefined) return 'brat';
-  // A pipe can be read only once, so it stays open. Files do not, since there may be very many.
-  const stream = found.kind === 'pipe' ? found.stream : new TextStream(found.file, signal);
+  const stream = pipe ?? new TextStream(found.file, signal);
   try {
     return await detectFormat(stream, options);
   } catch (error) {
@@ -46,7 +55,7 @@ async function formatOf(found: Source, options: SourceOptions): Promise<InputFor
     if (fallback && error instanceof AcclimateError && error.code === 'FORMAT_UNCLEAR') return fallback;
     throw error;
   } finally {
-    if (stream !== found.stream) await stream.close();
+    if (!pipe) await stream.close();
   }
 }
 
@@ -57,94 +66,91 @@ function nameOf({ file, depth }: Found, extra: number): string {
   return parts.slice(-(Math.max(1 + (depth ?? 0), isInOwnFolder(file) ? 2 : 1) + extra)).join('/');
 }
 
-/** Where two paths give one name, both take in parent folders until they differ. */
-async function nameUniquely(groups: Source[][], signal: AbortSignal | undefined): Promise<void> {
+/** For each path, how many parent folders its files' names take in, so that no two files have one name. */
+async function extraFolders(listed: Listed[], paths: number, signal: AbortSignal | undefined) {
+  const extras = new Uint16Array(paths);
+  // Under one path, names are relative paths, unless one has taken in the given folder's own name.
+  if (paths === 1 && !listed.some(({ file, depth }) => depth === 0 && isInOwnFolder(file))) return extras;
   const pace = pacer(signal);
-  const extras = groups.map(() => 0);
-  for (let changed = true; changed;) {
+  for (let earlierLength = 0; ;) {
     const owners = new Map<string, number>();
     const clashing = new Set<number>();
-    changed = false;
-    for (const [index, group] of groups.entries()) {
-      for (const source of group) {
-        const name = nameOf(source, extras[index]);
-        changed ||= name !== source.name;
-        source.name = name;
-        const owner = owners.get(name);
-        if (owner !== undefined) clashing.add(owner).add(index);
-        owners.set(name, index);
-        await pace();
-      }
+    let length = 0;
+    for (const each of listed) {
+      const name = nameOf(each, extras[each.path]);
+      const owner = owners.get(name);
+      if (owner !== undefined) clashing.add(owner).add(each.path);
+      owners.set(name, each.path);
+      length += name.length;
+      await pace();
     }
-    if (clashing.size === 0) return;
-    for (const index of clashing) extras[index]++;
+    // Names stop growing at the root, and may still clash there if they are on two drives.
+    if (clashing.size === 0 || length === earlierLength) return extras;
+    earlierLength = length;
+    for (const path of clashing) extras[path]++;
   }
 }
 
-async function findSources(
-  paths: readonly string[],
-  options: SourceOptions,
-  pipes: TextStream[],
-): Promise<Source[]> {
+async function listFiles(paths: string[], pipes: Map<string, TextStream>, options: SourceOptions) {
   const { signal, warn } = options;
   const walker = new Walker(signal);
-  const seen = new Set<string>();
-  const groups: Source[][] = [];
-  for (const path of (await Promise.all(paths.map(expandPattern))).flat()) {
-    let group: Source[] = [];
-    let files = 0;
-    let repeats = 0;
-    const paperwork = new Set<Source>();
+  // One path gives no file twice.
+  const seen = paths.length > 1 ? new Set<string>() : undefined;
+  const listed: Listed[] = [];
+  for (const [index, path] of paths.entries()) {
+    const start = listed.length;
+    const paperwork = new Set<Listed>();
+    let [files, repeats, onlyText] = [0, 0, true];
     for await (const found of walker.walk(path)) {
+      const { file, kind, xmlFiles, annFile, depth } = found;
       files++;
-      if (seen.has(resolve(found.file))) {
+      if (seen?.has(resolve(file))) {
         // A shell pattern gives a document twice: as its text and as its annotations.
-        if (!isAnnotated(found) || found.depth !== undefined) repeats++;
+        if (!isAnnotated(found) || depth !== undefined) repeats++;
         continue;
       }
-      seen.add(resolve(found.file));
-      if (found.depth !== undefined && TOOL_FILES.test(basename(found.file))) continue;
-      const isPaperwork =
-        found.depth !== undefined && !isAnnotated(found) && PAPERWORK.test(basename(found.file));
-      const source: Source = {
-        ...found,
-        name: '',
-        format: 'text',
-        stream: new TextStream(found.file, signal),
-      };
-      if (found.kind === 'pipe') pipes.push(source.stream);
-      if (isPaperwork) paperwork.add(source);
-      else source.format = await formatOf(source, options);
-      group.push(source);
+      seen?.add(resolve(file));
+      if (depth !== undefined && TOOL_FILES.test(basename(file))) continue;
+      if (kind === 'pipe') pipes.set(file, new TextStream(file, signal));
+      const isPaperwork = depth !== undefined && !isAnnotated(found) && PAPERWORK.test(basename(file));
+      const format = isPaperwork ? 'text' : await formatOf(found, pipes.get(file), options);
+      const each = { file, kind, xmlFiles, annFile, depth, format, path: index };
+      onlyText &&= format === 'text';
+      if (isPaperwork) paperwork.add(each);
+      listed.push(each);
     }
-    if (paperwork.size > 0 && group.some(({ format }) => format !== 'text')) {
-      const names = [...paperwork].slice(0, 5).map((source) => nameOf(source, 0));
+    if (paperwork.size > 0 && !onlyText) {
+      const names = [...paperwork].slice(0, 5).map((each) => nameOf(each, 0));
       const more = paperwork.size > names.length ? ` and ${paperwork.size - names.length} more` : '';
-      warn(
-        `${path}: Left out ${names.join(', ')}${more}, as notes on the data. To read such a file, ` +
-          `give its own path.`,
-      );
-      group = group.filter((source) => !paperwork.has(source));
-      for (const { file } of paperwork) seen.delete(resolve(file));
+      const remedy = 'To read such a file, give its own path.';
+      warn(`${path}: Left out ${names.join(', ')}${more}, as notes on the data. ${remedy}`);
+      for (const each of listed.splice(start)) if (!paperwork.has(each)) listed.push(each);
+      for (const { file } of paperwork) seen?.delete(resolve(file));
     }
     if (files === 0) warn(`${path}: This folder holds no files to read.`);
     if (repeats > 0) warn(`${path}: ${repeats} file(s) were given more than once, and are read once.`);
-    groups.push(group);
   }
-  await nameUniquely(groups, signal);
-  return groups.flat();
+  return listed;
 }
 
-/** Every file's format is settled before `read` starts, so that a stray file stops a run at its start. */
-export async function* withSources<T>(
-  paths: readonly string[],
+/** Every format is settled, and `check` has seen them all, first: so a stray file stops a run at its start. */
+export async function* openSources(
+  given: readonly string[],
   options: SourceOptions,
-  read: (sources: Source[]) => AsyncIterable<T>,
-): AsyncGenerator<T> {
-  const pipes: TextStream[] = [];
+  check: (listed: readonly Listed[]) => void,
+): AsyncGenerator<Source> {
+  // A pipe can be read only once, so it stays open from when its format is told.
+  const pipes = new Map<string, TextStream>();
   try {
-    yield* read(await findSources(paths, options, pipes));
+    const paths = (await Promise.all(given.map(expandPattern))).flat();
+    const listed = await listFiles(paths, pipes, options);
+    const extras = await extraFolders(listed, paths.length, options.signal);
+    check(listed);
+    for (const each of listed) {
+      const stream = pipes.get(each.file) ?? new TextStream(each.file, options.signal);
+      yield { ...each, name: nameOf(each, extras[each.path]), stream };
+    }
   } finally {
-    for (const pipe of pipes) await pipe.close();
+    for (const pipe of pipes.values()) await pipe.close();
   }
 }

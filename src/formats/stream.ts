@@ -1,6 +1,7 @@
 // Bytes to text: from a file, a gzipped file or standard input.
+import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { pipeline, Readable } from 'node:stream';
+import { pipeline } from 'node:stream';
 import { AcclimateError, throwIfAborted } from '../errors.js';
 import { untilAborted } from './pace.js';
 
@@ -35,11 +36,13 @@ function notText(file: string, cause?: unknown): AcclimateError {
   return new AcclimateError('INPUT_INVALID', message, { file, cause });
 }
 
+/** Each piece is overwritten by the next. */
 async function* fileBytes(path: string): AsyncGenerator<Uint8Array> {
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   const handle = await open(path);
   try {
     for (;;) {
-      const { bytesRead, buffer } = await handle.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, null);
+      const { bytesRead } = await handle.read(buffer, 0, CHUNK_BYTES, null);
       if (bytesRead === 0) return;
       yield buffer.subarray(0, bytesRead);
     }
@@ -63,7 +66,7 @@ async function* bytesOf(path: string, signal: AbortSignal | undefined): AsyncGen
   } else if (GZIP_SUFFIX.test(path)) {
     const { createGunzip } = await import('node:zlib');
     // The last stream is destroyed with any error, so that reading it throws.
-    yield* pipeline(Readable.from(fileBytes(path)), createGunzip(), () => undefined);
+    yield* pipeline(createReadStream(path), createGunzip(), () => undefined);
   } else {
     yield* fileBytes(path);
   }

@@ -11,21 +11,22 @@ export interface Found {
   file: string;
   /** `absent` where only the document's XML is there. */
   kind: 'file' | 'pipe' | 'absent';
-  xmlFiles: string[];
+  xmlFiles: readonly string[];
   annFile?: string | undefined;
   /** How many folders below the given path it lies, or undefined if it was itself given. */
   depth: number | undefined;
 }
 
 interface Listing {
-  /** Sorted, and with no hidden files. */
-  names: string[];
-  present: Set<string>;
+  /** Whether each is known to be a regular file. They are sorted, and none is hidden. */
+  names: Map<string, boolean>;
   xmlByDocument: Map<string, string[]>;
   /** The names of brat's pairs, each way. */
   annByText: Map<string, string>;
   textByAnn: Map<string, string>;
 }
+
+const NO_FILES: readonly string[] = [];
 
 const isHidden = (name: string) => /^(\.|~\$|(Thumbs\.db|desktop\.ini|__MACOSX)$)/i.test(name);
 
@@ -68,38 +69,30 @@ export class Walker {
     const stats = path === STANDARD_INPUT ? undefined : await statGiven(path);
     if (stats?.isDirectory()) yield* this.#walkFolder(path, 0, []);
     else if (stats?.isFile()) yield await this.#findGiven(path);
-    else yield { file: path, kind: 'pipe', xmlFiles: [], depth: undefined };
+    else yield { file: path, kind: 'pipe', xmlFiles: NO_FILES, depth: undefined };
   }
 
   async #list(folder: string): Promise<Listing> {
-    const listing: Listing = {
-      names: [],
-      present: new Set(),
-      xmlByDocument: new Map(),
-      annByText: new Map(),
-      textByAnn: new Map(),
-    };
-    for (const name of (await orReadError(folder, readdir(folder))).sort()) {
-      if (isHidden(name)) continue;
-      listing.names.push(name);
-      listing.present.add(name);
+    const entries = await orReadError(folder, readdir(folder, { withFileTypes: true }));
+    const names: Listing['names'] = new Map();
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      if (!isHidden(entry.name)) names.set(entry.name, entry.isFile());
       await this.#pace();
     }
-    for (const ann of listing.names.filter((name) => /\.ann$/i.test(name))) {
-      const text = ['txt', 'TXT']
-        .map((suffix) => ann.slice(0, -3) + suffix)
-        .find((name) => listing.present.has(name));
-      if (text === undefined) continue;
-      listing.annByText.set(text, ann);
-      listing.textByAnn.set(ann, text);
-    }
+    const listing: Listing = { names, xmlByDocument: new Map(), annByText: new Map(), textByAnn: new Map() };
     const folderName = basename(resolve(folder));
-    for (const name of listing.names.filter(isXml)) {
-      const document = documentOf(name, folderName, listing.present);
-      listing.xmlByDocument.set(document, [
-        ...(listing.xmlByDocument.get(document) ?? []),
-        join(folder, name),
-      ]);
+    for (const name of names.keys()) {
+      if (isXml(name)) {
+        const document = documentOf(name, folderName, names);
+        const earlier = listing.xmlByDocument.get(document);
+        if (earlier) earlier.push(join(folder, name));
+        else listing.xmlByDocument.set(document, [join(folder, name)]);
+      } else if (/\.ann$/i.test(name)) {
+        const text = ['txt', 'TXT'].map((end) => name.slice(0, -3) + end).find((own) => names.has(own));
+        if (text === undefined) continue;
+        listing.annByText.set(text, name);
+        listing.textByAnn.set(name, text);
+      }
       await this.#pace();
     }
     return listing;
@@ -113,10 +106,10 @@ export class Walker {
     if (!isXml(path)) {
       const text = listing?.textByAnn.get(basename(path));
       const file = text === undefined ? path : join(folder, text);
-      const xmlFiles = listing?.xmlByDocument.get(basename(file)) ?? [];
+      const xmlFiles = listing?.xmlByDocument.get(basename(file)) ?? NO_FILES;
       return { file, kind: 'file', xmlFiles, annFile: annOf(file, listing), depth: undefined };
     }
-    const present = listing?.present ?? new Set();
+    const present = listing?.names ?? new Set();
     const name = documentOf(basename(path), basename(resolve(folder)), present);
     const kind = present.has(name) ? 'file' : 'absent';
     return { file: join(folder, name), kind, xmlFiles: [path], depth: undefined };
@@ -128,24 +121,18 @@ export class Walker {
     if (ancestors.includes(real)) return;
     const listing = await this.#list(folder);
     const { names, xmlByDocument, textByAnn } = listing;
-    for (const name of names) {
+    for (const [name, isFile] of names) {
       await this.#pace();
       const file = join(folder, name);
-      const stats = await orReadError(file, stat(file));
-      if (stats.isDirectory()) {
+      const stats = isFile ? undefined : await orReadError(file, stat(file));
+      if (stats?.isDirectory()) {
         yield* this.#walkFolder(file, depth + 1, [...ancestors, real]);
-      } else if (!stats.isFile()) {
-        throw new AcclimateError('INPUT_INVALID', 'This is not a regular file. Move it out of the folder.', {
-          file,
-        });
+      } else if (stats && !stats.isFile()) {
+        const message = 'This is not a regular file. Move it out of the folder.';
+        throw new AcclimateError('INPUT_INVALID', message, { file });
       } else if (!isXml(name) && !textByAnn.has(name)) {
-        yield {
-          file,
-          kind: 'file',
-          xmlFiles: xmlByDocument.get(name) ?? [],
-          annFile: annOf(file, listing),
-          depth,
-        };
+        const xmlFiles = xmlByDocument.get(name) ?? NO_FILES;
+        yield { file, kind: 'file', xmlFiles, annFile: annOf(file, listing), depth };
         xmlByDocument.delete(name);
       }
     }

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { symlinkSync, truncateSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import fc from 'fast-check';
@@ -143,6 +144,22 @@ describe('large input', () => {
       true,
     );
     expect(documents).toHaveLength(20_000);
+  });
+
+  test('a folder of many files holds little memory while it is read', () => {
+    const files = 1000;
+    const rows = jsonl([{ text: 'Rain. '.repeat(500) }]);
+    const many = folderOf(
+      Object.fromEntries(Array.from({ length: files }, (_, at) => [`${at}.jsonl`, rows])),
+    );
+    const script = `
+      import { readDocuments } from '${new URL('../../dist/formats/index.js', import.meta.url)}';
+      const heap = () => (gc(), process.memoryUsage().heapUsed);
+      let [count, held] = [0, 0];
+      for await (const _ of readDocuments(process.argv[1])) if (++count === ${files}) held = heap();
+      console.log(held - heap());`;
+    const held = execFileSync(process.execPath, ['--expose-gc', '--input-type=module', '-e', script, many]);
+    expect(Number(held) / files).toBeLessThan(600);
   });
 
   test('a document or line past its limit is refused', async () => {
