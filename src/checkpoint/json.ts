@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { nestsDeeperThan } from '../text/json.js';
 import { readRange } from './binary.js';
 import { corrupt, tooLarge } from './faults.js';
 
@@ -14,25 +15,11 @@ export async function readBytes(file: string): Promise<Buffer> {
   return (await readRange(file, 0, size)).bytes;
 }
 
-const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
-
-/** On the bytes, since JSON.parse would first build all the levels. */
-function nestsTooDeep(bytes: Uint8Array): boolean {
-  let [depth, inString] = [0, false];
-  for (let at = 0; at < bytes.length && depth <= MAX_DEPTH; at++) {
-    const byte = bytes[at];
-    if (byte === QUOTE) inString = !inString;
-    else if (inString) at += Number(byte === BACKSLASH);
-    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
-    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
-  }
-  return depth > MAX_DEPTH;
-}
-
 export function parseJson(file: string, bytes: Uint8Array): unknown {
-  if (nestsTooDeep(bytes)) throw tooLarge(file, `This nests over ${MAX_DEPTH} levels deep`);
+  const json = new TextDecoder().decode(bytes);
+  if (nestsDeeperThan(MAX_DEPTH, json)) throw tooLarge(file, `This nests over ${MAX_DEPTH} levels deep`);
   try {
-    return JSON.parse(new TextDecoder().decode(bytes));
+    return JSON.parse(json);
   } catch (error) {
     throw corrupt(file, 'This is not valid JSON; it may be cut off.', error);
   }

@@ -1,10 +1,11 @@
 // JSON Lines, and files that are one JSON value.
 import { AcclimateError, type Place } from '../errors.js';
 import type { ClassifierPrediction, Document, TaggerPrediction } from '../text/document.js';
+import { nestsDeeperThan } from '../text/json.js';
 import { Offsets } from '../text/offsets.js';
 import { readLines, readText } from './decode.js';
 import { LIMITS } from './limits.js';
-import { rangeFromIndices } from './ranges.js';
+import { rangeFromIndices, spansFromIndices } from './ranges.js';
 import type { PlacedValue } from './record.js';
 import type { TextStream } from './stream.js';
 
@@ -12,21 +13,8 @@ import type { TextStream } from './stream.js';
 const ONE_VALUE = /^\s*(\[\s*[[{\]]|[[{][ \t]*[\r\n])/;
 const WHOLE_FILE = { size: LIMITS.lineCharacters, advice: "Make it JSON Lines, as `jq -c '.[]'` does." };
 
-function nestsTooDeep(json: string): boolean {
-  let depth = 0;
-  let inString = false;
-  for (let index = 0; index < json.length; index++) {
-    const character = json[index];
-    if (character === '"') inString = !inString;
-    else if (inString) index += Number(character === '\\');
-    else if (character === ']' || character === '}') depth--;
-    else if ((character === '[' || character === '{') && ++depth > LIMITS.nesting) return true;
-  }
-  return false;
-}
-
 export function parseJson(json: string, place: Place, fault: string): unknown {
-  if (nestsTooDeep(json))
+  if (nestsDeeperThan(LIMITS.nesting, json))
     throw new AcclimateError('LIMIT_EXCEEDED', `JSON may nest ${LIMITS.nesting} deep. Flatten it.`, place);
   try {
     return JSON.parse(json);
@@ -60,10 +48,8 @@ export function formatJsonl(
 ): string {
   const offsets = new Offsets(text);
   const input = { id, text, target: target && rangeFromIndices(target, offsets) };
-  if ('spans' in prediction) {
-    const spans = prediction.spans.map((span) => ({ ...span, ...rangeFromIndices(span, offsets) }));
-    return JSON.stringify({ ...input, spans });
-  }
+  if ('spans' in prediction)
+    return JSON.stringify({ ...input, spans: spansFromIndices(prediction.spans, offsets) });
   const { label, score, scores } = prediction;
   return JSON.stringify({ ...input, label, score, scores });
 }

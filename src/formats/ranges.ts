@@ -13,6 +13,11 @@ export function rangeToIndices({ start, end }: Range, offsets: Offsets, name: st
   return { start: offsets.toIndex(start), end: offsets.toIndex(end) };
 }
 
+export function emptyRange(name: string, place: Place): AcclimateError {
+  const message = `${name} is empty. Its end must be one past its last character.`;
+  return new AcclimateError('INPUT_INVALID', message, place);
+}
+
 /** The span made of these parts. */
 export function spanOf(parts: Range[], label: string): LabelledSpan {
   const start = parts.reduce((least, part) => Math.min(least, part.start), Infinity);
@@ -26,4 +31,8 @@ export function partsOf(span: Range & { fragments?: Range[] | null | undefined }
 
 export function rangeFromIndices({ start, end }: Range, offsets: Offsets): Range {
   return { start: offsets.fromIndex(start), end: offsets.fromIndex(end, 'end') };
+}
+
+export function spansFromIndices<Span extends Range>(spans: readonly Span[], offsets: Offsets): Span[] {
+  return spans.map((span) => ({ ...span, ...rangeFromIndices(span, offsets) }));
 }
