@@ -1,19 +1,18 @@
-import { dirname, resolve } from 'node:path';
-import { AcclimateError, throwIfAborted } from '../errors.js';
-import { architectureOf, type Config, type EncoderSettings, readConfig } from './config.js';
-import { crfParameters, FAMILIES, modelParameters, modernName, type Parameter } from './families.js';
-import { corrupt, notFineTuned, unsupported } from './faults.js';
-import { kindOf, type ModelFiles, type Source, subfolder } from './files.js';
+import { throwIfAborted } from '../errors.js';
+import { architectureOf, type EncoderSettings } from './config.js';
+import { crfParameters, FAMILIES, modelParameters, type Parameter } from './families.js';
+import { corrupt } from './faults.js';
+import { type ModelFiles, type Source, subfolder } from './files.js';
 import { hasHead, inferTask, labelsOfHead } from './head.js';
 import { locate, type OpenOptions } from './locate.js';
-import { type AdapterConfig, lowRankTerms, readAdapterConfig, unwrapAdapter } from './lora.js';
+import { lowRankTerms } from './lora.js';
 import { CRF_FILE, type Manifest, MANIFEST_FILE, readManifest } from './manifest.js';
+import { lacks, type Parts, readAdapted, readWhole } from './parts.js';
 import { readSafetensors } from './safetensors.js';
-import { renamed, requireTensor, type Tensors } from './tensors.js';
-import { defaultTokenizerClass, findTokenizer } from './tokenizer-files.js';
+import { requireTensor } from './tensors.js';
+import { defaultTokenizerClass } from './tokenizer-files.js';
 import type { TokenizerFiles } from './tokenizer.js';
 import type { Architecture, Task, WeightSource } from './types.js';
-import { ADAPTER_WEIGHTS, findTensors, MODEL_WEIGHTS } from './weight-files.js';
 
 export interface Checkpoint {
   task: Task;
@@ -42,89 +41,6 @@ export interface NewHead {
 export interface CheckpointOptions extends OpenOptions {
   /** What a bare encoder gets. Without it, one is refused. */
   newHead?: NewHead | undefined;
-}
-
-/** A model's files, read but not yet checked against each other. */
-interface Parts {
-  config: Config;
-  tokenizer: Pick<TokenizerFiles, 'folder' | 'contents'>;
-  tensors: Tensors;
-  adapter?: { config: AdapterConfig; tensors: Tensors };
-  base?: ModelFiles;
-}
-
-function lacks(files: ModelFiles, what: string): never {
-  const message = `The model has no ${what}. Give a whole model, as save_pretrained() writes it.`;
-  throw new AcclimateError('MODEL_NOT_FOUND', message, { file: files.place });
-}
-
-const TOKENIZER = 'tokenizer (tokenizer.json, vocab.txt, or vocab.json with merges.txt)';
-const WEIGHTS = 'weights (model.safetensors or pytorch_model.bin)';
-
-async function findConfig(files: ModelFiles): Promise<Config | undefined> {
-  const file = await files.find('config.json');
-  return file === undefined ? undefined : readConfig(file);
-}
-
-function withModernNames({ encoder }: Config, tensors: Tensors): Tensors {
-  return renamed(tensors, (name) => modernName(FAMILIES[encoder.model_type], name));
-}
-
-// Weights come last, here and below: a wrong model fails before the long download, and a cache that has the
-// weights has the rest.
-async function readWhole(files: ModelFiles, mayBeBare: boolean): Promise<Parts> {
-  const config = (await findConfig(files)) ?? lacks(files, 'config.json');
-  if (config.head === 'none' && !mayBeBare) throw notFineTuned(config.file);
-  const tokenizer = (await findTokenizer(files)) ?? lacks(files, TOKENIZER);
-  const tensors = (await findTensors(files, MODEL_WEIGHTS)) ?? lacks(files, WEIGHTS);
-  return { config, tokenizer, tensors: withModernNames(config, tensors) };
-}
-
-async function locateBase(
-  { file, base, revision }: AdapterConfig,
-  options: OpenOptions,
-): Promise<ModelFiles> {
-  if (base === undefined)
-    throw unsupported(file, 'The adapter names no base. Set "base_model_name_or_path".');
-  try {
-    for (const folder of [base, resolve(dirname(file), base)]) {
-      if ((await kindOf(folder)) === 'folder') return await locate(folder, {});
-    }
-    return await locate(base, { ...options, revision });
-  } catch (error) {
-    if (!(error instanceof AcclimateError) || error.code !== 'MODEL_NOT_FOUND') throw error;
-    const message = `The adapter's base, "base_model_name_or_path", was not found. ${error.message}`;
-    throw new AcclimateError('MODEL_NOT_FOUND', message, { file, cause: error });
-  }
-}
-
-/** A base's config knows neither the adapter's head nor the tokens that were added for it. */
-function configFromBase(config: Config, adapter: Tensors): Config {
-  const { prefix, sequenceHead } = FAMILIES[config.encoder.model_type];
-  const rowsOf = (module: string) => adapter.byName.get(`${module}.weight`)?.shape.at(0);
-  const labelCount = rowsOf('classifier') ?? rowsOf(sequenceHead.output) ?? config.labelCount;
-  const vocabulary = rowsOf(`${prefix}.embeddings.word_embeddings`) ?? config.encoder.vocab_size;
-  const labels = labelCount === config.labelCount ? config.labels : undefined;
-  return { ...config, encoder: { ...config.encoder, vocab_size: vocabulary }, labels, labelCount };
-}
-
-async function readAdapted(files: ModelFiles, adapterFile: string, options: OpenOptions): Promise<Parts> {
-  const adapterConfig = await readAdapterConfig(adapterFile);
-  const ownConfig = await findConfig(files);
-  const ownTokenizer = await findTokenizer(files);
-  const stored = (await findTensors(files, ADAPTER_WEIGHTS)) ?? lacks(files, ADAPTER_WEIGHTS.join(' or '));
-  // As in transformers, a whole model in the adapter's own folder is its base.
-  const ownWeights = ownConfig && (await findTensors(files, MODEL_WEIGHTS));
-  const base = ownWeights ? files : await locateBase(adapterConfig, options);
-  const found = ownConfig ?? (await findConfig(base)) ?? lacks(base, 'config.json');
-  const tokenizer = ownTokenizer ?? (await findTokenizer(base)) ?? lacks(base, TOKENIZER);
-  const baseTensors = ownWeights ?? (await findTensors(base, MODEL_WEIGHTS)) ?? lacks(base, WEIGHTS);
-
-  const own = unwrapAdapter(FAMILIES[found.encoder.model_type], stored);
-  const config = { ...(ownConfig ?? configFromBase(found, own)), head: adapterConfig.task ?? found.head };
-  const byName = new Map([...withModernNames(config, baseTensors).byName, ...own.byName]);
-  const tensors = { file: baseTensors.file, byName };
-  return { config, tokenizer, tensors, adapter: { config: adapterConfig, tensors: own }, base };
 }
 
 function weightsOf(

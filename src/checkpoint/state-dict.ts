@@ -15,7 +15,7 @@ const STORAGE_TYPES = new Map<string, [dtype: string, bytes: number]>([
   ['torch.BoolStorage', ['bool', 1]],
 ]);
 
-export class Storage {
+class Storage {
   constructor(
     readonly key: string,
     readonly dtype: string,

@@ -1,7 +1,7 @@
 import { AcclimateError } from '../errors.js';
-import { addedTokens, withoutStructuralTokens } from './tokenizer/added-tokens.js';
+import { vocabularyOf, withoutStructuralTokens } from './tokenizer/added-tokens.js';
 import { TokenizerInput, type TokenizerFiles } from './tokenizer/input.js';
-import { idsOf, pipelineOf } from './tokenizer/pipeline.js';
+import { pipelineOf } from './tokenizer/pipeline.js';
 import type { TokenizerSpec } from './types.js';
 
 export type { TokenizerFileName, TokenizerFiles } from './tokenizer/input.js';
@@ -10,18 +10,12 @@ export type { TokenizerFileName, TokenizerFiles } from './tokenizer/input.js';
 export function buildTokenizer(files: TokenizerFiles): TokenizerSpec {
   const input = new TokenizerInput(files);
   const { structural, open, close, ...pipeline } = pipelineOf(input);
-  const ids = idsOf(pipeline.model);
-  const added = addedTokens(input, ids, structural);
-  for (const { content, id } of added) ids.set(content, id);
+  const { ids, added } = vocabularyOf(input, pipeline.model, structural);
 
-  const mismatch = (problem: string) =>
-    new AcclimateError(
-      'MODEL_CORRUPT',
-      `${problem} Use the tokenizer files that the model was trained with.`,
-      {
-        file: files.folder,
-      },
-    );
+  const mismatch = (problem: string) => {
+    const message = `${problem} Use the tokenizer files that the model was trained with.`;
+    return new AcclimateError('MODEL_CORRUPT', message, { file: files.folder });
+  };
   const idOf = (token: string) => {
     const id = ids.get(token);
     if (id === undefined) throw mismatch(`The tokenizer has no ${token} token.`);

@@ -18,7 +18,7 @@ const methods = {
   size: () => (built ??= build()).size,
   tokenize: (request: TokenizeRequest) => (built ??= build()).tokenize(request),
   portableFiles: async (maxTokens: number) =>
-    (await import('./portable-tokenizer.js')).portableFiles(files, maxTokens),
+    (await import('../checkpoint/tokenizer/portable.js')).portableFiles(files, maxTokens),
 };
 
 export type TokenizerMethods = typeof methods;

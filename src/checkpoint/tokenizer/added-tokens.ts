@@ -33,23 +33,25 @@ function declaredTokens(input: TokenizerInput): Token[] {
 }
 
 /** Numbered as the tokenizers library does it: a known piece keeps its id, and a new one takes the next. */
-export function addedTokens(
+export function vocabularyOf(
   input: TokenizerInput,
-  ids: Map<string, number>,
+  { vocab }: PieceModel,
   structural: string[],
-): AddedToken[] {
+): { ids: Map<string, number>; added: AddedToken[] } {
+  const ids = new Map(Array.isArray(vocab) ? vocab.map(([piece], id) => [piece, id]) : Object.entries(vocab));
   const special = [
     ...structural.filter((token) => ids.has(token)).map(plainToken),
     ...extraSpecialTokens(input.settings),
   ];
   const added = new Map<string, AddedToken>();
-  let next = ids.size;
   for (const token of [...declaredTokens(input), ...special.map((token) => ({ ...token, special: true }))]) {
     if (token.content === '' || added.has(token.content)) continue;
     const { special = false, normalized = !special } = token;
-    added.set(token.content, { ...token, special, normalized, id: ids.get(token.content) ?? next++ });
+    const id = ids.get(token.content) ?? ids.size;
+    ids.set(token.content, id);
+    added.set(token.content, { ...token, special, normalized, id });
   }
-  return [...added.values()];
+  return { ids, added: [...added.values()] };
 }
 
 // Ids come from positions in lists, so a token is renamed, not removed. U+FFFF is not a character.

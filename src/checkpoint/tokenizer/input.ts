@@ -62,7 +62,7 @@ const settingsSchema = specialTokens.extend({
 });
 export type Settings = z.output<typeof settingsSchema>;
 
-export const id = z.int32().nonnegative();
+const id = z.int32().nonnegative();
 
 // A schema for each of 250,000 entries would be slow, so these are checked in plain loops.
 const isId = (value: unknown) => Number.isInteger(value) && Number(value) >= 0;

@@ -44,10 +44,6 @@ export function rolesFor({ settings }: TokenizerInput, open: string): Roles {
   return rolesOf(settings, open === BERT_TOKENS.cls ? BERT_TOKENS : ROBERTA_TOKENS);
 }
 
-export function idsOf({ vocab }: PieceModel): Map<string, number> {
-  return new Map(Array.isArray(vocab) ? vocab.map(([piece], id) => [piece, id]) : Object.entries(vocab));
-}
-
 function wordPiece(input: TokenizerInput): Pipeline | undefined {
   const { settings, serialized } = input;
   const lines = input.lines('vocab.txt');

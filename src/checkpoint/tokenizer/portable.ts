@@ -1,17 +1,15 @@
 // transformers fills in what a tokenizer's files leave out from its class. transformers.js needs it written down.
-import { formatJson, parseJson } from '../checkpoint/json.js';
-import { storedTokenizerFiles } from '../checkpoint/tokenizer-files.js';
-import { addedTokens } from '../checkpoint/tokenizer/added-tokens.js';
-import { type TokenizerFiles, TokenizerInput } from '../checkpoint/tokenizer/input.js';
-import { idsOf, type Pipeline, pipelineOf, rolesFor } from '../checkpoint/tokenizer/pipeline.js';
+import { formatJson, parseJson } from '../json.js';
+import { storedTokenizerFiles } from '../tokenizer-files.js';
+import { vocabularyOf } from './added-tokens.js';
+import { type TokenizerFiles, TokenizerInput } from './input.js';
+import { type Pipeline, pipelineOf, rolesFor } from './pipeline.js';
 
 const SETTINGS_FILE = 'tokenizer_config.json';
 
 /** A tokenizer.json from vocab.txt, or from vocab.json and merges.txt. */
 function serialize(input: TokenizerInput, { open, close, structural, ...stages }: Pipeline): string {
-  const ids = idsOf(stages.model);
-  const added = addedTokens(input, ids, structural);
-  for (const { content, id } of added) ids.set(content, id);
+  const { ids, added } = vocabularyOf(input, stages.model, structural);
   const brackets = { cls: [open, ids.get(open)], sep: [close, ids.get(close)] };
   const ends =
     stages.model.type === 'WordPiece'
