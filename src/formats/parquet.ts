@@ -11,23 +11,13 @@ import { z } from 'zod';
 import { AcclimateError, throwIfAborted } from '../errors.js';
 import { LIMITS } from './limits.js';
 import type { PlacedValue } from './record.js';
-import { isFields, isList } from './row-gold.js';
+import { GOLD_KEYS, isFields, isList } from './row-gold.js';
 import { TAG_KEYS } from './row-tokens.js';
 import { asReadError, type TextStream } from './stream.js';
 import { givenName, indexOfName, OTHER_NAMES, OWN_COLUMNS, plainName, ROLES } from './table-header.js';
 import type { Reading } from './types.js';
 
-const KEYS = [
-  ...ROLES,
-  ...OWN_COLUMNS,
-  ...TAG_KEYS,
-  'tokens',
-  'target',
-  'complete',
-  'ents',
-  'entities',
-  'answer',
-];
+const KEYS = [...ROLES, ...OWN_COLUMNS, ...TAG_KEYS, ...GOLD_KEYS, 'tokens', 'target'];
 
 const classes = z.object({ names: z.array(z.string()) });
 const hubMetadata = z.object({ info: z.object({ features: z.record(z.string(), z.unknown()) }) });
@@ -77,8 +67,8 @@ async function* readGroups(path: string, reading: Reading): AsyncGenerator<Place
       .reduce((total, { meta_data: chunk }) => total + Number(chunk?.total_uncompressed_size), 0);
     if (bytes > LIMITS.rowGroupBytes || group.num_rows > LIMITS.rowGroupRows) {
       const message =
-        `A row group may have ${LIMITS.rowGroupBytes / 2 ** 20} MiB and ${LIMITS.rowGroupRows} ` +
-        `rows. Write the file with a lower row_group_size.`;
+        `A row group may have ${LIMITS.rowGroupBytes / 2 ** 20} MiB and ${LIMITS.rowGroupRows} rows. ` +
+        'Write the file with a lower row_group_size.';
       throw new AcclimateError('LIMIT_EXCEEDED', message, origin);
     }
     // Given a range of rows instead, the reader would go through all the groups for each.
@@ -99,8 +89,7 @@ export async function* readParquet(
     const known = path === file ? asReadError(error, file) : undefined;
     if (known instanceof AcclimateError) throw known;
     const message =
-      'This is not Parquet, or it is damaged or cut short. Give the whole file, ' +
-      'and not a pipe or gzip of it.';
+      'This is not Parquet, or it is damaged or cut short. Give the whole file, and not a pipe or gzip of it.';
     throw new AcclimateError('INPUT_INVALID', message, { file });
   }
 }

@@ -3,7 +3,7 @@ import { AcclimateError } from '../errors.js';
 import { Offsets } from '../text/offsets.js';
 import { PARTLY } from './label-studio.js';
 import { parseMarkup } from './markup.js';
-import { rangeFromIndices } from './ranges.js';
+import { spansFromIndices } from './ranges.js';
 import { nameOf, type RecordPlace } from './record.js';
 import type { Reading } from './types.js';
 
@@ -21,6 +21,18 @@ export interface Gold {
   complete?: unknown;
 }
 
+/** What is read here besides the columns of a table, for a reader that must choose its columns. */
+export const GOLD_KEYS = [
+  'complete',
+  'ents',
+  'entities',
+  'answer',
+  'accept',
+  '_view_id',
+  '_is_binary',
+  '_input_hash',
+];
+
 export const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 export const isList = (value: unknown): value is unknown[] => Array.isArray(value);
@@ -35,8 +47,7 @@ export function markedSpans(marked: string, text: unknown, key: string, context:
     const form = 'Keep all of the text, and add only marks, as in: Rain since [June](Month).';
     throw refuse(context, (row) => `Without its marks, "${key}" in ${row} differs from the text. ${form}`);
   }
-  const offsets = new Offsets(text);
-  return spans.map((span) => ({ ...span, ...rangeFromIndices(span, offsets) }));
+  return spansFromIndices(spans, new Offsets(text));
 }
 
 /** From `[start, end, label]`, doccano's `start_offset` or Label Studio's `labels`. */
@@ -65,7 +76,7 @@ export function namedLabel(label: unknown, context: RowContext): unknown {
     context,
     (row) =>
       `The label ${number} of ${row} is past the ${labelNames.length} names. ` +
-      `Give them all with --label-names (labelNames).`,
+      'Give them all with --label-names (labelNames).',
   );
 }
 
@@ -74,8 +85,7 @@ function fromLabel(label: unknown, context: RowContext): Gold {
   if (!isList(label)) return { label: namedLabel(label, context) };
   if (label.length === 0) {
     context.note(
-      'An empty list of labels was read as "no entity". If nobody has labelled such rows yet, ' +
-        'leave them out.',
+      'An empty list of labels was read as "no entity". If nobody has labelled such rows yet, leave them out.',
     );
     return { spans: [] };
   }

@@ -143,6 +143,15 @@ describe('Parquet, as pyarrow writes it', () => {
     expect((await read(fixture('tokens'))).map(entitiesOf)).toEqual([[['PER', 'Ann Lee']], []]);
   });
 
+  test("gives only what Prodigy's user accepted", async () => {
+    const documents = await read(fixture('prodigy'));
+    expect(documents.map(({ spans, label, complete }) => [spans?.length ?? label, complete])).toEqual([
+      [1, false],
+      ['pos', undefined],
+      [undefined, undefined],
+    ]);
+  });
+
   test.each([0, 3, 200, -1])('cut at %i is an error', async (end) => {
     const file = fileOf('a.parquet', readFileSync(fixture('tokens')).subarray(0, end));
     await expect(read(file)).rejects.toMatchObject({ ...failure('INPUT_INVALID', /cut short/), file });
