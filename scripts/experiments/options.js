@@ -13,8 +13,5 @@ export function experimentCommand(name, seeds) {
     .option('--threads <count>', 'by default, one for each core', parseNumber);
 }
 
-/** @type {(options: Shared) => number[]} */
+/** @type {(options: { seeds: number }) => number[]} */
 export const seedsOf = ({ seeds }) => Array.from({ length: seeds }, (_, seed) => seed);
-
-/** @type {(text: string) => Record<string, unknown>} */
-export const parseMethod = (text) => (text.startsWith('{') ? JSON.parse(text) : { name: text });

@@ -1,12 +1,15 @@
-// Runs a method over six shifts and prints F1 before and after. docs/guide.md gives the method.
+// Runs a method over six shifts and prints F1 before and after. docs/results.md gives the method.
 import { Argument, Option } from 'commander';
 import { parseNumber } from '../../dist/cli/flags.js';
 import { adapt, evaluate, load, suggest } from '../../dist/index.js';
 import { Random } from '../../dist/random.js';
 import { mean, points, printTable, signed, spread } from './figures.js';
-import { experimentCommand, parseMethod, seedsOf } from './options.js';
+import { experimentCommand, seedsOf } from './options.js';
 import { goldOf, sampleOf, shiftsIn, SIX_SHIFTS } from './shifts.js';
 import { stored } from './store.js';
+
+/** @type {(text: string) => Record<string, unknown>} */
+const parseMethod = (text) => (text.startsWith('{') ? JSON.parse(text) : { name: text });
 
 const program = experimentCommand('yardstick', 3)
   .addArgument(
@@ -32,7 +35,7 @@ const program = experimentCommand('yardstick', 3)
   .option('-n <count>', 'how many labels', parseNumber, 96)
   .option('--held-out', 'score another sample than the one that was adapted to', false)
   .parse();
-const { data, models, seeds: seedCount, firstSeed, store, threads, ...setting } = program.opts();
+const { data, models, seeds, firstSeed, store, threads, ...setting } = program.opts();
 const { tokens, hints, rules, labels, n, heldOut, precision } = setting;
 const method = { trainingPrecision: precision, ...setting.method };
 
@@ -88,7 +91,7 @@ const rows = [];
 const gains = [];
 for (const name of program.args.length > 0 ? program.args : SIX_SHIFTS) {
   const runs = [];
-  for (const seed of seedsOf({ seeds: seedCount, store }).map((index) => firstSeed + index)) {
+  for (const seed of seedsOf({ seeds }).map((index) => firstSeed + index)) {
     const shift = shiftsIn({ data, models })[name];
     const run = await stored(store, { name, seed, setting }, () => runOnce(shift, seed));
     console.error(JSON.stringify({ name, seed, ...run }));
@@ -96,14 +99,9 @@ for (const name of program.args.length > 0 ? program.args : SIX_SHIFTS) {
   }
   const own = runs.map(({ before, after }) => after - before);
   gains.push(mean(own));
-  const scores = [runs.map(({ before }) => before), runs.map(({ after }) => after)];
-  rows.push([
-    name,
-    points(mean(scores[0])),
-    spread(scores[1]),
-    signed(mean(own)),
-    own.map(signed).join(', '),
-  ]);
+  const source = points(mean(runs.map(({ before }) => before)));
+  const adapted = spread(runs.map(({ after }) => after));
+  rows.push([name, source, adapted, signed(mean(own)), own.map(signed).join(', ')]);
 }
 printTable(
   JSON.stringify(setting),

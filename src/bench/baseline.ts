@@ -27,15 +27,10 @@ export interface Change {
 
 /** Reads an earlier result, and refuses one that a run in this `setting` cannot be compared with. */
 export async function readBaseline(file: string, setting: Setting): Promise<Baseline> {
-  const wrong = (problem: string, cause?: unknown) =>
-    new AcclimateError(
-      'OPTION_INVALID',
-      `${problem} Make a baseline here with: acclimate bench --json > FILE`,
-      {
-        file,
-        cause,
-      },
-    );
+  const wrong = (problem: string, cause?: unknown) => {
+    const message = `${problem} Make a baseline here with: acclimate bench --json > FILE`;
+    return new AcclimateError('OPTION_INVALID', message, { file, cause });
+  };
   const bytes = await readFile(file).catch((error: unknown) => {
     throw wrong(`Could not read the baseline (${messageOf(error)}).`, error);
   });

@@ -36,10 +36,8 @@ export async function sample<Result>(work: () => Promise<Result>) {
   for (let calls = 0, spent = 0; calls < WARM_UP_CALLS && spent < WARM_UP_SECONDS; calls++)
     spent += (await timed(work)).seconds;
   const runs: { result: Result; seconds: number }[] = [];
-  for (
-    let spent = 0;
-    runs.length < SAMPLES.fewest || (runs.length < SAMPLES.most && spent < SAMPLES.seconds);
-  ) {
+  let spent = 0;
+  while (runs.length < SAMPLES.fewest || (runs.length < SAMPLES.most && spent < SAMPLES.seconds)) {
     runs.push(await timed(work));
     spent += runs[runs.length - 1].seconds;
   }

@@ -29,8 +29,8 @@ export function compareWithTwin(
   if (error <= tolerance) return { name, error, tolerance };
   throw new AcclimateError(
     'ENGINE_FAILED',
-    `The check "${name}" differs from its plain twin by ${error.toPrecision(2)}, and ${tolerance} is allowed, so ` +
-      'nothing was timed. Please report this as a bug, with the output of "acclimate doctor".',
+    `The check "${name}" differs from its plain twin by ${error.toPrecision(2)}, and ${tolerance} is allowed, ` +
+      'so nothing was timed. Please report this as a bug, with the output of "acclimate doctor".',
   );
 }
 

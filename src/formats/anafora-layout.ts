@@ -27,8 +27,8 @@ export function chooseAnnotations(files: readonly string[], annotator: 'gold' | 
   }
   if (chosen.length === 1) return chosen[0];
   const message =
-    `This document has ${files.length} XML files, and no one of them stands out as "${annotator}" and ` +
-    '"completed". Keep one beside the text, or give that file itself as the input.';
+    `This document has ${files.length} XML files, and no one of them stands out as "${annotator}" and "completed". ` +
+    'Keep one beside the text, or give that file itself as the input.';
   throw new AcclimateError('INPUT_INVALID', message, { file: chosen[0] });
 }
 

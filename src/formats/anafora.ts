@@ -29,10 +29,8 @@ export async function readAnafora(
   const offsets = new Offsets(text, 'anafora');
   const pace = pacer(signal);
   row.spans = [];
-  for (const { parts, label, name, place } of await readEntities(
-    chooseAnnotations(xmlFiles, 'gold'),
-    signal,
-  )) {
+  const entities = await readEntities(chooseAnnotations(xmlFiles, 'gold'), signal);
+  for (const { parts, label, name, place } of entities) {
     const placed = parts.map((part) => rangeToIndices(part, offsets, name, place));
     row.spans.push(spanOf(placed, label));
     await pace();
@@ -53,10 +51,7 @@ export async function writeAnafora(root: string, document: Document, spans: Labe
   await writeDocumentFile(join(folder, name + SYSTEM_SUFFIX), formatEntities(name, entities), document);
 }
 
-/**
- * Whether a folder holds only what `writeAnafora` writes. A corpus has the same layout, so names are
- * not enough.
- */
+/** Whether a folder holds only what `writeAnafora` writes. A corpus has the same layout of folders. */
 export async function holdsOnlyPredictions(folder: string): Promise<boolean> {
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     const ours = entry.isDirectory()

@@ -6,7 +6,7 @@ import type { Document, LabelledSpan, Range } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
 import { safeNames } from './anafora-layout.js';
 import { readLines, readText } from './decode.js';
-import { rangeFromIndices, rangeToIndices, spanOf } from './ranges.js';
+import { emptyRange, rangeFromIndices, rangeToIndices, spanOf } from './ranges.js';
 import { storable, writeDocumentFile, writeToFile } from './sinks.js';
 import { TextStream } from './stream.js';
 import type { Reading, Row } from './types.js';
@@ -60,9 +60,8 @@ function joinedAcrossLines(parts: Range[], text: string): Range[] {
 }
 
 /**
- * Offsets are code points. But files change their line ends and byte-order mark on the way, and
- * browsers count an
- * emoji as two, so the count that fits the entities' own text is taken.
+ * Offsets are code points. But files change their line ends and byte-order mark on the way, and browsers
+ * count an emoji as two, so the count that fits the entities' own text is taken.
  */
 function placeEntities(
   entities: Entity[],
@@ -87,20 +86,14 @@ function placeEntities(
   );
   const spans = entities.map(({ parts, label, name, place }) => {
     const placed = parts.map((part) => rangeToIndices(moved(part), offsets, name, place));
-    if (placed.every(({ start, end }) => start === end))
-      throw new AcclimateError(
-        'INPUT_INVALID',
-        `${name} is empty. Its end must be one past its last character.`,
-        place,
-      );
+    if (placed.every(({ start, end }) => start === end)) throw emptyRange(name, place);
     return spanOf(joinedAcrossLines(placed, text), label);
   });
   if (misfits.length > 0) {
     const { file, line } = misfits[0].place;
     warn(
-      `${String(file)}:${String(line)}: The text of ${misfits.length} of ${entities.length} ` +
-        `entities is not what their ` +
-        'offsets cover. Check that the .txt file, line ends included, is the one that was annotated.',
+      `${String(file)}:${String(line)}: The text of ${misfits.length} of ${entities.length} entities ` +
+        'is not what their offsets cover. Check that the .txt file, line ends included, is the one that was annotated.',
     );
   }
   return spans;

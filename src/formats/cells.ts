@@ -1,5 +1,4 @@
-// An apostrophe keeps a spreadsheet from taking a cell for a formula. Cells that have one already get
-// another.
+// An apostrophe keeps a spreadsheet from taking a cell for a formula. A cell that has one gets another.
 const FORMULA = /^['\s]*[=+\-@＝＋－＠]/;
 const NEGATIVE_NUMBER = /^-\d+(\.\d+)?$/;
 

@@ -50,9 +50,8 @@ export function splitRows({ text, cut }: Head, separator: string, strict = false
 
 function badQuotes(place: Place): AcclimateError {
   const message =
-    'A quotation mark that opens a cell does not close it. Put quotes around the whole cell, ' +
-    'and double any ' +
-    'that are inside it.';
+    'A quotation mark that opens a cell does not close it. ' +
+    'Put quotes around the whole cell, and double any that are inside it.';
   return new AcclimateError('INPUT_INVALID', message, place);
 }
 
@@ -85,8 +84,7 @@ export async function* readQuoted(stream: TextStream, separator: string): AsyncG
     // The parser's own error quotes the text.
     if (!(error instanceof CsvError)) throw error;
     if (error.code !== 'CSV_MAX_RECORD_SIZE') throw badQuotes({ file, line });
-    const message =
-      `A row may have ${LIMITS.lineCharacters} characters. ` + `Check that its quotation marks are closed.`;
+    const message = `A row may have ${LIMITS.lineCharacters} characters. Check that its quotation marks are closed.`;
     throw new AcclimateError('LIMIT_EXCEEDED', message, { file, line });
   }
 }

@@ -48,8 +48,7 @@ export async function* readLines(stream: TextStream): AsyncGenerator<Line> {
     afterReturn = chunk.endsWith('\r');
     pieces[0] = unfinished + pieces[0];
     if (pieces[0].length > LIMITS.lineCharacters) {
-      const message =
-        `A line may have ${LIMITS.lineCharacters} characters. ` + `Put each record on a line of its own.`;
+      const message = `A line may have ${LIMITS.lineCharacters} characters. Put each record on a line of its own.`;
       throw new AcclimateError('LIMIT_EXCEEDED', message, { file: stream.file, line });
     }
     unfinished = pieces.pop() ?? '';

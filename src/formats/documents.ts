@@ -46,11 +46,8 @@ async function* readSource(source: Source, reading: Reading): AsyncGenerator<Doc
     // Where plain text was asked for, XML with no text of its own is such text.
     for (const xml of xmlFiles) {
       const id = name.replace(/[^/]*$/, '') + basename(xml);
-      yield {
-        id,
-        text: (await readText(new TextStream(xml, reading.signal))).text,
-        origin: { file: xml, format },
-      };
+      const { text } = await readText(new TextStream(xml, reading.signal));
+      yield { id, text, origin: { file: xml, format } };
     }
   } else if (format === 'text') {
     yield { id: name, text: (await readText(stream)).text, origin: { file: stream.file, format } };

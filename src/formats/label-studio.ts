@@ -101,7 +101,7 @@ export function annotatedGold(
   if (choices.length > 1) {
     const message =
       `The annotation of ${nameOf(place)} has several choices. ` +
-      `Name the one to read with --label-column (labelColumn).`;
+      'Name the one to read with --label-column (labelColumn).';
     throw new AcclimateError('INPUT_INVALID', message, place.origin);
   }
   if (

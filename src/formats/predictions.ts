@@ -66,10 +66,7 @@ async function* readSource(
   }
 }
 
-/**
- * `labelColumn` is meant for the gold. So is `format`, which is used only for a file whose own is
- * unclear.
- */
+/** `labelColumn` is meant for the gold. So is `format`, which serves only a file whose own is unclear. */
 export async function* readPredictions(
   data: PredictionData,
   { format, signal, onWarning = emitWarning, ...columns }: Omit<ReadOptions, 'ignoreLabels'> = {},

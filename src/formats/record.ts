@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AcclimateError, type Place } from '../errors.js';
 import type { Document, LabelledSpan } from '../text/document.js';
 import { Offsets, type OffsetUnit } from '../text/offsets.js';
-import { partsOf, rangeToIndices, spanOf } from './ranges.js';
+import { emptyRange, partsOf, rangeToIndices, spanOf } from './ranges.js';
 import type { Row } from './types.js';
 
 // Null stands for a missing key, as pandas and SQL exports write it.
@@ -98,8 +98,7 @@ export function parseInput(
   if (typeof value === 'string') return { text: value, origin };
   const hint =
     origin.file === undefined ? '' : ', or name the key of the text with --text-column (textColumn)';
-  const shape =
-    `a string or ` + `{ id?, text, target?, spans?: [{ start, end, label }], label?, complete? }${hint}`;
+  const shape = `a string or { id?, text, target?, spans?: [{ start, end, label }], label?, complete? }${hint}`;
   const record: z.output<typeof labelledRecord> = check(
     ignoreLabels ? unlabelledRecord : labelledRecord,
     value,
@@ -119,12 +118,7 @@ export function parseInput(
   if (record.spans) {
     row.spans = placeSpans(record.spans, offsets, nameOf(place), origin);
     const empty = row.spans.findIndex(({ start, end }) => start === end);
-    if (empty >= 0) {
-      const message =
-        `The span spans[${empty}] of ${nameOf(place)} is empty. ` +
-        `Its end must be one past its last character.`;
-      throw new AcclimateError('INPUT_INVALID', message, origin);
-    }
+    if (empty >= 0) throw emptyRange(`The span spans[${empty}] of ${nameOf(place)}`, origin);
     if (countMisplaced(record.spans, row.spans, row.text) > 0) onMisplaced();
   }
   return row;

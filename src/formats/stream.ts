@@ -20,19 +20,18 @@ export function asReadError(error: unknown, file: string): unknown {
     return new AcclimateError('INPUT_INVALID', message, { file, cause: error });
   }
   if (!('syscall' in error)) return error;
-  if (code === 'ENOENT' || code === 'ENOTDIR')
-    return new AcclimateError('INPUT_NOT_FOUND', 'There is no such file or folder. Check the path.', {
-      file,
-    });
+  if (code === 'ENOENT' || code === 'ENOTDIR') {
+    const message = 'There is no such file or folder. Check the path.';
+    return new AcclimateError('INPUT_NOT_FOUND', message, { file });
+  }
   const message = `Could not read this (${code}). Check the path and its permissions.`;
   return new AcclimateError('INPUT_INVALID', message, { file, cause: error });
 }
 
 function notText(file: string, cause?: unknown): AcclimateError {
   const message =
-    'This is not UTF-8 text, or it holds NUL bytes. If it is text in another encoding, such as UTF-16 or ' +
-    'Windows-1252, save it as UTF-8 ("CSV UTF-8" in Excel). If it is a binary file, ' +
-    'leave it out of the input.';
+    'This is not UTF-8 text, or it holds NUL bytes. If it is text in another encoding, such as UTF-16 or Windows-1252, ' +
+    'save it as UTF-8 ("CSV UTF-8" in Excel). If it is a binary file, leave it out of the input.';
   return new AcclimateError('INPUT_INVALID', message, { file, cause });
 }
 
@@ -103,10 +102,7 @@ export interface Head {
   cut: boolean;
 }
 
-/**
- * A text that is read once, piece by piece, with its byte-order mark if it has one. It opens on first
- * use.
- */
+/** A text that is read once, piece by piece, with any byte-order mark. It opens on first use. */
 export class TextStream {
   /** What messages call it. */
   readonly file: string;

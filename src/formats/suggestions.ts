@@ -1,11 +1,11 @@
 import type { Suggestion } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
 import { formatTasks } from './label-studio.js';
-import { rangeFromIndices } from './ranges.js';
+import { rangeFromIndices, spansFromIndices } from './ranges.js';
 import { formatSheet } from './sheet.js';
 
 export const SUGGESTION_FORMATS = ['jsonl', 'csv', 'label-studio'] as const;
-export type SuggestionFormat = (typeof SUGGESTION_FORMATS)[number];
+type SuggestionFormat = (typeof SUGGESTION_FORMATS)[number];
 
 /** A suggestion, with where its text starts in its document as files count: in code points. */
 export interface PlacedSuggestion extends Suggestion {
@@ -20,10 +20,7 @@ function* formatLines(rows: readonly PlacedSuggestion[]): Generator<string> {
       text,
       target: target && rangeFromIndices(target, offsets),
       source: { id: source.id, start: sourceOffset },
-      suggested:
-        'spans' in suggested
-          ? { spans: suggested.spans.map((span) => ({ ...span, ...rangeFromIndices(span, offsets) })) }
-          : suggested,
+      suggested: 'spans' in suggested ? { spans: spansFromIndices(suggested.spans, offsets) } : suggested,
     };
     yield `${JSON.stringify(row)}\n`;
   }

@@ -3,7 +3,7 @@ import { AcclimateError, type Place } from '../errors.js';
 import type { ColumnOptions, Reading } from './types.js';
 
 /** How far down a header may stand, under a title. */
-const HEADER_ROWS = 10;
+export const HEADER_ROWS = 10;
 
 export const ROLES = ['text', 'label', 'id'] as const;
 type Role = (typeof ROLES)[number];
@@ -81,13 +81,10 @@ function columnOf(role: Role, header: string[], reading: Reading, place: Place):
   if (index >= 0) return index;
   const names = header.map(plainName);
   const isOwn = names.includes('suggested') || names.includes('annotation_id');
+  const lacks = `The header lacks the column that ${flagOf(role)} names`;
+  const misspelled = () => new AcclimateError('INPUT_INVALID', `${lacks}. Check its spelling.`, place);
   // Another column might hold guesses.
-  if (given !== undefined && role === 'label' && !isOwn)
-    throw new AcclimateError(
-      'INPUT_INVALID',
-      `The header lacks the column that ${flagOf(role)} names. Check its spelling.`,
-      place,
-    );
+  if (given !== undefined && role === 'label' && !isOwn) throw misspelled();
   const matching = (fits: (name: string) => boolean) => [...names.keys()].filter((at) => fits(names[at]));
   const found = [
     matching((name) => role === 'label' && reading.predicted === true && PREDICTED.test(name)),
@@ -101,17 +98,12 @@ function columnOf(role: Role, header: string[], reading: Reading, place: Place):
     throw new AcclimateError('FORMAT_UNCLEAR', message, place);
   }
   if (!found && role === 'text' && !reading.predicted) {
-    const message =
-      given === undefined
-        ? `The header names no column "text". Name one with ${flagOf(role)}.`
-        : `The header lacks the column that ${flagOf(role)} names. Check its spelling.`;
+    if (given !== undefined) throw misspelled();
+    const message = `The header names no column "text". Name one with ${flagOf(role)}.`;
     throw new AcclimateError('INPUT_INVALID', message, place);
   }
   if (given !== undefined && !isOwn)
-    reading.warn(
-      `${String(place.file)}: The header lacks the column that ${flagOf(role)} names, ` +
-        `so the usual names were used.`,
-    );
+    reading.warn(`${String(place.file)}: ${lacks}, so the usual names were used.`);
   return found?.[0] ?? -1;
 }
 

@@ -122,8 +122,8 @@ export async function* readTable(
     const value = fieldsOf(cells, keys, dialect, reading, origin);
     const doubt =
       !quoted && cells.some(looksQuoted)
-        ? 'This cell looks quoted by a spreadsheet, unlike the first rows, ' +
-          'and its quotes were read as text. If the file quotes its cells, use --input-format csv.'
+        ? 'This cell looks quoted by a spreadsheet, unlike the first rows, and its quotes were read as text. ' +
+          'If the file quotes its cells, use --input-format csv.'
         : value.text === ''
           ? 'This row has no text, and was read as an empty document.'
           : undefined;

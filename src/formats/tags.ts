@@ -23,10 +23,7 @@ export function parseTag(tag: string): Tag | undefined {
   };
 }
 
-/**
- * Gathers one sentence's entities as seqeval's default mode does, so that BIO, IOB1 and BIOES all read
- * right.
- */
+/** Gathers a sentence's entities as seqeval's default mode does, so that BIO, IOB1 and BIOES read right. */
 export class EntityCollector {
   readonly spans: LabelledSpan[] = [];
   #open: LabelledSpan | undefined;

@@ -5,6 +5,7 @@ import { guardCell, unguardCell } from './cells.js';
 import type { Cells } from './csv.js';
 import { readText } from './decode.js';
 import { TextStream } from './stream.js';
+import { HEADER_ROWS } from './table-header.js';
 
 export interface ListedPhrase {
   phrase: string;
@@ -14,8 +15,6 @@ export interface ListedPhrase {
 
 const PHRASE_COLUMN = /^(phrases?|words?|terms?|text|patterns?|cues?)$/i;
 const LABEL_COLUMN = /^(labels?|types?|class|tags?|entity)$/i;
-/** How far down a header may stand, under a title. */
-const HEADER_ROWS = 10;
 
 function findColumns(rows: Cells[]) {
   for (const [index, { cells }] of rows.slice(0, HEADER_ROWS).entries()) {
@@ -38,26 +37,17 @@ export async function readWordList(file: string, signal?: AbortSignal): Promise<
     header ? Number.MAX_SAFE_INTEGER : body.filter(({ cells }) => cells.length > 1).length;
   const table = tables.sort((a, b) => fit(b) - fit(a)).at(0);
   const form = 'Give each row a phrase and its label, under the header "phrase,label".';
-  if (!table)
-    throw new AcclimateError('INPUT_INVALID', `A quotation mark is never closed. ${form}`, { file });
-  if (table.body.length === 0)
-    throw new AcclimateError('INPUT_INVALID', `The list is empty. ${form}`, { file });
+  const invalid = (cause: string, line?: number) =>
+    new AcclimateError('INPUT_INVALID', `${cause} ${form}`, { file, line });
+  if (!table) throw invalid('A quotation mark is never closed.');
+  if (table.body.length === 0) throw invalid('The list is empty.');
 
   return table.body.map(({ cells, line }) => {
     const [phrase, label] = [table.phrase, table.label].map((at) => unguardCell(cells.at(at) ?? ''));
-    const origin = { file, line };
-    if (!phrase || !label) {
-      throw new AcclimateError(
-        'INPUT_INVALID',
-        `This row has no ${phrase ? 'label' : 'phrase'}. ${form}`,
-        origin,
-      );
-    }
-    if (cells.slice(table.width).some(Boolean)) {
-      const excess = table.header ? 'more cells than the header' : 'more than two cells';
-      throw new AcclimateError('INPUT_INVALID', `This row has ${excess}. ${form}`, origin);
-    }
-    return { phrase, label, origin };
+    if (!phrase || !label) throw invalid(`This row has no ${phrase ? 'label' : 'phrase'}.`, line);
+    const excess = table.header ? 'more cells than the header' : 'more than two cells';
+    if (cells.slice(table.width).some(Boolean)) throw invalid(`This row has ${excess}.`, line);
+    return { phrase, label, origin: { file, line } };
   });
 }
 

@@ -3,7 +3,7 @@ const { exp, log } = Math;
 /** Under this, terms that underflowed could have mattered. */
 const SMALLEST_SUM = 1e-250;
 
-export function highestOf(values: Float64Array): number {
+function highestOf(values: Float64Array): number {
   let highest = -Infinity;
   for (let index = 0; index < values.length; index++) if (values[index] > highest) highest = values[index];
   return highest;

@@ -84,10 +84,8 @@ export class Modules {
     const { graph } = this;
     const size = groupSize(width);
     const rotation = await graph.weight(`rotation.${size}`, rotationMatrix(size), [size, size]);
-    const rotated = graph.reshape(graph.op('MatMul', [graph.reshape(input, [-1, size]), rotation]), [
-      -1,
-      width,
-    ]);
+    const groups = graph.op('MatMul', [graph.reshape(input, [-1, size]), rotation]);
+    const rotated = graph.reshape(groups, [-1, width]);
     const largest = graph.op('ReduceMax', [graph.op('Abs', [rotated]), graph.integers([1])]);
     const scales = graph.op('Max', [
       graph.op('Div', [largest, graph.float(LARGEST_STEP.input)]),

@@ -20,7 +20,7 @@ const SIGNS = Float32Array.from({ length: MOST_ROTATED }, () => 2 * random.below
 export const groupSize = (width: number) => Math.min(width & -width, MOST_ROTATED);
 
 /** In place, and by groups: the signs, then Walsh and Hadamard's transform. */
-export function rotate(values: Float32Array, size: number): void {
+function rotate(values: Float32Array, size: number): void {
   const factor = 1 / Math.sqrt(size);
   for (let at = 0; at < values.length; at++) values[at] *= SIGNS[at & (size - 1)] * factor;
   for (let distance = 1; distance < size; distance *= 2) {

@@ -36,7 +36,7 @@ export function* unitsByPart({ parts, tokenized }: Block): Generator<PlacedUnits
 }
 
 /** The indices of the ranges that a span touches, as [start, end). `ranges` are in order. */
-export function touched(ranges: Range[], span: Range): Range {
+function touched(ranges: Range[], span: Range): Range {
   let [start, high] = [0, ranges.length];
   while (start < high) {
     const middle = (start + high) >>> 1;

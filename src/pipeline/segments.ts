@@ -58,8 +58,9 @@ function cutToSentence({ text, focus }: Segment): Segment {
   const kept = { ...focus };
   for (const { start, end } of splitSentences(text)) {
     if (start >= focus.end) break;
-    if (end > focus.start)
-      Object.assign(kept, { start: Math.min(kept.start, start), end: Math.max(kept.end, end) });
+    if (end <= focus.start) continue;
+    kept.start = Math.min(kept.start, start);
+    kept.end = Math.max(kept.end, end);
   }
   const before = plain(kept.start, focus.start);
   const marked = plain(focus.start, focus.end);

@@ -13,8 +13,8 @@ export function showId(id: string | number | undefined): string {
 function byOrder(gold: Document[], predictions: GivenPrediction[]): Matches {
   if (gold.length === predictions.length) return predictions;
   const message =
-    `There are ${predictions.length} predictions for ${gold.length} gold documents, and no shared ids to match ` +
-    'them by. Give one prediction for each document, in the same order.';
+    `There are ${predictions.length} predictions for ${gold.length} gold documents, and no shared ids to match them by. ` +
+    'Give one prediction for each document, in the same order.';
   throw new AcclimateError('INPUT_INVALID', message, { file: predictions[0].origin.file });
 }
 
@@ -63,8 +63,8 @@ export async function matchPredictions(
   }
   if (matched === 0) {
     const message =
-      `No prediction has the id of a gold document: the first are ${showId(predictions[0].id)} and ` +
-      `${showId(gold[0].id)}. Ids of files are relative to the folder given, so give the same level on both sides.`;
+      `No prediction has the id of a gold document: the first are ${showId(predictions[0].id)} and ${showId(gold[0].id)}. ` +
+      'Ids of files are relative to the folder given, so give the same level on both sides.';
     throw new AcclimateError('INPUT_INVALID', message);
   }
   if (waiting.size < predictions.length) {

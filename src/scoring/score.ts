@@ -114,8 +114,8 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
   }
   if (misplaced > 0) {
     warnings.push(
-      `The "text" of ${misplaced} predicted span(s) is not what their offsets cover in the gold. Check that ` +
-        'the texts are the same, and that offsets are code points in files and string indices in the API.',
+      `The "text" of ${misplaced} predicted span(s) is not what their offsets cover in the gold. ` +
+        'Check that the texts are the same, and that offsets are code points in files and string indices in the API.',
     );
   }
   const metrics = scorer.result();

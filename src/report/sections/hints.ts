@@ -11,8 +11,9 @@ const LONGEST_EXAMPLE = 90;
 
 const INTRODUCTIONS = {
   tagging:
-    'The model is unsure of these phrases, or treats them now one way and now another. A hint gives a phrase ' +
-    'its label, or O if it is never an entity. Phrases that neither model ever marks cannot be listed, so add those yourself.',
+    'The model is unsure of these phrases, or treats them now one way and now another. ' +
+    'A hint gives a phrase its label, or O if it is never an entity. ' +
+    'Phrases that neither model ever marks cannot be listed, so add those yourself.',
   classification:
     'The model is less sure than usual where these words occur. If one of them decides the class, a hint can say so.',
 };

@@ -1,6 +1,5 @@
 import { sum } from '../../pipeline/sequences.js';
-import type { Metrics } from '../../scoring/index.js';
-import { NONE, type Rates } from '../../scoring/metrics.js';
+import { type Metrics, NONE, type Rates } from '../../scoring/index.js';
 import { count, counted, percent, points, signed } from '../../text/display.js';
 import type { Report } from '../../training/report.js';
 import { type Content, html } from '../html.js';
