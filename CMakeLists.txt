@@ -26,7 +26,12 @@ set_target_properties(acclimate PROPERTIES PREFIX "" SUFFIX ".node")
 target_include_directories(acclimate PRIVATE native)
 target_include_directories(acclimate SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(acclimate PRIVATE NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
-target_link_libraries(acclimate PRIVATE ${TORCH_LIBRARIES} ${CMAKE_JS_LIB})
+target_link_libraries(acclimate PRIVATE ${TORCH_LIBRARIES} ${CMAKE_JS_LIB} ${CMAKE_DL_LIBS})
+
+# Most files spend most of their time on this header. The others have no libtorch in them.
+target_precompile_headers(acclimate PRIVATE <ATen/core/Tensor.h>)
+file(GLOB_RECURSE without_torch native/core/*.cpp native/crf/*.cpp native/matmul/*.cpp native/store/*.cpp)
+set_source_files_properties(${without_torch} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # Each of these turns OpenMP on, since at::parallel_for is inline and serial without it. Each also keeps the addon
 # from being unloaded, since the compute thread outlives the worker that first loads it.

@@ -16,6 +16,7 @@ export type ErrorCode =
   | 'MODEL_DISPOSED'
   | 'MODEL_NOT_FOUND'
   | 'MODEL_UNSUPPORTED'
+  | 'MPI_UNAVAILABLE'
   | 'NOTHING_TO_LEARN'
   | 'NOT_FINITE'
   | 'NO_GOLD'
@@ -24,6 +25,7 @@ export type ErrorCode =
   | 'OUTPUT_EXISTS'
   | 'OUT_OF_MEMORY'
   | 'QUEUE_FULL'
+  | 'RANK_FAILED'
   | 'RUNTIME_UNAVAILABLE'
   | 'WRITE_FAILED'
   | 'WRONG_TASK';

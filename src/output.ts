@@ -9,7 +9,7 @@ import { AcclimateError, messageOf } from './errors.js';
 export interface Placing {
   /** A folder beside the output to write in, which the run clears. */
   staging?: string | undefined;
-  /** An earlier folder is no fault if it has the very bytes that are written. */
+  /** An earlier output is no fault if it has the very bytes that are written. */
   mayRepeat?: boolean | undefined;
 }
 
@@ -63,10 +63,12 @@ export async function checkOutput(path: string, rules: OutputRules): Promise<voi
 /** Where an output really goes, if it is a link. */
 export const realTarget = (path: string) => realpath(path).catch(() => resolve(path));
 
-async function hashFolder(folder: string): Promise<string> {
+/** Of a file, or of all that a folder holds. */
+export async function hashPath(root: string): Promise<string> {
   const hash = createHash('sha256');
-  for (const name of (await readdir(folder, { recursive: true })).sort()) {
-    const path = join(folder, name);
+  const names = (await stat(root)).isFile() ? [''] : await readdir(root, { recursive: true });
+  for (const name of names.sort()) {
+    const path = join(root, name);
     hash.update(name);
     if ((await stat(path)).isFile()) await pipeline(createReadStream(path), hash, { end: false });
   }
@@ -74,8 +76,8 @@ async function hashFolder(folder: string): Promise<string> {
 }
 
 async function repeats(target: string, temporary: string): Promise<boolean> {
-  const earlier = await hashFolder(target).catch(() => undefined);
-  return earlier !== undefined && earlier === (await hashFolder(temporary));
+  const earlier = await hashPath(target).catch(() => undefined);
+  return earlier !== undefined && earlier === (await hashPath(temporary));
 }
 
 async function replaceFolder(target: string, temporary: string): Promise<void> {

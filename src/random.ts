@@ -22,10 +22,16 @@ export class Random {
 
   shuffled(values: ArrayLike<number>): Int32Array {
     const result = Int32Array.from(values);
-    for (let last = result.length - 1; last > 0; last--) {
-      const other = this.below(last + 1);
-      [result[last], result[other]] = [result[other], result[last]];
-    }
+    this.shuffleEnd(result, result.length);
     return result;
+  }
+
+  /** Fisher and Yates, in place: draws the last `count` values. The rest can be shuffled later, to the same effect. */
+  shuffleEnd(values: Int32Array, count: number): void {
+    for (let last = values.length - 1; last > 0 && last >= values.length - count; last--) {
+      const [other, value] = [this.below(last + 1), values[last]];
+      values[last] = values[other];
+      values[other] = value;
+    }
   }
 }

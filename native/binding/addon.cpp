@@ -14,10 +14,20 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
       {"shareStages", commands::share_stages},
       {"growModel", commands::grow_model},
       {"readTensor", commands::read_tensor},
-      {"createScheme", commands::create_scheme},
+      {"joinTeam", commands::join_team},
+      {"rankOf", commands::rank_of},
+      {"gather", commands::gather},
+      {"stopTeam", commands::stop_team},
+      {"createStore", commands::create_store},
+      {"measureStore", commands::measure_store},
       {"createCorpus", commands::create_corpus},
       {"extendCorpus", commands::extend_corpus},
       {"createCache", commands::create_cache},
+      {"createOutputs", commands::create_outputs},
+      {"keepLogits", commands::keep_logits},
+      {"fetchLogits", commands::fetch_logits},
+      {"completeOutputs", commands::complete_outputs},
+      {"createScheme", commands::create_scheme},
       {"encode", commands::encode},
       {"decode", commands::decode},
       {"createCharts", commands::create_charts},
@@ -37,7 +47,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
       {"measureState", commands::measure_state},
       {"saveState", commands::save_state},
       {"loadState", commands::load_state},
-      {"createLogits", commands::create_logits},
+      {"shareState", commands::share_state},
       {"lockFile", commands::lock_file},
       {"inspectCrf", commands::inspect_crf},
       {"timeCrf", commands::time_crf},
@@ -46,6 +56,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   for (const auto& [name, command] : all) exports.Set(name, as_function(env, command));
   exports.Set("cancel", Napi::Function::New(env, cancel_call));
   exports.Set("abandon", Napi::Function::New(env, abandon_calls));
+  exports.Set("leaveJob", Napi::Function::New(env, commands::leave_job));
   return exports;
 }
 

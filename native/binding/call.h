@@ -27,4 +27,8 @@ inline Reply nothing() {
   return [](Napi::Env env) { return env.Undefined(); };
 }
 
+inline Reply number_reply(double number) {
+  return [number](Napi::Env env) { return Napi::Number::New(env, number); };
+}
+
 }  // namespace acclimate

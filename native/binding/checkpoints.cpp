@@ -1,11 +1,8 @@
-#include <ATen/ops/zeros.h>
-
 #include <limits>
 
 #include "binding/commands.h"
 #include "binding/values.h"
 #include "core/file_lock.h"
-#include "infer/logits.h"
 #include "train/mean_teacher.h"
 #include "train/state.h"
 #include "train/trainer.h"
@@ -14,7 +11,7 @@ namespace acclimate::commands {
 namespace {
 
 Reply state_reply(std::vector<at::Tensor> tensors, std::function<void()> after_load = nullptr) {
-  return handle_reply(std::make_shared<State>(State{std::move(tensors), std::move(after_load)}));
+  return handle_reply(std::make_shared<State>(std::move(tensors), std::move(after_load)));
 }
 
 Reply checksum_reply(uint64_t sum) {
@@ -30,12 +27,9 @@ Work state_of(const Napi::Object& arguments) {
       return state_reply(trainer->state(), [trainer] { trainer->after_load(); });
     };
   }
-  if (fields.has("logits")) {
-    return [parts = fields.handles<Logits>("logits")] {
-      std::vector<at::Tensor> tensors;
-      tensors.reserve(parts.size());
-      for (const std::shared_ptr<Logits>& part : parts) tensors.push_back(part->values);
-      return state_reply(std::move(tensors));
+  if (fields.has("outputs")) {
+    return [outputs = fields.handle<Outputs>("outputs")] {
+      return handle_reply(std::make_shared<State>(outputs));
     };
   }
   const auto from = static_cast<int>(fields.integer("from"));
@@ -51,9 +45,7 @@ Work state_of(const Napi::Object& arguments) {
 }
 
 Work measure_state(const Napi::Object& arguments) {
-  return [state = Fields(arguments).handle<State>("state")]() -> Reply {
-    return [bytes = state->bytes()](Napi::Env env) { return Napi::Value::From(env, bytes); };
-  };
+  return [state = Fields(arguments).handle<State>("state")] { return number_reply(state->bytes()); };
 }
 
 Work save_state(const Napi::Object& arguments) {
@@ -71,17 +63,12 @@ Work load_state(const Napi::Object& arguments) {
   };
 }
 
-Work create_logits(const Napi::Object& arguments) {
+Work share_state(const Napi::Object& arguments) {
   const Fields fields(arguments);
-  return [model = fields.handle<Weights>("model"), corpus = fields.handle<Corpus>("corpus"),
-          sequences = fields.array<int32_t>("sequences")] {
-    corpus->check(sequences);
-    std::vector<int64_t> offsets = {0};
-    for (const int32_t sequence : sequences) {
-      offsets.push_back(offsets.back() + std::ssize(corpus->unit_rows(sequence)));
-    }
-    const at::Tensor values = at::zeros({offsets.back(), model->architecture.labels}, at::kFloat);
-    return handle_reply(std::make_shared<Logits>(Logits{corpus, sequences, std::move(offsets), values}));
+  return [state = fields.handle<State>("state"), team = fields.handle<Team>("team"),
+          from = static_cast<int>(fields.integer("from"))] {
+    state->share(*team, from);
+    return nothing();
   };
 }
 

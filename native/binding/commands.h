@@ -17,11 +17,26 @@ Work share_stages(const Napi::Object& arguments);
 Work grow_model(const Napi::Object& arguments);
 Work read_tensor(const Napi::Object& arguments);
 
-// inference.cpp
-Work create_scheme(const Napi::Object& arguments);
+// team.cpp
+Work join_team(const Napi::Object& arguments);
+Work rank_of(const Napi::Object& arguments);
+Work gather(const Napi::Object& arguments);
+Work stop_team(const Napi::Object& arguments);
+void leave_job(const Napi::CallbackInfo& info);
+
+// corpus.cpp
+Work create_store(const Napi::Object& arguments);
+Work measure_store(const Napi::Object& arguments);
 Work create_corpus(const Napi::Object& arguments);
 Work extend_corpus(const Napi::Object& arguments);
 Work create_cache(const Napi::Object& arguments);
+Work create_outputs(const Napi::Object& arguments);
+Work keep_logits(const Napi::Object& arguments);
+Work fetch_logits(const Napi::Object& arguments);
+Work complete_outputs(const Napi::Object& arguments);
+
+// inference.cpp
+Work create_scheme(const Napi::Object& arguments);
 Work encode(const Napi::Object& arguments);
 Work decode(const Napi::Object& arguments);
 
@@ -47,7 +62,7 @@ Work state_of(const Napi::Object& arguments);
 Work measure_state(const Napi::Object& arguments);
 Work save_state(const Napi::Object& arguments);
 Work load_state(const Napi::Object& arguments);
-Work create_logits(const Napi::Object& arguments);
+Work share_state(const Napi::Object& arguments);
 Work lock_file(const Napi::Object& arguments);
 
 // inspect_crf.cpp

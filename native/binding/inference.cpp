@@ -18,32 +18,6 @@ Work create_scheme(const Napi::Object& arguments) {
   };
 }
 
-Work create_corpus(const Napi::Object&) {
-  return [] { return handle_reply(std::make_shared<Corpus>()); };
-}
-
-Work extend_corpus(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  const Fields sequences = fields.object("sequences");
-  return [corpus = fields.handle<Corpus>("corpus"),
-          columns = SequenceColumns{.tokens = sequences.array<int32_t>("tokens"),
-                                    .token_counts = sequences.array<int32_t>("tokenCounts"),
-                                    .unit_rows = sequences.array<int32_t>("unitRows"),
-                                    .unit_counts = sequences.array<int32_t>("unitCounts"),
-                                    .continues = sequences.array<uint8_t>("continues")}] {
-    corpus->append(columns);
-    return nothing();
-  };
-}
-
-Work create_cache(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [depth = static_cast<int>(fields.integer("depth")), bytes = fields.integer("bytes"),
-          precision = fields.chosen_precision("precision")] {
-    return handle_reply(std::make_shared<FeatureCache>(depth, bytes, precision));
-  };
-}
-
 Work encode(const Napi::Object& arguments) {
   const Fields fields(arguments);
   return

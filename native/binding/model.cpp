@@ -103,8 +103,8 @@ Work copy_model(const Napi::Object& arguments) {
 
 Work share_stages(const Napi::Object& arguments) {
   const Fields fields(arguments);
-  return [model = fields.handle<Weights>("model"), other = fields.handle<Weights>("other")]() -> Reply {
-    return [depth = model->share_with(*other)](Napi::Env env) { return Napi::Number::New(env, depth); };
+  return [model = fields.handle<Weights>("model"), other = fields.handle<Weights>("other")] {
+    return number_reply(model->share_with(*other));
   };
 }
 

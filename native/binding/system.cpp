@@ -80,7 +80,7 @@ Work time_matmul(const Napi::Object& arguments) {
     const auto start = std::chrono::steady_clock::now();
     multiply();
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    return [elapsed](Napi::Env env) { return Napi::Number::New(env, elapsed.count()); };
+    return number_reply(elapsed.count());
   };
 }
 

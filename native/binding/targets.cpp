@@ -9,8 +9,9 @@ namespace acclimate::commands {
 
 Work create_charts(const Napi::Object& arguments) {
   const Fields fields(arguments);
-  return [scheme = fields.handle<crf::Scheme>("scheme"), temperature = fields.number("temperature")] {
-    return handle_reply(std::make_shared<Charts>(scheme, temperature));
+  return [scheme = fields.handle<crf::Scheme>("scheme"), temperature = fields.number("temperature"),
+          store = fields.handle_or_default<Store>("store")] {
+    return handle_reply(std::make_shared<Charts>(scheme, temperature, store));
   };
 }
 
@@ -52,12 +53,13 @@ Work compare_charts(const Napi::Object& arguments) {
 
 Work create_soft_labels(const Napi::Object& arguments) {
   const Fields fields(arguments);
-  return [model = fields.handle<Weights>("model"), logits = fields.handles<Logits>("logits"),
+  return [outputs = fields.handle<Outputs>("outputs"), sequences = fields.array<int32_t>("sequences"),
+          team = fields.handle_or_default<Team>("team"),
           teaching = Teaching{.temperature = fields.number("temperature"),
                               .sharpen = fields.flag("sharpen"),
                               .hard = fields.flag("hard"),
                               .threshold = fields.number("threshold")}] {
-    return handle_reply(std::make_shared<SoftLabels>(logits, teaching, model->device));
+    return handle_reply(std::make_shared<SoftLabels>(*outputs, sequences, teaching, *team));
   };
 }
 
@@ -65,14 +67,14 @@ Work create_class_labels(const Napi::Object& arguments) {
   const Fields fields(arguments);
   return [model = fields.handle<Weights>("model"), corpus = fields.handle<Corpus>("corpus"),
           classes = fields.array<int32_t>("classes"), temperature = fields.number("temperature")] {
-    return handle_reply(std::make_shared<SoftLabels>(*corpus, classes, model->architecture.labels,
-                                                     temperature, model->device));
+    return handle_reply(
+        std::make_shared<SoftLabels>(*corpus, classes, model->architecture.labels, temperature));
   };
 }
 
 Work count_taught(const Napi::Object& arguments) {
-  return [labels = Fields(arguments).handle<SoftLabels>("labels")]() -> Reply {
-    return [units = labels->taught_units()](Napi::Env env) { return Napi::Value::From(env, units); };
+  return [labels = Fields(arguments).handle<SoftLabels>("labels")] {
+    return number_reply(labels->taught_units());
   };
 }
 
@@ -88,15 +90,17 @@ Work create_mean_teacher(const Napi::Object& arguments) {
 Work consult_prototypes(const Napi::Object& arguments) {
   const Fields fields(arguments);
   return [model = fields.handle<Weights>("model"), cache = fields.handle<FeatureCache>("cache"),
-          logits = fields.handle<Logits>("logits"), most_tokens = fields.integer("mostTokens"),
-          settings = MemorySettings{fields.number("share"), fields.integer("most"),
-                                    fields.flag("filter")}]() -> Reply {
-    return [labels = label_by_prototypes(*model, *cache, *logits, settings, most_tokens)](Napi::Env env) {
-      Napi::Object result = Napi::Object::New(env);
-      result.Set("classes", typed_array(env, labels.classes));
-      result.Set("sizes", typed_array(env, labels.sizes));
-      return result;
-    };
+          outputs = fields.handle<Outputs>("outputs"), sequences = fields.array<int32_t>("sequences"),
+          team = fields.handle_or_default<Team>("team"),
+          settings = MemorySettings{fields.number("share"), fields.integer("most"), fields.flag("filter"),
+                                    fields.integer("mostTokens")}]() -> Reply {
+    return
+        [labels = label_by_prototypes(*model, *cache, *outputs, sequences, settings, *team)](Napi::Env env) {
+          Napi::Object result = Napi::Object::New(env);
+          result.Set("classes", typed_array(env, labels.classes));
+          result.Set("sizes", typed_array(env, labels.sizes));
+          return result;
+        };
   };
 }
 

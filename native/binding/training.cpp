@@ -16,13 +16,15 @@ Work create_trainer(const Napi::Object& arguments) {
       .seed = static_cast<uint32_t>(fields.integer("seed")),
       .precision = fields.chosen_precision("precision"),
       .negligible_loss = fields.number("negligibleLoss"),
-      .adam = {.epsilon = fields.number("epsilon"),
+      .adam = {.beta1 = fields.has("beta1") ? fields.number("beta1") : AdamSettings().beta1,
+               .epsilon = fields.number("epsilon"),
                .weight_decay = fields.number("weightDecay"),
                .clip_norm = fields.number("clipNorm")},
   };
-  return [model = fields.handle<Weights>("model"), corpus = fields.handle<Corpus>("corpus"),
-          cache = fields.optional_handle<FeatureCache>("cache"),
-          settings] { return handle_reply(std::make_shared<Trainer>(*model, corpus, cache, settings)); };
+  return
+      [model = fields.handle<Weights>("model"), corpus = fields.handle<Corpus>("corpus"),
+       cache = fields.optional_handle<FeatureCache>("cache"), team = fields.handle_or_default<Team>("team"),
+       settings] { return handle_reply(std::make_shared<Trainer>(*model, corpus, cache, settings, team)); };
 }
 
 Work student(const Napi::Object& arguments) {
@@ -39,9 +41,11 @@ Work step(const Napi::Object& arguments) {
     if (term.has("labels")) return WeightedTerm{term.handle<SoftLabels>("labels"), weight};
     return WeightedTerm{term.handle<MeanTeacher>("teacher"), weight};
   };
-  return [trainer = fields.handle<Trainer>("trainer"), sequences = fields.array<int32_t>("sequences"),
+  std::vector<int32_t> sequences = fields.array<int32_t>("sequences");
+  const int64_t batch_size = fields.has("batchSize") ? fields.integer("batchSize") : std::ssize(sequences);
+  return [trainer = fields.handle<Trainer>("trainer"), sequences = std::move(sequences), batch_size,
           terms = fields.list("terms", read_term), learning_rate = fields.number("learningRate")]() -> Reply {
-    return [step = trainer->step(sequences, terms, learning_rate)](Napi::Env env) {
+    return [step = trainer->step(sequences, batch_size, terms, learning_rate)](Napi::Env env) {
       Napi::Object result = Napi::Object::New(env);
       result.Set("loss", step.loss);
       result.Set("seconds", step.seconds);

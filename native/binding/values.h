@@ -107,6 +107,12 @@ class Fields {
     return has(name) ? handle<T>(name) : nullptr;
   }
 
+  // Without one, a T as its default constructor makes it: a store that is all memory, or a team of one.
+  template <typename T>
+  std::shared_ptr<T> handle_or_default(const char* name) const {
+    return has(name) ? handle<T>(name) : std::make_shared<T>();
+  }
+
  private:
   Napi::Object object_;
 };

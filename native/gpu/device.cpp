@@ -74,7 +74,7 @@ bool is_out_of_memory(const c10::Error& error) {
 
 void within_memory(int64_t& most_tokens, int64_t batch_tokens, int64_t least_tokens,
                    const std::function<void()>& work, const std::function<void()>& shed) {
-  while (true) {
+  for (bool has_shed = false;; has_shed = true) {
     try {
       work();
       return;
@@ -84,13 +84,13 @@ void within_memory(int64_t& most_tokens, int64_t batch_tokens, int64_t least_tok
     shed();
     cuda::free_unused();
     const int64_t tried = std::min(most_tokens, batch_tokens);
-    if (tried <= least_tokens) {
+    if (tried <= least_tokens && has_shed) {
       throw Failure(
           "OUT_OF_MEMORY",
           "The GPU ran out of memory, even on one sentence at a time. Lower cacheMegabytes, freeze more "
           "layers, stop other programs on the GPU, or use device \"cpu\".");
     }
-    most_tokens = std::max(tried / 2, least_tokens);
+    if (tried > least_tokens) most_tokens = std::max(tried / 2, least_tokens);
   }
 }
 

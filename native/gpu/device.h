@@ -38,7 +38,7 @@ void seed_generator(at::Device device, uint64_t seed);
 bool is_out_of_memory(const c10::Error& error);
 
 // Runs work(). Whenever that exhausts the device, it calls shed() to free what can be spared, halves
-// `most_tokens`, and starts again. It gives up once a micro-batch of `least_tokens` has failed.
+// `most_tokens`, and starts again. It gives up once a micro-batch of `least_tokens` has failed after shed().
 void within_memory(int64_t& most_tokens, int64_t batch_tokens, int64_t least_tokens,
                    const std::function<void()>& work, const std::function<void()>& shed);
 

@@ -12,7 +12,6 @@ int64_t power_of_two_from(int64_t least) { return static_cast<int64_t>(std::bit_
 
 std::vector<int32_t> plan_of(const Batch& batch, uint32_t step_key) {
   const Corpus& corpus = batch.corpus;
-  require(corpus.first_unit(corpus.size()) <= std::numeric_limits<int32_t>::max(), "fewer than 2^31 units");
   const size_t width = batch.plan.size(1);
   std::vector<int32_t> plan(kPlanRows * width);
   for (size_t slot = 0; slot < width; ++slot) {
@@ -25,18 +24,16 @@ std::vector<int32_t> plan_of(const Batch& batch, uint32_t step_key) {
     const int32_t sequence = batch.sequences[slot];
     set(kCuts, (corpus.cut_before(sequence) ? kCutBefore : 0) | (corpus.cut_after(sequence) ? kCutAfter : 0));
     set(kSequenceKeys, ops::fold(step_key, sequence));
-    set(kFirstUnits, corpus.first_unit(sequence));
   }
   return plan;
 }
 
-at::Tensor text_of(const Batch& batch) {
+at::Tensor text_of(const Architecture& architecture, const Batch& batch) {
   const Corpus& corpus = batch.corpus;
   if (!corpus.on_device) corpus.on_device = std::make_shared<Resident>();
   const auto write = [&](int32_t sequence, std::vector<int32_t>& values) {
-    for (const auto part : {corpus.tokens(sequence), corpus.unit_rows(sequence)}) {
-      values.insert(values.end(), part.begin(), part.end());
-    }
+    const std::vector<int32_t> own = text_for(architecture, corpus, sequence);
+    values.insert(values.end(), own.begin(), own.end());
   };
   at::Tensor text = scratch(batch.plan.device(), {batch.tokens() + batch.units()}, at::kInt);
   corpus.on_device->gather(batch.sequences, write, text);
@@ -48,9 +45,9 @@ at::Tensor text_of(const Batch& batch) {
 Shape shape_of(const Corpus& corpus, std::span<const int32_t> sequences) {
   Shape shape{.slots = std::ssize(sequences)};
   for (const int32_t sequence : sequences) {
-    shape.tokens += std::ssize(corpus.tokens(sequence));
-    shape.units += std::ssize(corpus.unit_rows(sequence));
-    shape.longest = std::max<int64_t>(shape.longest, std::ssize(corpus.tokens(sequence)));
+    shape.tokens += corpus.tokens(sequence);
+    shape.units += corpus.units(sequence);
+    shape.longest = std::max(shape.longest, corpus.tokens(sequence));
   }
   return shape;
 }
@@ -69,7 +66,6 @@ Columns make_columns(at::Device device, const Shape& shape) {
   return {.ids = scratch(device, {shape.tokens}, at::kLong),
           .positions = scratch(device, {shape.tokens}, at::kLong),
           .unit_rows = scratch(device, {shape.units}, at::kLong),
-          .unit_ids = scratch(device, {shape.units}, at::kLong),
           .unit_owners = scratch(device, {shape.units}, at::kLong),
           .token_keys = scratch(device, {shape.tokens}, at::kInt),
           .unit_keys = scratch(device, {shape.units}, at::kInt),
@@ -81,7 +77,7 @@ Columns make_columns(at::Device device, const Shape& shape) {
 void pack(const Architecture& architecture, const Batch& batch, uint32_t step_key) {
   const std::vector<int32_t> plan = plan_of(batch, step_key);
   upload(std::as_bytes(std::span(plan)), batch.plan);
-  const at::Tensor text = text_of(batch);
+  const at::Tensor text = text_of(architecture, batch);
   launch(text.device(), batch.plan.size(1),
          Pack{.plan = pointer<int32_t>(batch.plan),
               .text = pointer<int32_t>(text),
@@ -93,7 +89,6 @@ void pack(const Architecture& architecture, const Batch& batch, uint32_t step_ke
               .positions = pointer<int64_t>(batch.positions),
               .token_keys = pointer<uint32_t>(batch.token_keys),
               .unit_rows = pointer<int64_t>(batch.unit_rows),
-              .unit_ids = pointer<int64_t>(batch.unit_ids),
               .unit_owners = pointer<int64_t>(batch.unit_owners),
               .unit_keys = pointer<uint32_t>(batch.unit_keys),
               .unit_shares = pointer<float>(batch.unit_shares)});

@@ -23,7 +23,7 @@ Stepper::Stepper(Weights student, const AdamW& adam, const Parts& parts)
   optimizer_.lend_halves(student_);
 }
 
-void Stepper::step(std::span<const int32_t> sequences, const std::vector<WeightedTerm>& terms,
+void Stepper::step(std::span<const int32_t> sequences, double share, const std::vector<WeightedTerm>& terms,
                    double learning_rate, std::optional<Noise> noise) {
   optimizer_.collect(kMostStepsAhead, parts_.history);
   // A graph holds the addresses of its terms' tensors.
@@ -39,7 +39,7 @@ void Stepper::step(std::span<const int32_t> sequences, const std::vector<Weighte
       allow_interrupt();
       Bucket& bucket = bucket_for(part, terms);
       const Batch batch(student_, parts_.corpus, part, parts_.settings.precision, noise, &bucket.columns);
-      stage(bucket, batch, terms, 1.0 / static_cast<double>(sequences.size()));
+      stage(bucket, batch, terms, share);
       if (noise)
         seed_generator(student_.device, uint64_t{ops::fold(noise->seed, part[0])} << 32U | noise->step);
       run(bucket, [&] { accumulate(bucket, batch, terms); });
@@ -49,6 +49,7 @@ void Stepper::step(std::span<const int32_t> sequences, const std::vector<Weighte
     forget_buckets();
     if (parts_.cache != nullptr) parts_.cache->stop_growing();
   });
+  parts_.sum.end_step(optimizer_.scaled_loss(), !sequences.empty());
   optimizer_.step(parts_.flat_gradients, learning_rate);
   // So that there is always a latest loss.
   if (!std::exchange(has_stepped_, true)) finish();
@@ -117,6 +118,7 @@ void Stepper::accumulate(const Bucket& bucket, const Batch& batch,
     run_stages(student_, batch, states, 0, depth);
   }
   TapedPass pass(student_, batch, states, depth);
+  pass.after_layer = [this](int stage) { parts_.sum.passed(stage); };
   const at::Tensor& logits = pass.logits();
   const LossSums sums{logits.new_zeros({batch.plan.size(1)}), logits.new_zeros(logits.sizes()),
                       parts_.gradients};

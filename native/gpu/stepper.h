@@ -25,13 +25,15 @@ class Stepper {
     FeatureCache* cache;
     const Weights& gradients;
     const at::Tensor& flat_gradients;
+    GradientSum& sum;
     History& history;
   };
 
   Stepper(Weights student, const AdamW& adam, const Parts& parts);
 
-  void step(std::span<const int32_t> sequences, const std::vector<WeightedTerm>& terms, double learning_rate,
-            std::optional<Noise> noise);
+  // Each sequence's loss counts for `share`.
+  void step(std::span<const int32_t> sequences, double share, const std::vector<WeightedTerm>& terms,
+            double learning_rate, std::optional<Noise> noise);
   // Waits for every step, so that the history is whole.
   void finish();
 

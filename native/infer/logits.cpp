@@ -82,7 +82,7 @@ Logits compute_logits(const Weights& weights, std::shared_ptr<const Corpus> corp
     std::vector<int64_t>& rows = destinations[corpus->first_copy(sequence)];
     if (rows.empty()) distinct.push_back(corpus->first_copy(sequence));
     rows.push_back(offsets.back());
-    offsets.push_back(offsets.back() + static_cast<int64_t>(corpus->unit_rows(sequence).size()));
+    offsets.push_back(offsets.back() + corpus->units(sequence));
   }
 
   const at::Tensor values = at::empty({offsets.back(), weights.architecture.labels}, at::kFloat);
@@ -91,7 +91,7 @@ Logits compute_logits(const Weights& weights, std::shared_ptr<const Corpus> corp
     const int64_t labels = values.size(1);
     const auto* own = logits.const_data_ptr<float>();
     for (const int32_t sequence : run) {
-      const int64_t size = std::ssize(corpus->unit_rows(sequence)) * labels;
+      const int64_t size = corpus->units(sequence) * labels;
       for (const int64_t row : destinations[sequence])
         std::copy_n(own, size, ops::floats(values) + row * labels);
       own += size;

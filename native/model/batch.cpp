@@ -13,20 +13,19 @@ Columns packed_on_host(const Weights& weights, const Batch& batch, uint32_t step
   std::vector<int64_t> ids;
   std::vector<int64_t> positions;
   std::vector<int64_t> rows;
-  std::vector<int64_t> units;
   std::vector<int64_t> owners;
   std::vector<int32_t> keys;
   for (int64_t index = 0; index < std::ssize(batch.sequences); ++index) {
     const int32_t sequence = batch.sequences[index];
-    int64_t unit = batch.corpus.first_unit(sequence);
-    for (const int32_t row : batch.corpus.unit_rows(sequence)) {
+    const std::vector<int32_t> text = text_for(weights.architecture, batch.corpus, sequence);
+    const int64_t tokens = batch.corpus.tokens(sequence);
+    for (const int32_t row : std::span(text).subspan(tokens)) {
       rows.push_back(batch.token_offsets[index] + row);
-      units.push_back(unit++);
       owners.push_back(index);
     }
     const uint32_t sequence_key = ops::fold(step_key, sequence);
     int64_t position = weights.architecture.first_position;
-    for (const int32_t id : batch.corpus.tokens(sequence)) {
+    for (const int32_t id : std::span(text).first(tokens)) {
       keys.push_back(static_cast<int32_t>(ops::fold(sequence_key, position)));
       ids.push_back(id);
       positions.push_back(position++);
@@ -37,7 +36,6 @@ Columns packed_on_host(const Weights& weights, const Batch& batch, uint32_t step
   columns.ids = at::tensor(ids, on_device.dtype(at::kLong));
   columns.positions = at::tensor(positions, on_device.dtype(at::kLong));
   columns.unit_rows = at::tensor(rows, on_device.dtype(at::kLong));
-  columns.unit_ids = at::tensor(units, on_device.dtype(at::kLong));
   columns.unit_owners = at::tensor(owners, on_device.dtype(at::kLong));
   if (batch.noise) {
     columns.token_keys = at::tensor(keys, on_device.dtype(at::kInt));
@@ -48,6 +46,14 @@ Columns packed_on_host(const Weights& weights, const Batch& batch, uint32_t step
 
 }  // namespace
 
+std::vector<int32_t> text_for(const Architecture& architecture, const Corpus& corpus, int32_t sequence) {
+  std::vector<int32_t> text = corpus.text(sequence);
+  for (const int32_t id : std::span(text).first(corpus.tokens(sequence))) {
+    require(id >= 0 && id < architecture.vocabulary, "token ids within the vocabulary");
+  }
+  return text;
+}
+
 Batch::Batch(const Weights& weights, const Corpus& corpus, std::span<const int32_t> sequences,
              std::optional<ops::Precision> precision, std::optional<Noise> noise, const Columns* bucket)
     : corpus(corpus),
@@ -57,11 +63,9 @@ Batch::Batch(const Weights& weights, const Corpus& corpus, std::span<const int32
       encoder_depth(weights.architecture.encoder_depth()) {
   const Architecture& a = weights.architecture;
   for (const int32_t sequence : sequences) {
-    const std::span<const int32_t> own = corpus.tokens(sequence);
-    for (const int32_t id : own) require(id >= 0 && id < a.vocabulary, "token ids within the vocabulary");
-    require(a.first_position + std::ssize(own) <= a.positions, "sequences within the model's length");
-    token_offsets.push_back(token_offsets.back() + std::ssize(own));
-    unit_offsets.push_back(unit_offsets.back() + std::ssize(corpus.unit_rows(sequence)));
+    require(a.first_position + corpus.tokens(sequence) <= a.positions, "sequences within the model's length");
+    token_offsets.push_back(token_offsets.back() + corpus.tokens(sequence));
+    unit_offsets.push_back(unit_offsets.back() + corpus.units(sequence));
   }
   const uint32_t step_key = noise ? ops::fold(ops::mix(noise->seed), noise->step) : 0;
   Columns& columns = *this;

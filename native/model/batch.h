@@ -23,7 +23,6 @@ struct Columns {
   at::Tensor ids;          // [tokens] int64
   at::Tensor positions;    // [tokens] int64
   at::Tensor unit_rows;    // [units] int64
-  at::Tensor unit_ids;     // [units] int64: each unit's place among those of the corpus
   at::Tensor unit_owners;  // [units] int64: the index in `sequences` of each unit's sequence
   at::Tensor token_keys;   // [tokens] int32, with noise
   at::Tensor unit_keys;    // [units] int32, with noise
@@ -62,5 +61,8 @@ struct Batch : Columns {
   std::vector<int64_t> token_offsets = {0};
   std::vector<int64_t> unit_offsets = {0};
 };
+
+// Corpus::text(), checked against the model's vocabulary.
+std::vector<int32_t> text_for(const Architecture& architecture, const Corpus& corpus, int32_t sequence);
 
 }  // namespace acclimate

@@ -8,6 +8,8 @@
 namespace acclimate {
 namespace {
 
+constexpr size_t kMostRemembered = 1 << 17;
+
 void check_columns(const SequenceColumns& columns) {
   const size_t count = columns.continues.size();
   require(columns.token_counts.size() == count && columns.unit_counts.size() == count,
@@ -35,22 +37,41 @@ size_t hash_of(std::span<const int32_t> values) {
 
 void Corpus::append(const SequenceColumns& columns) {
   check_columns(columns);
-  tokens_.insert(tokens_.end(), columns.tokens.begin(), columns.tokens.end());
-  unit_rows_.insert(unit_rows_.end(), columns.unit_rows.begin(), columns.unit_rows.end());
+  if (std::ssize(columns.continues) >= std::numeric_limits<int32_t>::max() - size()) {
+    throw Failure("LIMIT_EXCEEDED", "A corpus holds at most 2^31 sentences. Sample it with sampleTokens.");
+  }
+  auto token = columns.tokens.begin();
+  auto row = columns.unit_rows.begin();
+  std::vector<int32_t> own;
   for (size_t i = 0; i < columns.continues.size(); ++i) {
-    token_offsets_.push_back(token_offsets_.back() + columns.token_counts[i]);
-    unit_offsets_.push_back(unit_offsets_.back() + columns.unit_counts[i]);
-    first_copies_.push_back(find_first_copy(size()));
+    const int32_t tokens = columns.token_counts[i];
+    const int32_t units = columns.unit_counts[i];
+    own.assign(token, token + tokens);
+    own.insert(own.end(), row, row + units);
+    token += tokens;
+    row += units;
+    texts_.write(place_of(size()), std::as_bytes(std::span(own)));
+    first_copies_.push_back(find_first_copy(own, tokens));
+    token_offsets_.push_back(token_offsets_.back() + tokens);
+    unit_offsets_.push_back(unit_offsets_.back() + units);
     continues_.push_back(columns.continues[i]);
   }
+  block_starts_.push_back(size());
 }
 
-int32_t Corpus::find_first_copy(int32_t sequence) {
-  const size_t hash = hash_of(tokens(sequence)) * 31 + hash_of(unit_rows(sequence));
-  const int32_t earlier = by_hash_.try_emplace(hash, sequence).first->second;
-  const bool same = std::ranges::equal(tokens(earlier), tokens(sequence)) &&
-                    std::ranges::equal(unit_rows(earlier), unit_rows(sequence));
-  return same ? earlier : sequence;
+int32_t Corpus::find_first_copy(std::span<const int32_t> own, int32_t own_tokens) {
+  // Forgetting costs little: boilerplate soon comes again.
+  if (by_hash_.size() == kMostRemembered) by_hash_.clear();
+  const int32_t earlier = by_hash_.try_emplace(hash_of(own), size()).first->second;
+  const bool same =
+      earlier < size() && tokens(earlier) == own_tokens && std::ranges::equal(text(earlier), own);
+  return same ? earlier : size();
+}
+
+std::vector<int32_t> Corpus::text(int32_t sequence) const {
+  std::vector<int32_t> values(tokens(sequence) + units(sequence));
+  texts_.read(place_of(sequence), std::as_writable_bytes(std::span(values)));
+  return values;
 }
 
 void Corpus::check(std::span<const int32_t> sequences) const {
@@ -61,7 +82,7 @@ void Corpus::check(std::span<const int32_t> sequences) const {
 std::vector<std::span<const int32_t>> Corpus::split(std::span<const int32_t> sequences,
                                                     int64_t most_tokens) const {
   require(most_tokens > 0, "a positive token cap");
-  const auto length = [&](size_t index) { return static_cast<int64_t>(tokens(sequences[index]).size()); };
+  const auto length = [&](size_t index) { return tokens(sequences[index]); };
   int64_t left = 0;
   for (size_t index = 0; index < sequences.size(); ++index) left += length(index);
   std::vector<std::span<const int32_t>> runs;

@@ -100,6 +100,7 @@ void TapedPass::run_backward(const Batch& batch, const at::Tensor& logit_gradien
   for (int stage = batch.encoder_depth - 1; stage >= std::max(depth_, 1); --stage) {
     allow_interrupt();
     layer_backward(weights_, stage, batch, layers_[stage], gradient, gradients, stage > depth_);
+    if (after_layer) after_layer(stage);
   }
   if (depth_ == 0) embed_backward(weights_, batch, embeddings_, gradient, gradients);
 }

@@ -1,6 +1,7 @@
 // The stages in order: forward alone, or forward with a tape and then backward.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "model/embeddings.h"
@@ -20,6 +21,9 @@ class TapedPass {
   TapedPass(const Weights& weights, const Batch& batch, const at::Tensor& states, int depth);
 
   const at::Tensor& logits() const { return head_.logits; }
+  // Told of each layer's stage once its gradients have been added.
+  std::function<void(int stage)> after_layer;
+
   // Adds to `gradients`.
   void backward(const at::Tensor& logit_gradient, const Weights& gradients);
   // The same for some of the batch's sequences, by their indices in it, in order. It uses the tape up.

@@ -4,6 +4,8 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
+#include <bit>
+
 #include "core/failure.h"
 #include "crf/chart.h"
 #include "gpu/packing.h"
@@ -14,7 +16,7 @@ namespace {
 // A sequence's chain, with no scores.
 crf::Chain shape_of(const Corpus& corpus, int32_t sequence) {
   return {.logits = nullptr,
-          .length = static_cast<int>(corpus.unit_rows(sequence).size()),
+          .length = static_cast<int>(corpus.units(sequence)),
           .inverse_temperature = 0,
           .cut_before = corpus.cut_before(sequence),
           .cut_after = corpus.cut_after(sequence)};
@@ -42,10 +44,10 @@ ChartSizes Charts::build(const Weights& weights, const Logits& logits, double th
       }
     });
   }
-  charts_.resize(std::max<size_t>(charts_.size(), logits.corpus->size()));
   ChartSizes sizes;
   for (size_t i = 0; i < count; ++i) {
-    const crf::Chart& chart = charts_[logits.sequences[i]] = std::move(built[i].chart);
+    const crf::Chart& chart = built[i].chart;
+    keep(logits.sequences[i], chart);
     sizes.log_paths.push_back(built[i].log_paths);
     sizes.pairs.push_back(static_cast<int32_t>(chart.edges.size() - chart.into(0).size()));
   }
@@ -56,12 +58,11 @@ void Charts::constrain(const Corpus& corpus, std::span<const int32_t> sequences,
                        const crf::Constraints& rules) {
   corpus.check(sequences);
   const crf::Moves unscored(*scheme_, nullptr, nullptr);
-  charts_.resize(std::max<size_t>(charts_.size(), corpus.size()));
   resident_.forget(sequences);
   size_t first = 0;
   for (const int32_t sequence : sequences) {
     const crf::Chain chain = shape_of(corpus, sequence);
-    charts_[sequence] = crf::constrained_chart(unscored, chain, rules, first);
+    keep(sequence, crf::constrained_chart(unscored, chain, rules, first));
     first += chain.length;
   }
 }
@@ -71,15 +72,27 @@ std::vector<uint8_t> Charts::meets(const Charts& other, const Corpus& corpus,
   corpus.check(sequences);
   std::vector<uint8_t> shared;
   for (const int32_t sequence : sequences) {
-    shared.push_back(
-        crf::share_a_path(*scheme_, shape_of(corpus, sequence), of(sequence), other.of(sequence)));
+    shared.push_back(crf::share_a_path(*scheme_, shape_of(corpus, sequence), of(corpus, sequence),
+                                       other.of(corpus, sequence)));
   }
   return shared;
 }
 
-const crf::Chart& Charts::of(int32_t sequence) const {
-  require(static_cast<size_t>(sequence) < charts_.size(), "a chart for every sequence");
-  return charts_[sequence];
+void Charts::keep(int32_t sequence, const crf::Chart& chart) {
+  std::vector<uint32_t> words = {static_cast<uint32_t>(chart.offsets.size())};
+  words.insert(words.end(), chart.offsets.begin(), chart.offsets.end());
+  for (const crf::Edge edge : chart.edges) words.push_back(std::bit_cast<uint32_t>(edge));
+  charts_.put(sequence, words);
+}
+
+crf::Chart Charts::of(const Corpus& corpus, int32_t sequence) const {
+  const std::vector<uint32_t> words = charts_.get(sequence);
+  require(words[0] == corpus.units(sequence) + 1, "a chart as long as its sentence");
+  const auto edges = words.begin() + 1 + words[0];
+  crf::Chart chart{{words.begin() + 1, edges}, std::vector<crf::Edge>(words.end() - edges)};
+  std::transform(edges, words.end(), chart.edges.begin(),
+                 [](uint32_t word) { return std::bit_cast<crf::Edge>(word); });
+  return chart;
 }
 
 void Charts::add(const Weights& weights, const Batch& batch, const at::Tensor& logits, double weight,
@@ -95,6 +108,9 @@ void Charts::add(const Weights& weights, const Batch& batch, const at::Tensor& l
   auto* all_gradients = score_gradient.data_ptr<float>();
   auto* all_moves = move_gradients.data_ptr<double>();
   std::vector<double> losses(count);
+  std::vector<crf::Chart> charts;
+  charts.reserve(count);
+  for (const int32_t sequence : batch.sequences) charts.push_back(of(batch.corpus, sequence));
 
   // Each part has its own sum and a fixed share of the sequences, so one thread count gives one result.
   at::parallel_for(0, parts, 1, [&](int64_t begin, int64_t end) {
@@ -105,7 +121,7 @@ void Charts::add(const Weights& weights, const Batch& batch, const at::Tensor& l
         crf::Chain chain = shape_of(batch.corpus, sequence);
         chain.logits = all_scores + first * tags;
         chain.inverse_temperature = 1 / temperature_;
-        losses[i] = crf::chart_loss(moves, chain, of(sequence), weight, all_gradients + first * tags,
+        losses[i] = crf::chart_loss(moves, chain, charts[i], weight, all_gradients + first * tags,
                                     all_moves + part * moves.states() * tags);
       }
     }
@@ -126,14 +142,10 @@ const gpu::Crf& Charts::crf_on(at::Device device) {
 
 void Charts::stage(const Weights& weights, const Batch& batch, at::Tensor& data) {
   require(scheme_->tags == weights.architecture.labels, "a scheme with the model's tags");
-  for (const int32_t sequence : batch.sequences) {
-    require(of(sequence).length() == shape_of(batch.corpus, sequence).length,
-            "a chart as long as its sentence");
-  }
   const int64_t words = crf_on(weights.device).words();
   if (!data.defined()) data = gpu::scratch(weights.device, {batch.units() * words}, at::kInt);
   const auto write = [&](int32_t sequence, std::vector<int32_t>& out) {
-    gpu::write_chart(of(sequence), scheme_->tags, out);
+    gpu::write_chart(of(batch.corpus, sequence), scheme_->tags, out);
   };
   resident_.gather(batch.sequences, write, data);
 }

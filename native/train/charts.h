@@ -7,6 +7,7 @@
 #include "crf/constraints.h"
 #include "gpu/chains.h"
 #include "infer/logits.h"
+#include "store/records.h"
 #include "train/loss_term.h"
 
 namespace acclimate {
@@ -19,8 +20,8 @@ struct ChartSizes {
 // A chart for each sequence of a corpus, and the loss under them: log Z(all paths) − log Z(the chart's).
 class Charts final : public LossTerm {
  public:
-  Charts(std::shared_ptr<const crf::Scheme> scheme, double temperature)
-      : scheme_(std::move(scheme)), temperature_(temperature) {}
+  Charts(std::shared_ptr<const crf::Scheme> scheme, double temperature, const std::shared_ptr<Store>& store)
+      : scheme_(std::move(scheme)), temperature_(temperature), charts_(store) {}
 
   // Charts the sequences of `logits`, which `weights` gave.
   ChartSizes build(const Weights& weights, const Logits& logits, double threshold);
@@ -38,12 +39,13 @@ class Charts final : public LossTerm {
                   const LossSums& sums) const override;
 
  private:
-  const crf::Chart& of(int32_t sequence) const;
+  void keep(int32_t sequence, const crf::Chart& chart);
+  crf::Chart of(const Corpus& corpus, int32_t sequence) const;
   const gpu::Crf& crf_on(at::Device device);
 
   std::shared_ptr<const crf::Scheme> scheme_;
   double temperature_;
-  std::vector<crf::Chart> charts_;
+  Records<uint32_t> charts_;  // the number of offsets, the offsets, then the edges
   std::map<c10::DeviceIndex, gpu::Crf> crfs_;
   gpu::Resident resident_;
 };

@@ -2,6 +2,8 @@
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
 
 #include <cmath>
 
@@ -26,21 +28,49 @@ at::Tensor directions(const Weights& weights, FeatureCache& cache, const Corpus&
   return at::cat(parts);
 }
 
+struct Candidate {
+  double entropy;
+  int32_t sequence;
+  int32_t predicted;
+
+  auto operator<=>(const Candidate&) const = default;
+};
+
+// Leaves the `most` of lowest entropy in each class, in order.
+void keep_surest(std::vector<Candidate>& candidates, int64_t classes, int64_t most) {
+  std::sort(candidates.begin(), candidates.end());
+  std::vector<int64_t> counts(classes);
+  std::erase_if(candidates, [&](const Candidate& each) { return ++counts[each.predicted] > most; });
+}
+
 // For each class, the sequences in its memory.
-std::vector<std::vector<int32_t>> choose_prototypes(const Logits& logits, const MemorySettings& settings) {
-  // In double, since a confident model's entropies differ only far below a float's precision.
-  const at::Tensor logarithms = logits.values.to(at::kDouble).log_softmax(1);
-  const at::Tensor entropies = logarithms.exp().mul_(logarithms).sum(1).neg_();
-  const at::Tensor order = entropies.argsort(true, 0, false);
-  const at::Tensor predicted = logarithms.argmax(1);
-  std::vector<std::vector<int32_t>> memory(logits.values.size(1));
-  for (const int64_t row : std::span(order.const_data_ptr<int64_t>(), order.numel())) {
-    memory[predicted.const_data_ptr<int64_t>()[row]].push_back(logits.sequences[row]);
+std::vector<std::vector<int32_t>> choose_prototypes(const Outputs& outputs,
+                                                    std::span<const int32_t> sequences,
+                                                    const MemorySettings& settings, const Team& team) {
+  const int64_t classes = outputs.labels();
+  const at::Tensor counts = at::zeros({classes}, at::kDouble);
+  std::vector<Candidate> candidates;
+  for (const std::span<const int32_t> run : outputs.corpus().split(sequences, settings.most_tokens)) {
+    allow_interrupt();
+    // In double, since a confident model's entropies differ only far below a float's precision.
+    const at::Tensor logarithms = outputs.fetch(run).values.to(at::kDouble).log_softmax(1);
+    const at::Tensor entropies = logarithms.exp().mul_(logarithms).sum(1).neg_();
+    const at::Tensor likeliest = logarithms.argmax(1);
+    for (size_t row = 0; row < run.size(); ++row) {
+      const auto predicted = static_cast<int32_t>(likeliest.const_data_ptr<int64_t>()[row]);
+      candidates.push_back({entropies.const_data_ptr<double>()[row], run[row], predicted});
+      ++counts.data_ptr<double>()[predicted];
+    }
+    if (std::ssize(candidates) > 2 * classes * settings.most) keep_surest(candidates, classes, settings.most);
   }
-  for (std::vector<int32_t>& own : memory) {
-    const int64_t share =
-        std::max<int64_t>(std::llround(settings.share * static_cast<double>(own.size())), 1);
-    own.resize(std::min({share, settings.most, static_cast<int64_t>(own.size())}));
+  team.sum(counts);
+  candidates = team.concatenate(candidates);
+  keep_surest(candidates, classes, settings.most);
+
+  std::vector<std::vector<int32_t>> memory(classes);
+  for (const auto& [entropy, sequence, predicted] : candidates) {
+    const int64_t share = std::llround(settings.share * counts.const_data_ptr<double>()[predicted]);
+    if (std::ssize(memory[predicted]) < std::max<int64_t>(share, 1)) memory[predicted].push_back(sequence);
   }
   return memory;
 }
@@ -68,18 +98,38 @@ at::Tensor nearest_classes(const at::Tensor& features, const std::vector<at::Ten
 
 }  // namespace
 
-PseudoLabels label_by_prototypes(const Weights& weights, FeatureCache& cache, const Logits& logits,
-                                 const MemorySettings& settings, int64_t most_tokens) {
+PseudoLabels label_by_prototypes(const Weights& weights, FeatureCache& cache, const Outputs& outputs,
+                                 std::span<const int32_t> sequences, const MemorySettings& settings,
+                                 const Team& team) {
   require(weights.architecture.pooling && cache.depth() == weights.architecture.encoder_depth(),
           "a classifier's cached features");
-  const Corpus& corpus = *logits.corpus;
+  const Corpus& corpus = outputs.corpus();
+  corpus.check(sequences);
+  const int64_t most_tokens = settings.most_tokens;
+  // Each rank fills the rows whose features it has.
+  const auto features_of = [&](const std::vector<int32_t>& memory) {
+    std::vector<int32_t> own;
+    std::vector<int64_t> rows;
+    for (int64_t row = 0; row < std::ssize(memory); ++row) {
+      if (!std::ranges::binary_search(sequences, memory[row])) continue;
+      own.push_back(memory[row]);
+      rows.push_back(row);
+    }
+    at::Tensor features = at::zeros({std::ssize(memory), weights.architecture.hidden}, at::kFloat);
+    if (!own.empty()) {
+      features.index_copy_(0, at::tensor(rows, at::kLong),
+                           directions(weights, cache, corpus, own, most_tokens));
+    }
+    team.sum(features);
+    return features;
+  };
   PseudoLabels labels;
   std::vector<at::Tensor> prototypes;
-  for (const std::vector<int32_t>& own : choose_prototypes(logits, settings)) {
-    labels.sizes.push_back(static_cast<int32_t>(own.size()));
-    prototypes.push_back(own.empty() ? at::Tensor() : directions(weights, cache, corpus, own, most_tokens));
+  for (const std::vector<int32_t>& memory : choose_prototypes(outputs, sequences, settings, team)) {
+    labels.sizes.push_back(static_cast<int32_t>(memory.size()));
+    prototypes.push_back(memory.empty() ? at::Tensor() : features_of(memory));
   }
-  for (const std::span<const int32_t> run : corpus.split(logits.sequences, most_tokens)) {
+  for (const std::span<const int32_t> run : corpus.split(sequences, most_tokens)) {
     allow_interrupt();
     const at::Tensor classes =
         nearest_classes(directions(weights, cache, corpus, run, most_tokens), prototypes, settings.filter);

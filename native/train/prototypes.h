@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "infer/logits.h"
+#include "infer/outputs.h"
 
 namespace acclimate {
 
@@ -15,6 +15,7 @@ struct MemorySettings {
   int64_t most = 0;  // in a class
   // Keeps a label only if its class's farthest prototype is nearer than the runner-up's nearest (Kim et al.).
   bool filter = false;
+  int64_t most_tokens = 0;  // that are encoded at a time
 };
 
 struct PseudoLabels {
@@ -22,8 +23,10 @@ struct PseudoLabels {
   std::vector<int32_t> sizes;    // [C] prototypes; 0 for a class that is never predicted
 };
 
-// `logits` are the current head's, and `cache` is of the whole encoder.
-PseudoLabels label_by_prototypes(const Weights& weights, FeatureCache& cache, const Logits& logits,
-                                 const MemorySettings& settings, int64_t most_tokens);
+// Labels this rank's sequences, which ascend, by a memory of the whole team's. All ranks must call it.
+// `outputs` are the current head's, and `cache` is of the whole encoder.
+PseudoLabels label_by_prototypes(const Weights& weights, FeatureCache& cache, const Outputs& outputs,
+                                 std::span<const int32_t> sequences, const MemorySettings& settings,
+                                 const Team& team);
 
 }  // namespace acclimate

@@ -1,83 +1,108 @@
 #include "train/soft_labels.h"
 
-#include <ATen/ops/tensor.h>
+#include <ATen/ops/from_blob.h>
 #include <ATen/ops/zeros.h>
 
-#include "core/failure.h"
+#include "core/interrupt.h"
 
 namespace acclimate {
 namespace {
 
-// [the corpus's units, labels], with zeros where the teacher has not looked.
-at::Tensor probabilities_of(const std::vector<std::shared_ptr<Logits>>& parts, double temperature) {
-  require(!parts.empty(), "a teacher's logits");
-  const Corpus& corpus = *parts[0]->corpus;
-  at::Tensor all = at::zeros({corpus.first_unit(corpus.size()), parts[0]->values.size(1)}, at::kFloat);
-  for (const std::shared_ptr<Logits>& part : parts) {
-    const at::Tensor probabilities = part->values.div(temperature).softmax(1);
-    for (size_t i = 0; i < part->sequences.size(); ++i) {
-      const at::Tensor own = probabilities.slice(0, part->offsets[i], part->offsets[i + 1]);
-      all.narrow(0, corpus.first_unit(part->sequences[i]), own.size(0)).copy_(own);
-    }
+constexpr int64_t kTokensAtATime = 1 << 13;
+constexpr double kTiny = 1e-30;
+
+// visit(logits, p) for runs of the sequences, where p is [units, labels].
+template <typename Visit>
+void in_runs(const Outputs& teacher, std::span<const int32_t> sequences, double temperature,
+             const Visit& visit) {
+  teacher.corpus().check(sequences);
+  for (const std::span<const int32_t> run : teacher.corpus().split(sequences, kTokensAtATime)) {
+    allow_interrupt();
+    const Logits logits = teacher.fetch(run);
+    visit(logits, logits.values.div(temperature).softmax(1));
   }
-  return all;
 }
 
 }  // namespace
 
-SoftLabels::SoftLabels(const std::vector<std::shared_ptr<Logits>>& teacher, const Teaching& teaching,
-                       at::Device device)
-    : temperature_(teaching.temperature) {
-  constexpr double kTiny = 1e-30;
-  const at::Tensor targets = probabilities_of(teacher, teaching.temperature);
+SoftLabels::SoftLabels(const Outputs& teacher, std::span<const int32_t> sequences, const Teaching& teaching,
+                       const Team& team)
+    : temperature_(teaching.temperature), labels_(teacher.labels()), targets_(teacher.corpus().store()) {
+  at::Tensor frequencies = at::zeros({labels_}, at::kDouble);
   if (teaching.sharpen) {
-    const at::Tensor frequencies = targets.sum(0).clamp_min_(kTiny);
-    targets.square_().div_(frequencies);
-    targets.div_(targets.sum(1, true).clamp_min_(kTiny));
+    in_runs(teacher, sequences, temperature_,
+            [&](const Logits&, const at::Tensor& p) { frequencies.add_(p.sum(0, false, at::kDouble)); });
+    team.sum(frequencies);
+    frequencies = frequencies.to(at::kFloat).clamp_min_(kTiny);
   }
-  const auto [highest, likeliest] = targets.max(1, true);
-  if (teaching.hard) targets.zero_().scatter_(1, likeliest, 1);
-  store(*teacher[0]->corpus, targets.mul_(highest.gt(teaching.threshold)), device);
+  in_runs(teacher, sequences, temperature_, [&](const Logits& logits, const at::Tensor& targets) {
+    if (teaching.sharpen) {
+      targets.square_().div_(frequencies);
+      targets.div_(targets.sum(1, true).clamp_min_(kTiny));
+    }
+    const auto [highest, likeliest] = targets.max(1, true);
+    if (teaching.hard) targets.zero_().scatter_(1, likeliest, 1);
+    float* values = ops::floats(targets.mul_(highest.gt(teaching.threshold)));
+    for (size_t i = 0; i < logits.sequences.size(); ++i) {
+      keep(logits.sequences[i],
+           {values + logits.offsets[i] * labels_, values + logits.offsets[i + 1] * labels_});
+    }
+  });
 }
 
-SoftLabels::SoftLabels(const Corpus& corpus, const std::vector<int32_t>& classes, int64_t labels,
-                       double temperature, at::Device device)
-    : temperature_(temperature) {
-  const int64_t units = corpus.first_unit(corpus.size());
-  require(static_cast<int64_t>(classes.size()) == units, "a class for every unit");
-  const at::Tensor column = at::tensor(classes, at::kInt).to(at::kLong).unsqueeze(1);
-  const at::Tensor targets = at::zeros({units, labels}, at::kFloat);
-  store(corpus, targets.scatter_(1, column.clamp_min(0), 1).mul_(column.ge(0)), device);
-}
-
-void SoftLabels::store(const Corpus& corpus, const at::Tensor& targets, at::Device device) {
-  const at::Tensor taught = targets.sum(1, true).gt(0).to(at::kFloat);
-  auto* shares = taught.data_ptr<float>();
+SoftLabels::SoftLabels(const Corpus& corpus, std::span<const int32_t> classes, int64_t labels,
+                       double temperature)
+    : temperature_(temperature), labels_(labels), targets_(corpus.store()) {
+  require(std::ssize(classes) == corpus.first_unit(corpus.size()), "a class for every unit");
   for (int32_t sequence = 0; sequence < corpus.size(); ++sequence) {
-    const std::span own(shares + corpus.first_unit(sequence), shares + corpus.first_unit(sequence + 1));
-    const auto count = std::ranges::count(own, 1.0F);
-    for (float& share : own) share /= static_cast<float>(std::max<int64_t>(count, 1));
-    taught_units_ += count;
+    if (sequence % kTokensAtATime == 0) allow_interrupt();
+    std::vector<float> targets(corpus.units(sequence) * labels);
+    for (int64_t unit = 0; unit < corpus.units(sequence); ++unit) {
+      const int32_t own = classes[corpus.first_unit(sequence) + unit];
+      require(own < labels, "classes that the model has");
+      if (own >= 0) targets[unit * labels + own] = 1;
+    }
+    keep(sequence, targets);
   }
-  targets_ = targets.mul_(taught).to(device);
+}
+
+void SoftLabels::keep(int32_t sequence, std::span<float> targets) {
+  int64_t taught = 0;
+  for (int64_t first = 0; first < std::ssize(targets); first += labels_) {
+    taught += std::ranges::any_of(targets.subspan(first, labels_), [](float p) { return p > 0; }) ? 1 : 0;
+  }
+  if (taught == 0) return;
+  for (float& target : targets) target *= 1 / static_cast<float>(taught);
+  targets_.put(sequence, targets);
+  taught_units_ += taught;
+}
+
+std::vector<float> SoftLabels::targets_of(const Batch& batch) const {
+  std::vector<float> targets(batch.units() * labels_);
+  for (size_t i = 0; i < batch.sequences.size(); ++i) {
+    const int64_t units = batch.unit_offsets[i + 1] - batch.unit_offsets[i];
+    targets_.read(batch.sequences[i],
+                  std::span(targets).subspan(batch.unit_offsets[i] * labels_, units * labels_));
+  }
+  return targets;
 }
 
 void SoftLabels::add(const Weights&, const Batch& batch, const at::Tensor& logits, double weight,
                      const LossSums& sums) const {
-  add_cross_entropy(batch, logits, targets_.index_select(0, batch.unit_ids), temperature_, weight, sums);
+  std::vector<float> targets = targets_of(batch);
+  add_cross_entropy(batch, logits, at::from_blob(targets.data(), {batch.units(), labels_}), temperature_,
+                    weight, sums);
 }
 
-void SoftLabels::stage(const Weights&, const Batch& batch, at::Tensor&) {
-  // An index out of range would cost the process its GPU.
-  require(batch.corpus.first_unit(std::ranges::max(batch.sequences) + 1) <= targets_.size(0),
-          "labels for every sequence");
+void SoftLabels::stage(const Weights& weights, const Batch& batch, at::Tensor& data) {
+  if (!data.defined()) data = gpu::scratch(weights.device, {batch.units(), labels_});
+  const std::vector<float> targets = targets_of(batch);
+  gpu::upload(std::as_bytes(std::span(targets)), data);
 }
 
 void SoftLabels::add_staged(const Weights&, const Batch& batch, const at::Tensor& logits,
                             const Staged& staged, const LossSums& sums) const {
-  const at::Tensor weights = batch.unit_shares.sign().mul_(staged.weight).unsqueeze(1);
-  add_cross_entropy(batch, logits, targets_.index_select(0, batch.unit_ids).mul_(weights), temperature_, 1,
-                    sums);
+  add_cross_entropy(batch, logits, staged.data.mul(staged.weight), temperature_, 1, sums);
 }
 
 void add_cross_entropy(const Batch& batch, const at::Tensor& logits, const at::Tensor& targets,

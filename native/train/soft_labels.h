@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "infer/logits.h"
+#include "infer/outputs.h"
 #include "train/loss_term.h"
 
 namespace acclimate {
@@ -19,12 +19,11 @@ struct Teaching {
 
 class SoftLabels final : public LossTerm {
  public:
-  // A teacher's output on any of the corpus's sequences, in parts.
-  SoftLabels(const std::vector<std::shared_ptr<Logits>>& teacher, const Teaching& teaching,
-             at::Device device);
+  // From a teacher's output on this rank's sequences. f is summed over the team, all of which must call it.
+  SoftLabels(const Outputs& teacher, std::span<const int32_t> sequences, const Teaching& teaching,
+             const Team& team);
   // A class for each unit of the corpus, or −1 for none.
-  SoftLabels(const Corpus& corpus, const std::vector<int32_t>& classes, int64_t labels, double temperature,
-             at::Device device);
+  SoftLabels(const Corpus& corpus, std::span<const int32_t> classes, int64_t labels, double temperature);
 
   int64_t taught_units() const { return taught_units_; }
 
@@ -35,10 +34,14 @@ class SoftLabels final : public LossTerm {
                   const LossSums& sums) const override;
 
  private:
-  void store(const Corpus& corpus, const at::Tensor& targets, at::Device device);
+  // targets is [the sequence's units, labels], with zeros for a unit that has none.
+  void keep(int32_t sequence, std::span<float> targets);
+  // [units, labels] on the host, with zeros for padding.
+  std::vector<float> targets_of(const Batch& batch) const;
 
   double temperature_;
-  at::Tensor targets_;  // [the corpus's units, labels], each row divided by its |H|
+  int64_t labels_;
+  Records<float> targets_;  // each row divided by its |H|; none for a sequence with no target
   int64_t taught_units_ = 0;
 };
 

@@ -32,55 +32,78 @@ uint64_t summed(uint64_t sum, const at::Tensor& host) {
 
 // visit(part) gives the part's values on the host.
 template <typename Visit>
-uint64_t checksum_of(const std::vector<at::Tensor>& tensors, const Visit& visit) {
-  uint64_t sum = 0;
-  for (const at::Tensor& tensor : tensors) {
-    for (int64_t first = 0; first < tensor.numel(); first += kValuesAtATime) {
-      allow_interrupt();
-      sum = summed(sum, visit(tensor.view(-1).slice(0, first, first + kValuesAtATime)));
-    }
+uint64_t summed_in_parts(uint64_t sum, const at::Tensor& tensor, const Visit& visit) {
+  for (int64_t first = 0; first < tensor.numel(); first += kValuesAtATime) {
+    allow_interrupt();
+    sum = summed(sum, visit(tensor.view(-1).slice(0, first, first + kValuesAtATime)));
   }
   return sum;
 }
 
 }  // namespace
 
-int64_t State::bytes() const {
-  int64_t total = 0;
-  for (const at::Tensor& tensor : tensors) total += static_cast<int64_t>(tensor.nbytes());
-  return total;
+State::State(std::vector<at::Tensor> tensors, std::function<void()> after_load) : count_(tensors.size()) {
+  for (const at::Tensor& tensor : tensors) bytes_ += static_cast<int64_t>(tensor.nbytes());
+  tensor_at_ = [tensors = std::move(tensors)](size_t index) { return tensors[index]; };
+  on_loaded_ = [after_load = std::move(after_load), count = count_](size_t index, const at::Tensor&) {
+    if (after_load && index + 1 == count) after_load();
+  };
 }
 
+State::State(const std::shared_ptr<Outputs>& outputs)
+    : bytes_(4 * outputs->labels() * outputs->corpus().first_unit(outputs->corpus().size())),
+      count_(outputs->blocks()),
+      tensor_at_([outputs](size_t index) { return outputs->block(index).values; }),
+      on_loaded_([outputs](size_t index, const at::Tensor& values) { outputs->set_block(index, values); }) {}
+
 uint64_t State::save(const std::optional<std::string>& file) const {
-  if (!file) return checksum_of(tensors, [](const at::Tensor& part) { return part.cpu(); });
-  std::ofstream stream(path_of(*file), std::ios::binary);
+  std::ofstream stream;
   const auto check = [&] {
     if (!stream) throw Failure("WRITE_FAILED", std::generic_category().message(errno));
   };
+  if (file) stream.open(path_of(*file), std::ios::binary);
   check();
-  const uint64_t sum = checksum_of(tensors, [&](const at::Tensor& part) {
-    at::Tensor host = part.cpu();
-    stream.write(static_cast<const char*>(host.const_data_ptr()),
-                 static_cast<std::streamsize>(host.nbytes()));
-    check();
-    return host;
-  });
-  stream.close();
+  uint64_t sum = 0;
+  for (size_t index = 0; index < count_; ++index) {
+    sum = summed_in_parts(sum, tensor_at_(index), [&](const at::Tensor& part) {
+      at::Tensor host = part.cpu();
+      const auto size = static_cast<std::streamsize>(host.nbytes());
+      if (file) stream.write(static_cast<const char*>(host.const_data_ptr()), size);
+      check();
+      return host;
+    });
+  }
+  if (file) stream.close();
   check();
   return sum;
 }
 
 uint64_t State::load(const std::string& file) const {
   std::ifstream stream(path_of(file), std::ios::binary);
-  const uint64_t sum = checksum_of(tensors, [&](const at::Tensor& part) {
-    at::Tensor host = part.cpu();
-    stream.read(static_cast<char*>(host.data_ptr()), static_cast<std::streamsize>(host.nbytes()));
-    if (!stream) throw Failure("CHECKPOINT_CORRUPT", "The file is missing or cut off.");
-    if (!part.is_cpu()) part.copy_(host);
-    return host;
-  });
-  if (after_load) after_load();
+  uint64_t sum = 0;
+  for (size_t index = 0; index < count_; ++index) {
+    const at::Tensor tensor = tensor_at_(index);
+    sum = summed_in_parts(sum, tensor, [&](const at::Tensor& part) {
+      at::Tensor host = part.cpu();
+      stream.read(static_cast<char*>(host.data_ptr()), static_cast<std::streamsize>(host.nbytes()));
+      if (!stream) throw Failure("CHECKPOINT_CORRUPT", "The file is missing or cut off.");
+      if (!part.is_cpu()) part.copy_(host);
+      return host;
+    });
+    on_loaded_(index, tensor);
+  }
   return sum;
+}
+
+void State::share(const Team& team, int from) const {
+  for (size_t index = 0; index < count_; ++index) {
+    const at::Tensor tensor = tensor_at_(index);
+    const at::Tensor host = tensor.cpu().clone();
+    // Adding −0 changes no bit of any value.
+    if (team.rank() != from) host.fill_(-0.0);
+    team.sum(host);
+    on_loaded_(index, tensor.copy_(host));
+  }
 }
 
 std::vector<at::Tensor> tensors_of(const Weights& weights, int from, int to) {

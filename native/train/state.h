@@ -7,19 +7,29 @@
 #include <string>
 #include <vector>
 
-#include "model/weights.h"
+#include "infer/outputs.h"
 
 namespace acclimate {
 
-// Shares the object's memory, so it follows the object's changes, and loading it changes the object.
-struct State {
-  std::vector<at::Tensor> tensors;  // contiguous, on any device
-  std::function<void()> after_load;
+// A view of an object: it follows the object's changes, and loading it changes the object.
+class State {
+ public:
+  // Contiguous, on any device.
+  explicit State(std::vector<at::Tensor> tensors, std::function<void()> after_load = nullptr);
+  explicit State(const std::shared_ptr<Outputs>& outputs);
 
-  int64_t bytes() const;
+  int64_t bytes() const { return bytes_; }
   // Both return the checksum of the bytes. With no file, save() only computes that.
   uint64_t save(const std::optional<std::string>& file) const;
   uint64_t load(const std::string& file) const;
+  // Sets it on every rank to what it is on rank `from`. Its tensors must be floats.
+  void share(const Team& team, int from) const;
+
+ private:
+  int64_t bytes_ = 0;
+  size_t count_;
+  std::function<at::Tensor(size_t index)> tensor_at_;
+  std::function<void(size_t index, const at::Tensor& tensor)> on_loaded_;
 };
 
 // The parameters of the stages from `from` up to, but without, `to`.

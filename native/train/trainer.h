@@ -5,6 +5,7 @@
 
 #include "infer/feature_cache.h"
 #include "train/adamw.h"
+#include "train/gradient_sum.h"
 #include "train/history.h"
 #include "train/loss_term.h"
 
@@ -42,12 +43,13 @@ class Trainer {
  public:
   // Without a cache, the frozen stages run in every step, with dropout.
   Trainer(const Weights& source, std::shared_ptr<const Corpus> corpus, std::shared_ptr<FeatureCache> cache,
-          const TrainerSettings& settings);
+          const TrainerSettings& settings, std::shared_ptr<const Team> team);
   ~Trainer();
 
-  // One optimiser step. How the batch is split into micro-batches changes only the rounding.
-  StepResult step(std::span<const int32_t> sequences, const std::vector<WeightedTerm>& terms,
-                  double learning_rate);
+  // One optimiser step on a batch, of which `sequences` are this rank's share. How it is split among ranks
+  // and micro-batches changes only the rounding.
+  StepResult step(std::span<const int32_t> sequences, int64_t batch_size,
+                  const std::vector<WeightedTerm>& terms, double learning_rate);
 
   // Waits for every step. Its losses are those since the last call.
   History drain();
@@ -61,7 +63,7 @@ class Trainer {
   const Weights& gradients() const { return gradients_; }
 
  private:
-  void accumulate(const Batch& batch, const std::vector<WeightedTerm>& terms, double share,
+  void accumulate(const Batch& batch, const std::vector<WeightedTerm>& terms, double share, bool last,
                   StepResult& result);
 
   TrainerSettings settings_;
@@ -69,7 +71,8 @@ class Trainer {
   std::shared_ptr<FeatureCache> cache_;
   std::shared_ptr<Weights> student_;
   Weights gradients_;
-  at::Tensor flat_gradients_;
+  FlatBuffer flat_gradients_;
+  GradientSum sum_;
   AdamW optimizer_;
   uint32_t steps_ = 0;
   History history_;

@@ -16,7 +16,7 @@ async function run(
   const { adapt, adaptSchema } = await import('../tasks/adapt.js');
   const options = await optionsWithMethod(flags, Object.keys(adaptSchema.shape));
   requireOutput(options);
-  const call: object = { ...options, ...session.control(quiet), model, data: { paths } };
+  const call: object = { ...options, ...session.work(quiet), model, data: { paths } };
   const { printReport } = await import('./report.js');
   await printReport(session, await adapt(call as AdaptOptions), invocationOf('adapt', call), json);
 }

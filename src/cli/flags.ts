@@ -90,6 +90,14 @@ export const trainingFlags = () => [
   goldFlag('test', 'gold that is only scored, source against result'),
   ...scoreFlags(),
   ...loadFlags(),
+  new Option(
+    '--memory <size>',
+    "for the corpus's tokens, targets and features, such as 2GB; the rest is spilled",
+  ),
+  new Option(
+    '--disk <size>',
+    'for what is spilled, in TMPDIR; 0 spills nothing (default: half of its free space)',
+  ),
   jsonFlag(),
   quietFlag(),
 ];
@@ -101,8 +109,11 @@ export const methodFlags = () => [
   new Option('--preset <name>', "paper: the paper's exact setting"),
 ];
 
+export const resumeFlag = () =>
+  new Option('--resume', 'go on with a run that was stopped, from its checkpoint');
+
 export const modelFlags = () => [
-  new Option('--resume', 'go on with a run that was stopped, from its checkpoint'),
+  resumeFlag(),
   new Option('--add-labels', "give a trained model the gold's labels that it lacks"),
   new Option('--report <file>', 'write a report as one HTML page, which quotes the text'),
   seedFlag(),

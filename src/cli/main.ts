@@ -9,6 +9,7 @@ import { watchInterrupts } from './interrupts.js';
 import { separateNegativeLabels } from './flags.js';
 import { refuseStrayPaths } from './gold-flags.js';
 import { createProgram } from './program.js';
+import { amongRanks } from './ranks.js';
 import { Session } from './session.js';
 
 const WRONG_CALL = 2;
@@ -39,7 +40,9 @@ program.hook('preAction', (_, { options, args: [model = ''] }) => {
 });
 
 try {
-  await program.parseAsync(separateNegativeLabels(process.argv));
+  await amongRanks(session, process.argv.slice(2), () =>
+    program.parseAsync(separateNegativeLabels(process.argv)),
+  );
 } catch (error) {
   process.exitCode = reportFailure(error, session);
 }

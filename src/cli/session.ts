@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { writeToStdout } from '../formats/sinks.js';
 import type { Control } from '../progress.js';
+import { ALONE, leads } from '../team.js';
 import { ProgressDisplay } from './progress-display.js';
 import { printableLines } from './text.js';
 
@@ -8,14 +9,22 @@ import { printableLines } from './text.js';
 export class Session {
   readonly #progress = new ProgressDisplay(process.stderr);
 
+  /** The ranks that share this command. Only rank 0 speaks. */
+  team = ALONE;
+
   constructor(readonly signal: AbortSignal) {}
 
   /** The library's options for following and stopping work. */
   control(quiet: boolean | undefined): Control {
     return {
       signal: this.signal,
-      onProgress: quiet ? undefined : (progress) => this.#progress.show(progress),
+      onProgress: quiet || !leads(this.team) ? undefined : (progress) => this.#progress.show(progress),
     };
+  }
+
+  /** The same, for work that ranks can share. */
+  work(quiet: boolean | undefined): object {
+    return { ...this.control(quiet), mpi: this.team !== ALONE && this.team };
   }
 
   clearProgress(): void {
@@ -23,6 +32,7 @@ export class Session {
   }
 
   tell(message: string): void {
+    if (!leads(this.team)) return;
     this.clearProgress();
     process.stderr.write(`acclimate: ${printableLines(message)}\n`);
   }
@@ -33,6 +43,7 @@ export class Session {
 
   /** Prints a command's result, as JSON or as `describe` puts it. */
   async print<Result>(result: Result, json: boolean | undefined, describe: (result: Result) => string) {
+    if (!leads(this.team)) return;
     this.clearProgress();
     const text = json ? JSON.stringify(result, undefined, 2) : describe(result);
     await writeToStdout(Readable.from([`${printableLines(text)}\n`]));

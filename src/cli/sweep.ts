@@ -79,7 +79,7 @@ async function run(session: Session, model: string, paths: string[], given: Flag
     if (options.seeds) throw new AcclimateError('OPTION_INVALID', 'Give --seed or --seeds, and not both.');
     options.seeds = [seed];
   }
-  const call: object = { ...options, ...session.control(quiet), model, data: { paths } };
+  const call: object = { ...options, ...session.work(quiet), model, data: { paths } };
   const { model: chosen, ...result } = await sweep(call as SweepOptions);
   await chosen?.dispose();
   await session.print(result, json, describe);

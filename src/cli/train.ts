@@ -15,7 +15,7 @@ async function run(
   const options = await optionsOf(flags);
   requireOutput(options);
   const { train } = await import('../tasks/train.js');
-  const call = { ...options, ...session.control(quiet), model, data: { paths } };
+  const call = { ...options, ...session.work(quiet), model, data: { paths } };
   const { printReport } = await import('./report.js');
   await printReport(session, await train(call), invocationOf('train', call), json);
 }

@@ -64,6 +64,33 @@ export interface History {
   replays: number;
 }
 
+/** In bytes. */
+interface Budgets {
+  /** Of memory, for what a run cannot do without. */
+  tableBytes: number;
+  /** Of memory, for the frozen features of all caches. Without it, each cache has its own budget. */
+  featureBytes?: number | undefined;
+  diskBytes: number;
+  /** Where the disk cannot take a table: fails, instead of using more memory. */
+  strict: boolean;
+  /** For the scratch file. */
+  folder: string;
+}
+
+/** Without one, all is kept in memory. */
+interface InStore {
+  store?: Handle<'store'> | undefined;
+}
+
+/** With a team, every rank must give the command, for its own sequences. */
+interface InTeam {
+  team?: Handle<'team'> | undefined;
+}
+
+interface OfOutputs {
+  outputs: Handle<'outputs'>;
+}
+
 interface OfModel {
   model: Handle<'model'>;
 }
@@ -114,15 +141,35 @@ export interface Commands {
       | { logits: Handle<'logits'> },
   ) => Float32Array;
 
-  createScheme: (tables: SchemeTables) => Handle<'scheme'>;
-  createCorpus: (none: object) => Handle<'corpus'>;
+  /** Starts MPI, and waits for every rank. native/team/courier.h has the rules of the exchanges. */
+  joinTeam: (none: object) => Handle<'team'>;
+  rankOf: (given: Required<InTeam>) => number;
+  /** Each rank's bytes. */
+  gather: (given: Required<InTeam> & { bytes: Uint8Array }) => Uint8Array[];
+  /** Every rank's call ends with this. An exchange that another rank still waits for is then RANK_FAILED. */
+  stopTeam: (given: Required<InTeam>) => undefined;
+
+  createStore: (budgets: Budgets) => Handle<'store'>;
+  /** The most bytes that its disk has held. */
+  measureStore: (given: Required<InStore>) => number;
+  createCorpus: (given: InStore) => Handle<'corpus'>;
   extendCorpus: (given: { corpus: Handle<'corpus'>; sequences: Sequences }) => undefined;
   /** For one corpus, and the models that share one source's stages up to `depth`. */
-  createCache: (given: {
-    depth: number;
-    bytes: number;
-    precision?: Precision | undefined;
-  }) => Handle<'cache'>;
+  createCache: (
+    given: InStore & {
+      depth: number;
+      bytes: number;
+      precision?: Precision | undefined;
+    },
+  ) => Handle<'cache'>;
+  /** For a model's logits on a whole corpus, in that corpus's store. */
+  createOutputs: (given: OfModel & { corpus: Handle<'corpus'> }) => Handle<'outputs'>;
+  keepLogits: (given: OfOutputs & { logits: Handle<'logits'> }) => undefined;
+  fetchLogits: (given: OfOutputs & { sequences: Int32Array }) => Handle<'logits'>;
+  /** Gives every rank what the others have kept. */
+  completeOutputs: (given: OfOutputs & Required<InTeam>) => undefined;
+
+  createScheme: (tables: SchemeTables) => Handle<'scheme'>;
   encode: (
     given: OfModel &
       OfSequences & {
@@ -140,7 +187,7 @@ export interface Commands {
     decoder: Decoder;
   }) => Entities;
 
-  createCharts: (given: { scheme: Handle<'scheme'>; temperature: number }) => Handle<'charts'>;
+  createCharts: (given: InStore & { scheme: Handle<'scheme'>; temperature: number }) => Handle<'charts'>;
   /** For each sequence: the logarithm of its chart's number of paths, and its number of tag pairs. */
   buildCharts: (
     given: OfModel & { charts: Handle<'charts'>; logits: Handle<'logits'>; threshold: number },
@@ -152,15 +199,16 @@ export interface Commands {
   constrainCharts: (given: OfSequences & { charts: Handle<'charts'>; constraints: Constraints }) => undefined;
   /** For each sequence: 1 if its two charts share a path. */
   compareCharts: (given: OfSequences & Record<'charts' | 'other', Handle<'charts'>>) => Uint8Array;
-  /** From a teacher's output on a corpus, in parts. native/train/soft_labels.h has the formulas. */
+  /** From a teacher's output on some sequences. native/train/soft_labels.h has the formulas. */
   createSoftLabels: (
-    given: OfModel & {
-      logits: Handle<'logits'>[];
-      temperature: number;
-      sharpen: boolean;
-      hard: boolean;
-      threshold: number;
-    },
+    given: OfOutputs &
+      InTeam & {
+        sequences: Int32Array;
+        temperature: number;
+        sharpen: boolean;
+        hard: boolean;
+        threshold: number;
+      },
   ) => Handle<'labels'>;
   /** From a class for each unit of the corpus, or -1 for none. */
   createClassLabels: (
@@ -177,40 +225,48 @@ export interface Commands {
       temperature: number;
     },
   ) => Handle<'teacher'>;
-  /** For each sequence of `logits`, its pseudo-label or -1; for each class, its number of prototypes. */
+  /** For each sequence, its pseudo-label or -1; for each class, its number of prototypes. */
   consultPrototypes: (
-    given: OfModel & {
-      cache: Handle<'cache'>;
-      logits: Handle<'logits'>;
-      mostTokens: number;
-      share: number;
-      most: number;
-      filter: boolean;
-    },
+    given: OfModel &
+      OfOutputs &
+      InTeam & {
+        cache: Handle<'cache'>;
+        sequences: Int32Array;
+        mostTokens: number;
+        share: number;
+        most: number;
+        filter: boolean;
+      },
   ) => { classes: Int32Array; sizes: Int32Array };
 
   createTrainer: (
-    given: OfModel & {
-      corpus: Handle<'corpus'>;
-      cache?: Handle<'cache'> | undefined;
-      frozenDepth: number;
-      mostTokens: number;
-      dropout: boolean;
-      seed: number;
-      epsilon: number;
-      weightDecay: number;
-      /** 0 for no limit. */
-      clipNorm: number;
-      /** A sequence with a lower loss has no backward pass. */
-      negligibleLoss: number;
-      precision?: Precision | undefined;
-    },
+    given: OfModel &
+      InTeam & {
+        corpus: Handle<'corpus'>;
+        cache?: Handle<'cache'> | undefined;
+        frozenDepth: number;
+        mostTokens: number;
+        dropout: boolean;
+        seed: number;
+        epsilon: number;
+        /** For tests: with 0, and an epsilon far above √v, AdamW is plain SGD at the rate over epsilon. */
+        beta1?: number;
+        weightDecay: number;
+        /** 0 for no limit. */
+        clipNorm: number;
+        /** A sequence with a lower loss has no backward pass. */
+        negligibleLoss: number;
+        precision?: Precision | undefined;
+      },
   ) => Handle<'trainer'>;
   /** The model that the trainer changes. It outlives the trainer. */
   student: (given: { trainer: Handle<'trainer'> }) => Handle<'model'>;
   step: (given: {
     trainer: Handle<'trainer'>;
+    /** This rank's share of the batch. */
     sequences: Int32Array;
+    /** Of the whole batch, if that is more. */
+    batchSize?: number;
     terms: Term[];
     learningRate: number;
   }) => StepResult;
@@ -222,7 +278,7 @@ export interface Commands {
     which:
       | ((OfModel | { teacher: Handle<'teacher'> }) & { from: number; to?: number | undefined })
       | { trainer: Handle<'trainer'> }
-      | { logits: Handle<'logits'>[] },
+      | OfOutputs,
   ) => Handle<'state'>;
   /** In bytes. */
   measureState: (given: OfState) => number;
@@ -230,8 +286,8 @@ export interface Commands {
   saveState: (given: OfState & { file?: string }) => string;
   /** Changes the object in place, and gives the checksum of what was read. */
   loadState: (given: OfState & { file: string }) => string;
-  /** Zeros, for `loadState` to fill. */
-  createLogits: (given: OfModel & OfSequences) => Handle<'logits'>;
+  /** Sets the object on every rank to what it is on one. */
+  shareState: (given: OfState & Required<InTeam> & { from: number }) => undefined;
   /** Held until it is released or the process dies. OUTPUT_BUSY if another holds it. */
   lockFile: (given: { file: string }) => Handle<'lock'>;
 
@@ -304,4 +360,6 @@ export type Addon = {
   cancel(ticket: number): void;
   /** Cancels this thread's calls and waits for them. Their promises never settle. */
   abandon(): void;
+  /** Blocks. In order, it waits for every rank and ends MPI. Otherwise the launcher is left to end the job. */
+  leaveJob(inOrder: boolean): void;
 };

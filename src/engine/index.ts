@@ -7,6 +7,7 @@ export {
   type Term,
 } from './commands.js';
 export { describeEngine, type Device, resolveDevice } from './device.js';
+export { handleOf, localSizeOf, placeOn, withTeam } from './mpi.js';
 export {
   countFrom,
   decodeMembers,

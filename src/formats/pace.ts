@@ -3,10 +3,7 @@ import { throwIfAborted } from '../errors.js';
 
 const BUDGET_MS = 5;
 
-/**
- * Returns a function to await in a loop: it gives the event loop a turn when one is due, and heeds
- * `signal`.
- */
+/** Returns a function to await in a loop: it gives the event loop a turn when one is due, and heeds `signal`. */
 export function pacer(signal?: AbortSignal): () => Promise<void> | undefined {
   let due = performance.now() + BUDGET_MS;
   const rest = async () => {

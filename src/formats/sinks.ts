@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { AcclimateError, messageOf } from '../errors.js';
-import { writeWhole } from '../output.js';
+import { type Placing, writeWhole } from '../output.js';
 import type { Document } from '../text/document.js';
 import { GZIP_SUFFIX } from './stream.js';
 
@@ -68,17 +68,18 @@ async function writeGzipped(file: string, pieces: Pieces): Promise<void> {
   await pipeline(pieces, createGzip(), createWriteStream('', { fd: await open(file, 'wx') }));
 }
 
-export interface Destination {
+export interface Destination extends Placing {
   /** Standard output if absent. */
   output?: string | undefined;
   overwrite?: boolean | undefined;
 }
 
 /** A file appears whole or not at all, and is gzipped if its name says so. */
-export async function writePieces(pieces: Pieces, { output, overwrite }: Destination): Promise<void> {
+export async function writePieces(pieces: Pieces, destination: Destination): Promise<void> {
+  const { output } = destination;
   if (output === undefined) return writeToStdout(pieces);
   const write = GZIP_SUFFIX.test(output) ? writeGzipped : writeToFile;
-  await writeWhole(output, { kind: 'file', overwrite }, (temporary) => write(temporary, pieces));
+  await writeWhole(output, { ...destination, kind: 'file' }, (temporary) => write(temporary, pieces));
 }
 
 /** JSON Lines under such a name would not open. */

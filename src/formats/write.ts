@@ -42,15 +42,16 @@ function wrongKind(format: OutputFormat): AcclimateError {
 
 async function rulesFor(options: WriteOptions): Promise<OutputRules> {
   const { format, output, overwrite } = parseOptions(optionsSchema, options);
-  if (format !== 'anafora' && format !== 'brat') return { kind: 'file', overwrite };
+  const { staging, mayRepeat } = options;
+  if (format !== 'anafora' && format !== 'brat') return { kind: 'file', overwrite, staging, mayRepeat };
   if (output === undefined)
     throw new AcclimateError(
       'OPTION_INVALID',
       `The format ${format} is a folder of files. Name it with -o (output).`,
     );
   const isOutput = format === 'brat' ? isBratOutput : holdsOnlyPredictions;
-  const ours = overwrite === true && (await isOutput(output).catch(() => false));
-  return { kind: 'folder', overwrite, replaceable: () => ours };
+  const ours = (overwrite === true || mayRepeat === true) && (await isOutput(output).catch(() => false));
+  return { kind: 'folder', overwrite, staging, mayRepeat, replaceable: () => ours };
 }
 
 /** Fails now if `writePredictions` would, so that a caller can ask before it loads a model or predicts. */
@@ -92,8 +93,7 @@ export async function* formatPredictions(
   }
   if (inexact > 0)
     emitWarning(
-      `In ${inexact} sentence(s), a span ends inside a token. ` +
-        `Each token has the tag of the first span that touches it.`,
+      `In ${inexact} sentence(s), a span ends inside a token. Each token has the tag of the first span that touches it.`,
     );
 }
 

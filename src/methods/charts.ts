@@ -4,6 +4,7 @@ import { goldConstraints } from '../pipeline/constraints.js';
 import { OUTSIDE } from '../pipeline/rules.js';
 import { sum } from '../pipeline/sequences.js';
 import { startStage } from '../progress.js';
+import { totals } from '../team.js';
 import type { Corpus, Outputs } from '../training/corpus.js';
 import type { GoldSet } from '../training/gold-set.js';
 import type { ChartReport } from '../training/report.js';
@@ -14,11 +15,32 @@ export interface Charting {
   threshold: number;
 }
 
-function emptyCharts({ session, source }: Run, temperature: number): Promise<Handle<'charts'>> {
-  return session.make('createCharts', { scheme: source.network.scheme, temperature });
+function emptyCharts({ session, source, corpus }: Run, temperature: number): Promise<Handle<'charts'>> {
+  return session.make('createCharts', {
+    scheme: source.network.scheme,
+    temperature,
+    store: corpus.home.store,
+  });
 }
 
-/** A chart for every sequence of a corpus. `described` are those that the report is of. */
+/** How often each value occurs, to five digits. So it stays small, however large the corpus. */
+class Histogram {
+  readonly counts = new Map<number, number>();
+
+  add(value: number, times = 1): void {
+    const key = Number(value.toPrecision(5));
+    this.counts.set(key, (this.counts.get(key) ?? 0) + times);
+  }
+
+  median(): number {
+    const sorted = [...this.counts].sort(([one], [other]) => one - other);
+    const count = sum(this.counts.values());
+    const valueAt = (place: number) => sorted.find(([, times]) => (place -= times) < 0)?.[0] ?? NaN;
+    return (valueAt(Math.floor((count - 1) / 2)) + valueAt(Math.floor(count / 2))) / 2;
+  }
+}
+
+/** A chart for each of this rank's sequences. `described`, which ascend, are those that the report is of. */
 export async function buildCharts(
   run: Run,
   corpus: Corpus,
@@ -28,28 +50,34 @@ export async function buildCharts(
 ) {
   const charts = await emptyCharts(run, temperature);
   const advance = startStage(run.control, 'chart', corpus.size.tokens);
-  const logPaths = new Float64Array(corpus.tokenCounts.length);
-  const [pairs, moves] = [new Int32Array(logPaths.length), new Int32Array(logPaths.length)];
-  for (const [index, { sequences, unitCounts, tokens }] of corpus.chunks.entries()) {
-    const sizes = await run.session.call('buildCharts', {
-      charts,
-      model: run.model,
-      logits: outputs[index],
-      threshold,
+  const own = { singles: 0, pairs: 0, moves: 0 };
+  const ownPaths = new Histogram();
+  let next = 0;
+  for (const { sequences, unitCounts, progress } of corpus.chunks()) {
+    const sizes = await run.session.nested(async (session) => {
+      const logits = await session.make('fetchLogits', { outputs, sequences });
+      return session.call('buildCharts', { charts, model: run.model, logits, threshold });
     });
-    sequences.forEach((sequence, at) => {
-      logPaths[sequence] = sizes.logPaths[at];
-      pairs[sequence] = sizes.pairs[at];
-      moves[sequence] = unitCounts[at] - 1;
-    });
-    advance(tokens);
+    for (const [at, sequence] of sequences.entries()) {
+      while (described[next] < sequence) next++;
+      if (described[next] !== sequence) continue;
+      const log10 = sizes.logPaths[at] / Math.LN10;
+      ownPaths.add(log10);
+      own.singles += Number(log10 < 0.1);
+      own.pairs += sizes.pairs[at];
+      own.moves += unitCounts[at] - 1;
+    }
+    advance(progress);
   }
-  const sorted = Float64Array.from(described, (sequence) => logPaths[sequence] / Math.LN10).sort();
-  const total = (column: Int32Array) => sum(described.map((sequence) => column[sequence]));
+  const { team } = corpus.home;
+  const { singles, pairs, moves } = await totals(team, own);
+  const paths = new Histogram();
+  for (const counts of await team.gather('paths', ownPaths.counts))
+    for (const [value, times] of counts) paths.add(value, times);
   const report: ChartReport = {
-    medianLog10Paths: (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2,
-    singlePathShare: sorted.filter((log10) => log10 < 0.1).length / sorted.length,
-    meanPairs: total(pairs) / Math.max(1, total(moves)),
+    medianLog10Paths: paths.median(),
+    singlePathShare: singles / described.length,
+    meanPairs: pairs / Math.max(1, moves),
   };
   return { charts, report };
 }
@@ -76,7 +104,7 @@ export async function goldShare(
   const typeOf = (label: string) =>
     source.scheme.types.find((type) => type === (renamings.get(label) ?? label)) ?? OUTSIDE;
   const other = await emptyCharts(run, 1);
-  for (const [index, block] of corpus.blocks.entries()) {
+  for (const block of corpus.blocks) {
     const parts = block.parts.map(({ document, ...part }) => {
       const spans = document.spans?.map((span) => ({ ...span, label: typeOf(span.label) }));
       const known = spans?.filter(({ label }) => label !== OUTSIDE || document.complete === false);
@@ -86,12 +114,11 @@ export async function goldShare(
     await session.call('constrainCharts', {
       charts: other,
       corpus: corpus.handle,
-      sequences: corpus.chunks[index].sequences,
+      sequences: block.sequences,
       constraints,
     });
   }
-  return (
-    sum(await session.call('compareCharts', { charts, other, corpus: corpus.handle, sequences })) /
-    sequences.length
-  );
+  const own = { charts, other, corpus: corpus.handle, sequences: sequences.filter(corpus.owns) };
+  const [inside] = await totals(corpus.home.team, [sum(await session.call('compareCharts', own))]);
+  return inside / sequences.length;
 }

@@ -93,9 +93,8 @@ function lessonJudge({ session, source, corpus }: Run, lesson: Lesson): Judge {
   return {
     failure: 'came closer to the corrected labels than the model that it started from',
     async weigh({ model, temperature, outputs }) {
-      const rows = await predictionsOn(session, withWeights(source, model, temperature), corpus, [
-        await outputs(),
-      ]);
+      const state = withWeights(source, model, temperature);
+      const rows = await predictionsOn(session, corpus, { state, outputs: [await outputs()] });
       const signal = agreement(rows, lesson);
       return { merit: signal, signal };
     },

@@ -2,12 +2,12 @@
 // is most confident become prototypes of their classes, and every input takes the class that it is most like:
 //   loss = (1 − a) · CE(the source's label) + a · CE(the prototypes' label),   a = tanh(10 t / T)
 import { z } from 'zod';
-import { countFrom, type Handle, INFERENCE_TOKENS, type Term } from '../engine/index.js';
+import { type Handle, INFERENCE_TOKENS, type Term } from '../engine/index.js';
 import { fit, type Step } from '../training/fit.js';
 import type { Diagnostics } from '../training/report.js';
 import type { Method, Run } from '../training/run.js';
 import { count, FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
-import { softLabelTerm } from './targets.js';
+import { shareTaught, softLabelTerm } from './targets.js';
 
 export interface PrototypesSettings extends FitSettings {
   /** Reads only the target's sentence. The adapted model does so too. */
@@ -30,29 +30,22 @@ export interface PrototypesSettings extends FitSettings {
 async function consultMemory(run: Run, settings: PrototypesSettings, { student }: Step) {
   const { session, corpus, source } = run;
   const { labels: names } = source.checkpoint;
-  const where = {
-    model: student,
-    corpus: corpus.handle,
-    cache: corpus.cache as Handle<'cache'>,
-    mostTokens: INFERENCE_TOKENS,
-  };
-  const { classes, sizes } = await session.nested(async (inner) => {
-    const logits = await inner.make('encode', {
-      ...where,
-      sequences: countFrom(0, corpus.tokenCounts.length),
-    });
-    const memory = { share: settings.memoryShare, most: settings.memorySize, filter: settings.filter };
-    return inner.call('consultPrototypes', { ...where, logits, ...memory });
-  });
+  const { own } = corpus;
+  const { sizes, ...found } = await session.nested(async (inner) =>
+    inner.call('consultPrototypes', {
+      ...{ ...own, model: student, cache: corpus.cache as Handle<'cache'>, mostTokens: INFERENCE_TOKENS },
+      ...{ share: settings.memoryShare, most: settings.memorySize, filter: settings.filter },
+      outputs: await corpus.encode(inner, student, undefined),
+    }),
+  );
+  const classes = new Int32Array(corpus.lengths.count).fill(-1);
+  own.sequences.forEach((sequence, index) => (classes[sequence] = found.classes[index]));
   const absent = names.filter((_, index) => sizes[index] === 0);
   if (absent.length > 0) {
     run.warn(
       `The model predicts ${absent.join(', ')} for no input, so there is no prototype of it and it cannot be learned. If it does occur, label some and use train.`,
     );
   }
-  const labelledShare = classes.filter((label) => label >= 0).length / classes.length;
-  if (labelledShare === 0)
-    run.warn('The filter kept no label, so the memory taught nothing. Set filter=false.');
   const { temperature } = source.network;
   const labels = await session.make('createClassLabels', {
     model: student,
@@ -60,6 +53,9 @@ async function consultMemory(run: Run, settings: PrototypesSettings, { student }
     classes,
     temperature,
   });
+  const labelledShare = await shareTaught(run, { labels });
+  if (labelledShare === 0)
+    run.warn('The filter kept no label, so the memory taught nothing. Set filter=false.');
   return {
     labels,
     report: { sizes: Object.fromEntries(names.map((name, index) => [name, sizes[index]])), labelledShare },

@@ -80,7 +80,9 @@ async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Pr
     patience: epochs,
   };
   first.decide(`Then trained on the ${labelled.size.sentences} labelled sentences, for ${epochs} epochs.`);
-  const later = await fitGold(nextRun(first, earlier, 'labelled', settings, labelled), settings);
+  const run = nextRun(first, earlier, 'labelled', settings, labelled);
+  await labelled.share([{ ...settings, sequences: run.sequences, seed: run.seed }]);
+  const later = await fitGold(run, settings);
   return joined(earlier, { ...later, outputs: undefined });
 }
 

@@ -1,10 +1,11 @@
 // The terms that methods make their losses of. `acclimate/experimental` offers the same to other methods.
-import type { Term } from '../engine/index.js';
+import type { Handle, Term } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { namesOf } from '../model/state.js';
 import { goldConstraints, type OpenSpan } from '../pipeline/constraints.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import { OUTSIDE } from '../pipeline/rules.js';
+import { totals } from '../team.js';
 import type { Document, LabelledSpan } from '../text/document.js';
 import type { Outputs } from '../training/corpus.js';
 import { predictionsOn } from '../training/predictions.js';
@@ -20,9 +21,8 @@ export interface Labels {
 /** Each document of the corpus, with what the model that the run starts from finds in it. */
 export async function sourcePredictions(run: Run): Promise<Predicted[]> {
   const { session, source, model, corpus } = run;
-  return predictionsOn(session, withWeights(source, model, source.network.temperature), corpus, [
-    await run.sourceOutputs(),
-  ]);
+  const state = withWeights(source, model, source.network.temperature);
+  return predictionsOn(session, corpus, { state, outputs: [await run.sourceOutputs()] });
 }
 
 function checkLabels(run: Run, { spans = [], label }: Labels): void {
@@ -46,8 +46,8 @@ export async function labelTerm(
 ): Promise<Term> {
   const { session, source, corpus, model } = run;
   const { temperature, scheme } = source.network;
-  const blocks = corpus.blocks.map(({ parts, tokenized }) => ({
-    tokenized,
+  const blocks = corpus.blocks.map(({ parts, ...block }) => ({
+    ...block,
     parts: parts.map((part) => {
       const { spans, complete, label } = labelsOf(part.document) ?? {};
       checkLabels(run, { spans, label });
@@ -70,13 +70,13 @@ export async function labelTerm(
     });
     return { labels, weight: 1 };
   }
-  const charts = await session.make('createCharts', { scheme, temperature });
-  for (const [index, block] of blocks.entries()) {
+  const charts = await session.make('createCharts', { scheme, temperature, store: corpus.home.store });
+  for (const block of blocks) {
     const constraints = goldConstraints(block, source.scheme, exact);
     await session.call('constrainCharts', {
       charts,
       corpus: corpus.handle,
-      sequences: corpus.chunks[index].sequences,
+      sequences: block.sequences,
       constraints,
     });
   }
@@ -94,20 +94,29 @@ export interface Teaching {
 
 /** Cross-entropy to a teacher's output on the corpus. */
 export async function softLabelTerm(
-  { session, model, source }: Run,
-  logits: Outputs,
+  { session, corpus, source }: Run,
+  outputs: Outputs,
   { hard = false, sharpen = false, threshold = 0 }: Teaching = {},
 ) {
   const { temperature } = source.network;
   const labels = await session.make('createSoftLabels', {
-    model,
-    logits,
+    ...corpus.own,
+    outputs,
     temperature,
     hard,
     sharpen,
     threshold,
   });
   return { labels, weight: 1 };
+}
+
+/** The share of the corpus's units that have a target. */
+export async function shareTaught(
+  { session, corpus }: Run,
+  term: { labels: Handle<'labels'> },
+): Promise<number> {
+  const [taught] = await totals(corpus.home.team, [await session.call('countTaught', term)]);
+  return taught / corpus.size.units;
 }
 
 /** Cross-entropy to a moving average of the student, of which `smoothing` stays at each step. */

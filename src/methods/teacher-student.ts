@@ -7,7 +7,7 @@ import { fit, type Step } from '../training/fit.js';
 import { driftJudge, LOOSE } from '../training/judges.js';
 import type { Method } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
-import { meanTeacherTerm, softLabelTerm } from './targets.js';
+import { meanTeacherTerm, shareTaught, softLabelTerm } from './targets.js';
 
 export interface TeacherStudentSettings extends FitSettings {
   /** What the teacher gives. With `none`, the mean teacher is alone. */
@@ -65,20 +65,19 @@ export const teacherStudent: Method<TeacherStudentSettings> = {
   shared: [],
 
   async fit(run, settings) {
-    const { session, corpus } = run;
     const { sharpen, threshold } = settings;
     const mean = settings.meanTeacher ? await meanTeacherTerm(run, settings.smoothing) : undefined;
     let taught: Awaited<ReturnType<typeof softLabelTerm>> | undefined;
     let taughtShare: number | undefined;
 
     async function replaceTeacher(step: Step): Promise<void> {
-      if (taught) await session.free([taught.labels]);
+      if (taught) await run.session.free([taught.labels]);
       taught = await softLabelTerm(run, await step.outputs(), {
         sharpen,
         threshold,
         hard: settings.labels === 'hard',
       });
-      taughtShare ??= (await session.call('countTaught', taught)) / corpus.size.units;
+      taughtShare ??= await shareTaught(run, taught);
       if (taughtShare > 0) return;
       const message = `The source is nowhere more confident than the threshold, ${threshold}, so it has nothing to teach. Lower the setting "threshold".`;
       throw new AcclimateError('NOTHING_TO_LEARN', message);

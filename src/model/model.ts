@@ -7,7 +7,7 @@ import { Batcher } from '../pipeline/batcher.js';
 import type { Control } from '../progress.js';
 import type { ClassifierPrediction, Input, TaggerPrediction } from '../text/document.js';
 import { Lease } from './lease.js';
-import { predictDocuments, withRules } from './predict.js';
+import { after, predictDocuments, withRules } from './predict.js';
 import { saveModel, type SaveOptions } from './save.js';
 import { type AnyState, backendOf, inEngine, namesOf } from './state.js';
 
@@ -25,7 +25,13 @@ interface Predictor<Prediction> {
   predict(input: Input, options?: PredictOptions): Promise<Prediction>;
   predict(inputs: Inputs, options?: PredictOptions): Promise<Prediction[]>;
   /** In order, reading only a little ahead of the caller. */
-  predictStream(inputs: Inputs, options?: PredictOptions): AsyncGenerator<Prediction>;
+  predictStream(
+    inputs: Inputs,
+    options?: PredictOptions & {
+      /** To resume: how many predictions an earlier stream of the same inputs has given. */
+      skip?: number | undefined;
+    },
+  ): AsyncGenerator<Prediction>;
   /** Writes a Hugging Face folder, whole or not at all. */
   save(dir: string, options?: SaveOptions): Promise<void>;
   /** Refuses new calls, and frees the model's memory as soon as those under way have ended. */
@@ -44,6 +50,7 @@ export type Model = Tagger | Classifier;
 
 const predictSchema = z.strictObject({
   decoder: z.enum(DECODERS).optional(),
+  skip: z.int().min(0).default(0),
   ...inputShape,
   ...controlShape,
 });
@@ -57,13 +64,13 @@ function isOneInput(given: unknown): given is Input {
   return typeof given === 'string' || (typeof given === 'object' && given !== null && 'text' in given);
 }
 
-function countCharacters(inputs: Inputs): number | undefined {
+function countCharacters(inputs: Inputs, skip: number): number | undefined {
   if (!Array.isArray(inputs)) return undefined;
   const lengthOf = (input: unknown) => {
     const text = typeof input === 'object' && input !== null && 'text' in input ? input.text : input;
     return typeof text === 'string' ? text.length : 0;
   };
-  return (inputs as unknown[]).reduce<number>((total, input) => total + lengthOf(input), 0);
+  return (inputs as unknown[]).slice(skip).reduce<number>((total, input) => total + lengthOf(input), 0);
 }
 
 /** High enough for a script that starts all of its calls at once. A service sets its own. */
@@ -95,7 +102,7 @@ class LoadedModel {
   }
 
   async *predictStream(given: Input | Inputs, options: PredictOptions = {}) {
-    const rest = parseOptions(predictSchema, options);
+    const { skip, ...rest } = parseOptions(predictSchema, options);
     const inputs = isOneInput(given) ? [given] : given;
     const state = this.#lease.borrow();
     try {
@@ -105,9 +112,9 @@ class LoadedModel {
       }
       const documents = readDocuments(inputs, { ...readOptionsOf(rest), ignoreLabels: true });
       const live = Symbol.asyncIterator in Object(inputs);
-      const predicting = { ...rest, total: countCharacters(inputs), live };
+      const predicting = { ...rest, total: countCharacters(inputs, skip), live };
       const backend = this.#batcher.backend(rest.signal);
-      for await (const row of predictDocuments(state, documents, predicting, backend)) {
+      for await (const row of predictDocuments(state, after(skip, documents), predicting, backend)) {
         yield withRules(row, state.rules).prediction;
       }
     } finally {

@@ -1,9 +1,12 @@
+import { AcclimateError } from '../errors.js';
 import { emitWarning, pacer } from '../formats/index.js';
 import type { Backend, Decoder } from '../pipeline/backend.js';
-import { type Block, PAUSE, readBlocks } from '../pipeline/blocks.js';
+import { type Block, cutBlocks, type Part, pool, tokenize } from '../pipeline/blocks.js';
+import { overlapped, withPauses } from '../pipeline/flow.js';
 import { Assembler, type Predicted } from '../pipeline/outputs.js';
 import type { Rules } from '../pipeline/rules.js';
 import { type Control, startStage } from '../progress.js';
+import { ALONE, inRounds, type Team } from '../team.js';
 import type { Document } from '../text/document.js';
 import { type AnyState, backendOf, namesOf } from './state.js';
 
@@ -13,6 +16,8 @@ export interface PredictingOptions extends Control {
   total?: number | undefined;
   /** The documents may be slow to come, so those in hand are answered without waiting for a full block. */
   live?: boolean | undefined;
+  /** Each rank runs its share of the blocks, and all get every prediction. */
+  team?: Team | undefined;
   onWarning?: ((message: string) => void) | undefined;
 }
 
@@ -22,59 +27,13 @@ export function withRules(row: Predicted, rules: Rules | undefined): Predicted {
   return { document, prediction: { ...prediction, spans: rules.apply(document.text, prediction.spans) } };
 }
 
-/**
- * Starts `work` on each item as soon as it is read, and reads one ahead, so that the engine never waits for the
- * tokenizer or for the caller.
- */
-async function* overlapped<Item, Result>(items: AsyncGenerator<Item>, work: (item: Item) => Promise<Result>) {
-  const running = new Set<Promise<Result>>();
-  let stopped = false;
-  const start = async () => {
-    const next = await items.next();
-    if (next.done || stopped) return undefined;
-    const result = work(next.value);
-    const forget = () => running.delete(result);
-    running.add(result);
-    result.then(forget, forget);
-    return { item: next.value, result };
-  };
-  try {
-    for (let current = await start(); current;) {
-      const following = start();
-      following.catch(() => undefined);
-      yield { item: current.item, result: await current.result };
-      current = await following;
-    }
-  } finally {
-    stopped = true;
-    // This waits for a read in progress, which on a quiet stream may never end.
-    items.return(undefined).catch(() => undefined);
-    await Promise.allSettled(running);
-  }
-}
-
-const IDLE_MILLISECONDS = 5;
-
-/**
- * Adds a pause where the source has been idle and `engineFree` has settled. Until the engine is free, waiting
- * for a larger block costs nothing.
- */
-async function* withPauses(documents: AsyncIterable<Document>, engineFree: () => Promise<unknown>) {
-  const source = documents[Symbol.asyncIterator]();
-  try {
-    for (;;) {
-      const coming = source.next();
-      let timer: NodeJS.Timeout | undefined;
-      const idle = new Promise((resolve) => (timer = setTimeout(resolve, IDLE_MILLISECONDS)));
-      const pause = idle.then(engineFree).then(() => PAUSE);
-      if ((await Promise.race([coming, pause]).finally(() => clearTimeout(timer))) === PAUSE) yield PAUSE;
-      const next = await coming;
-      if (next.done) return;
-      yield next.value;
-    }
-  } finally {
-    await source.return?.();
-  }
+/** The documents that follow the first `count`. */
+export async function* after(count: number, documents: AsyncIterable<Document>): AsyncGenerator<Document> {
+  let seen = 0;
+  for await (const document of documents) if (++seen > count) yield document;
+  if (seen >= count) return;
+  const message = `"skip" is ${count}, and there are only ${seen} inputs. Give the inputs of the earlier run, from their start.`;
+  throw new AcclimateError('OPTION_INVALID', message);
 }
 
 /** Warns once if only some of a classifier's inputs have a target. */
@@ -92,7 +51,7 @@ function watchTargets(warn: (message: string) => void): (block: Block) => void {
 export async function* predictDocuments(
   state: AnyState,
   documents: AsyncIterable<Document> | Iterable<Document>,
-  { decoder = 'viterbi', total, live, onWarning = emitWarning, ...control }: PredictingOptions,
+  { decoder = 'viterbi', total, live, team = ALONE, onWarning = emitWarning, ...control }: PredictingOptions,
   backend: Backend = backendOf(state, control.signal),
 ): AsyncGenerator<Predicted> {
   const assembler = new Assembler(namesOf(state));
@@ -105,11 +64,21 @@ export async function* predictDocuments(
     live && Symbol.asyncIterator in documents
       ? withPauses(documents, () => Promise.allSettled([latest]))
       : documents;
-  const blocks = overlapped(
-    readBlocks(source, state.reader),
-    ({ tokenized }) => (latest = backend(tokenized, decoder)),
-  );
-  for await (const { item: block, result } of blocks) {
+  async function runBlock(parts: Part[] | undefined) {
+    const tokenized = parts && (await tokenize(parts, state.reader));
+    return tokenized && { tokenized, output: await backend(tokenized, decoder) };
+  }
+  async function* answered() {
+    const rounds = inRounds(team, cutBlocks(source, state.reader));
+    for await (const { item, result } of overlapped(
+      rounds,
+      (round) => (latest = runBlock(round.at(team.rank))),
+    )) {
+      for (const [index, { tokenized, output }] of (await pool(team, item, result)).entries())
+        yield { block: { parts: item[index], tokenized }, output };
+    }
+  }
+  for await (const { block, output } of answered()) {
     watch(block);
     let characters = 0;
     for (const { document, segments, last } of block.parts) {
@@ -118,7 +87,7 @@ export async function* predictDocuments(
       reached = last ? 0 : end;
     }
     advance(characters);
-    for (const row of assembler.add(block, result)) {
+    for (const row of assembler.add(block, output)) {
       yield row;
       await pace();
     }

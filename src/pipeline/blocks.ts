@@ -1,3 +1,5 @@
+import { crc32 } from 'node:zlib';
+import { ALONE, inRounds, type Team } from '../team.js';
 import type { Document } from '../text/document.js';
 import { type PlacedSegment, type Segmenting, segmentsOf } from './segments.js';
 import type { Tokenized, UnitKind } from './sequences.js';
@@ -31,39 +33,56 @@ export interface Block {
 /** Among documents, ends the block so far. */
 export const PAUSE = Symbol('pause');
 
-/** Streams documents as tokenised blocks of whole segments. But for pauses, the text alone decides their ends. */
-export async function* readBlocks(
-  documents: AsyncIterable<Document | typeof PAUSE> | Iterable<Document>,
-  reader: Reader,
-): AsyncGenerator<Block> {
-  const { tokenizer, maxTokens, units } = reader;
-  let parts: Part[] = [];
+type Documents = AsyncIterable<Document | typeof PAUSE> | Iterable<Document>;
+
+/** Streams documents as blocks of whole segments. But for pauses, the text alone decides their ends. */
+export async function* cutBlocks(documents: Documents, how: Segmenting): AsyncGenerator<Part[]> {
+  const parts: Part[] = [];
   let size = 0;
-  const flush = async (): Promise<Block> => {
-    const full = parts;
-    parts = [];
+  const flush = () => {
     size = 0;
-    const segments = full.flatMap((part) => part.segments);
-    return { parts: full, tokenized: await tokenizer.tokenize({ segments, units, maxTokens }) };
+    return parts.splice(0);
   };
   for await (const document of documents) {
     if (document === PAUSE) {
-      if (parts.length > 0) yield await flush();
+      if (parts.length > 0) yield flush();
       continue;
     }
     let segments: PlacedSegment[] = [];
-    for (const segment of segmentsOf(document, reader)) {
+    for (const segment of segmentsOf(document, how)) {
       if (size >= BLOCK_CHARACTERS) {
         parts.push({ document, segments, last: false });
         segments = [];
-        yield await flush();
+        yield flush();
       }
       segments.push(segment);
       size += segment.text.length + OVERHEAD_CHARACTERS;
     }
     parts.push({ document, segments, last: true });
     size += OVERHEAD_CHARACTERS;
-    if (size >= BLOCK_CHARACTERS) yield await flush();
+    if (size >= BLOCK_CHARACTERS) yield flush();
   }
-  if (parts.length > 0) yield await flush();
+  if (parts.length > 0) yield flush();
+}
+
+const segmentsIn = (parts: Part[]) => parts.flatMap(({ segments }) => segments);
+
+export function tokenize(parts: Part[], { tokenizer, maxTokens, units }: Reader): Promise<Tokenized> {
+  return tokenizer.tokenize({ segments: segmentsIn(parts), units, maxTokens });
+}
+
+/** What each rank made of its block of a round. It fails unless they have all read the same text. */
+export async function pool<Made>(team: Team, round: Part[][], own: Made | undefined): Promise<Made[]> {
+  const segments = team.size > 1 ? round.flatMap(segmentsIn) : [];
+  const checksum = segments.reduce((sum, { text }) => crc32(text, sum), segments.length);
+  return (await team.gather(`the text ${checksum}`, own)).slice(0, round.length) as Made[];
+}
+
+/** Every rank gets every block, and tokenises only its share of them. */
+export async function* readBlocks(documents: Documents, reader: Reader, team = ALONE): AsyncGenerator<Block> {
+  for await (const round of inRounds(team, cutBlocks(documents, reader))) {
+    const own = round.at(team.rank);
+    const all = await pool(team, round, own && (await tokenize(own, reader)));
+    for (const [index, parts] of round.entries()) yield { parts, tokenized: all[index] };
+  }
 }

@@ -18,7 +18,7 @@ export interface Changes<Row> {
   kinds: (Change & { count: number })[];
 }
 
-export const MOST_CHANGES_SHOWN = 50;
+const MOST_CHANGES_SHOWN = 50;
 
 export function absentFrom(others: Span[], spans: Span[]): Span[] {
   return spans.filter(

@@ -13,12 +13,12 @@ export interface Invocation {
 const FLAGS = [
   ...['method', 'preset', 'labelled', 'hints', 'dev', 'test', 'rules', 'addLabels', 'random'],
   ...['ignore', 'labelMap', 'positive', 'inputFormat', 'revision', 'units', 'scheme', 'precision'],
-  ...['textColumn', 'labelColumn', 'idColumn', 'device', 'threads', 'seed', 'report'],
+  ...['textColumn', 'labelColumn', 'idColumn', 'device', 'threads', 'memory', 'disk', 'seed', 'report'],
 ];
 /** What a program may pass from memory, and a command only as a file. */
 const INPUTS = ['model', 'data', 'labelled', 'hints', 'dev', 'test', 'rules'];
 /** These change no result, and a pasted command must destroy nothing. */
-const LEFT_OUT = ['signal', 'onProgress', 'task', 'overwrite', 'resume'];
+const LEFT_OUT = ['signal', 'onProgress', 'task', 'overwrite', 'resume', 'mpi'];
 
 function quoted(word: string): string {
   if (/^[\w@+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
@@ -51,7 +51,7 @@ function flattened({ method, ...options }: Options): Options {
 }
 
 /** False for a method of the program's own. */
-export function hasCommand({ method }: Options): boolean {
+function hasCommand({ method }: Options): boolean {
   if (typeof method !== 'object' || method === null) return true;
   if ('method' in method) return false;
   const { name, using } = method as Options;

@@ -19,7 +19,7 @@ function describeCharts({
 }
 
 export function factsOf(report: Report): Fact[] {
-  const { source, corpus, members, charts, taughtShare, prototypes, hints, labelled } = report;
+  const { source, corpus, members, charts, taughtShare, prototypes, hints, labelled, spilledBytes } = report;
   const sizes = `${counted(corpus.documents, 'document')}, ${count(corpus.tokens)} tokens, ${counted(corpus.sentences, 'sentence')}`;
   const memory = Object.entries(prototypes?.sizes ?? {}).map(([label, size]) => `${size} of ${label}`);
   return known([
@@ -30,6 +30,11 @@ export function factsOf(report: Report): Fact[] {
       `${report.method}, seed ${report.seed}${members.length > 0 ? `, ${members.length} members` : ''}`,
     ],
     ['corpus', `${sizes} (${count(corpus.trainedSentences)} trained on)`],
+    ['ranks', report.ranks !== undefined && String(report.ranks)],
+    [
+      'spilled',
+      spilledBytes !== undefined && `${count(Math.ceil(spilledBytes / 2 ** 20))} MB, to a scratch file`,
+    ],
     ['hints', hints && `${hints.matched} of ${hints.phrases} match, in ${counted(hints.matches, 'place')}`],
     ['labelled', labelled && counted(labelled.sentences, 'sentence')],
     ['charts', charts && describeCharts(charts)],

@@ -31,17 +31,18 @@ export interface Subject {
 
 async function quotingSections({ report, call, predictions, reader, hints }: Subject) {
   if (!predictions) return {};
+  const { sampled } = predictions;
   const hinted = hints.map(({ phrase }) => phrase);
   if (report.task === 'tagging') {
     const sentences = () => taggedIn(predictions, reader);
     return {
-      changes: changesSection(report, await findChanges(sentences(), spanChanges), changedSentence),
+      changes: changesSection(report, await findChanges(sentences(), spanChanges), changedSentence, sampled),
       hints: hintsSection(report, call, await taggerHintWords(sentences, hinted)),
     };
   }
   const inputs = () => classifiedIn(predictions, reader);
   return {
-    changes: changesSection(report, await findChanges(inputs(), classChanges), changedInput),
+    changes: changesSection(report, await findChanges(inputs(), classChanges), changedInput, sampled),
     hints: hintsSection(report, call, await classifierHintWords(inputs(), hinted)),
   };
 }

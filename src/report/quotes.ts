@@ -2,9 +2,10 @@
 import type { Predicted } from '../pipeline/outputs.js';
 import { type Segmenting, segmentsOf } from '../pipeline/segments.js';
 import type { ClassifierPrediction, Document, Range, Span } from '../text/document.js';
+import type { Outcome } from '../training/experiment.js';
 
 /** Of the same documents, in the same order. */
-export type Predictions = Record<'before' | 'after', Predicted[]>;
+export type Predictions = NonNullable<Outcome['predictions']>;
 
 /** A tagger's sentence. The spans index its text. */
 export interface Tagged {

@@ -7,8 +7,9 @@ import { type WordList, wordListSchema } from '../model/options.js';
 import { parseOptions } from '../options.js';
 import { invocationOf } from '../report/commands.js';
 import type { Document } from '../text/document.js';
-import { checkFit } from '../training/experiment.js';
+import { checkFit } from '../training/recipe.js';
 import { seedSchema } from '../training/settings.js';
+import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
 import {
   Call,
   type CommonOptions,
@@ -18,7 +19,7 @@ import {
   type Result,
 } from './common.js';
 import { withGrown } from './grow.js';
-import { checkRunOutput, type ResumeOptions, resumeShape, trainAndSave } from './resumable.js';
+import { checkRunOutput, trainAndSave } from './resumable.js';
 import { prepareLabelled, readKnowledge } from './set-up.js';
 
 export interface AdaptOptions<Kind extends Task | undefined = undefined>
@@ -70,27 +71,28 @@ export async function adapt<Kind extends Task | undefined = undefined>(
 ): Promise<Result<Kind>> {
   const { data, method, preset, seed, addLabels, ...options } = parseOptions(adaptSchema, given);
   const recipe = chooseRecipe(method, preset);
-  const call = new Call(options);
-  await checkRunOutput(options);
-  await call.planReport(invocationOf('adapt', given));
-  const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
-  const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
-  try {
-    const documents = await opened(reading);
-    return await withModel(options.model, call.loading, (source) => {
-      checkFit(recipe, source);
-      const labelled = gold.labelled && prepareLabelled(call, gold.labelled, source, addLabels);
-      return trainAndSave<Kind>({
-        ...{ call, resume: options.resume, source, recipe, seed },
-        data: documents,
-        given: { ...gold, labelled: labelled?.documents },
-        grow: (session, work) =>
-          labelled?.added.length
-            ? withGrown(session, source, labelled, { units: undefined, seed }, work)
-            : work(source),
+  return Call.run(options, async (call) => {
+    await checkRunOutput(call, options.resume);
+    await call.planReport(invocationOf('adapt', given));
+    const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
+    const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
+    try {
+      const documents = await opened(reading);
+      return await withModel(options.model, call.loading, (source) => {
+        checkFit(recipe, source);
+        const labelled = gold.labelled && prepareLabelled(call, gold.labelled, source, addLabels);
+        return trainAndSave<Kind>({
+          ...{ call, resume: options.resume, source, recipe, seed },
+          data: documents,
+          given: { ...gold, labelled: labelled?.documents },
+          grow: (session, work) =>
+            labelled?.added.length
+              ? withGrown(session, source, labelled, { units: undefined, seed }, work)
+              : work(source),
+        });
       });
-    });
-  } finally {
-    await reading.return(undefined);
-  }
+    } finally {
+      await reading.return(undefined);
+    }
+  });
 }

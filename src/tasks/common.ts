@@ -1,7 +1,9 @@
 // What adapt, train and sweep have in common: their options, their gold, and their end.
 import { z } from 'zod';
 import type { Task } from '../checkpoint/index.js';
-import type { Session } from '../engine/index.js';
+import { placeOn, withTeam } from '../engine/index.js';
+import { mpiShape, type TeamOptions } from '../engine/mpi.js';
+import { type BudgetOptions, budgetShape } from '../engine/store.js';
 import {
   type Data,
   dataSchema,
@@ -22,14 +24,16 @@ import type { Placing } from '../output.js';
 import { type Invocation, pathsOf } from '../report/commands.js';
 import { checkReport, writeReport } from '../report/file.js';
 import { type ScoreOptions, scoreShape } from '../scoring/index.js';
+import { lead, leads, type Team } from '../team.js';
 import type { Document } from '../text/document.js';
+import type { Home } from '../training/corpus.js';
 import { denoised } from '../training/denoise.js';
 import type { Outcome } from '../training/experiment.js';
 import { GoldSet } from '../training/gold-set.js';
 import type { Report } from '../training/report.js';
 
 export interface CommonOptions<Kind extends Task | undefined>
-  extends LoadOptions, ScoreOptions, InputOptions {
+  extends LoadOptions, ScoreOptions, InputOptions, BudgetOptions {
   /** A hub name, a folder, or a loaded model, which is left unchanged. */
   model: string | Model;
   /** Checks the model's kind, and narrows the result's type. */
@@ -41,6 +45,8 @@ export interface CommonOptions<Kind extends Task | undefined>
   /** A folder, which appears whole or not at all. */
   output?: string | undefined;
   overwrite?: boolean | undefined;
+  /** Under mpirun or srun, shares the work among the ranks, each of which must make the same call. */
+  mpi?: boolean | undefined;
 }
 
 export interface ReportOptions {
@@ -65,11 +71,13 @@ export const commonShape = {
   overwrite: z.boolean().optional(),
   ...scoreShape,
   ...loadShape,
+  ...budgetShape,
+  ...mpiShape,
 };
 
-type Options = CommonOptions<Task | undefined> & ReportOptions;
+type Options = Omit<CommonOptions<Task | undefined>, 'mpi'> & ReportOptions & TeamOptions;
 
-/** One call's clock, warnings and way of reading. */
+/** One call's clock, warnings, team and way of reading. */
 export class Call {
   readonly #started = performance.now();
   readonly warnings: string[] = [];
@@ -79,17 +87,27 @@ export class Call {
   readonly loading: Options;
   #page: { file: string; call: Invocation } | undefined;
 
-  constructor(readonly options: Options) {
+  private constructor(
+    readonly options: Options,
+    readonly team: Team,
+  ) {
     this.reading = { ...readOptionsOf(options), onWarning: this.warn };
     this.loading = { ...options, rules: options.rules === false ? false : undefined };
+  }
+
+  static run<T>(options: Options, work: (call: Call) => Promise<T>): Promise<T> {
+    return withTeam(options, async (team) => {
+      const placed = typeof options.model === 'string' && (await placeOn(team, options));
+      return work(new Call({ ...options, ...placed }, team));
+    });
   }
 
   /** Before any work. The page shows `call` as the command that repeats the run. */
   async planReport(call: Invocation): Promise<void> {
     const { report: file } = this.options;
     if (file === undefined) return;
-    await checkReport(file, call);
-    this.#page = { file, call };
+    await lead(this.team, () => checkReport(file, call));
+    if (leads(this.team)) this.#page = { file, call };
   }
 
   /** `inputFormat` was meant for the data alone if it has no gold, or if the gold is what `suggest` writes. */
@@ -108,11 +126,11 @@ export class Call {
     };
   }
 
-  async openGold(session: Session, source: ModelState, documents: Document[] | undefined, denoise = 0) {
+  async openGold(home: Home, source: ModelState, documents: Document[] | undefined, denoise = 0) {
     const { ignore, labelMap, positive } = this.options;
     const clean = documents?.map((document) => (denoise > 0 ? denoised(document, denoise) : document));
     await warnOfSpansOffUnits(clean ?? [], source.reader, this.warn, this.options.signal);
-    return clean && GoldSet.open(session, clean, source, { ignore, labelMap, positive });
+    return clean && GoldSet.open(home, clean, source, { ignore, labelMap, positive });
   }
 
   async finish<Kind extends Task | undefined>(
@@ -122,7 +140,8 @@ export class Call {
   ): Promise<Result<Kind>> {
     const { output, overwrite, signal } = this.options;
     try {
-      if (output !== undefined) await saveModel(state, output, { overwrite, signal }, placing);
+      if (output !== undefined)
+        await lead(this.team, () => saveModel(state, output, { overwrite, signal }, placing));
     } catch (error) {
       await freeState(state);
       throw error;

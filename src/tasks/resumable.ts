@@ -1,29 +1,23 @@
 // The course that adapt and train share: claim the output, train with checkpoints, save, and clear up.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
 import { MANIFEST_FILE, type Task } from '../checkpoint/index.js';
 import { Session } from '../engine/index.js';
 import { AcclimateError, type ErrorCode } from '../errors.js';
 import { emitWarning } from '../formats/index.js';
-import { DocumentsHash, hashDocuments, hashPhrases } from '../training/hash.js';
+import { DocumentsHash, hashDocuments, hashOf, hashPhrases } from '../training/hash.js';
 import { checkModelOutput } from '../model/save.js';
 import type { ModelState } from '../model/state.js';
 import { RunFolder } from '../training/resume/folder.js';
+import { stoppedAtCheckpoint } from '../training/resume/format.js';
 import { identify } from '../training/resume/identity.js';
 import { Journal } from '../training/resume/journal.js';
+import { lead, leads } from '../team.js';
 import type { Document } from '../text/document.js';
 import { type Outcome, runRecipe } from '../training/experiment.js';
 import type { Recipe } from '../training/recipe.js';
 import type { Call, Result } from './common.js';
-import { type Given, setUp } from './set-up.js';
-
-export interface ResumeOptions {
-  /** Goes on from the checkpoint beside `output`, if there is one. */
-  resume?: boolean | undefined;
-}
-
-export const resumeShape = { resume: z.boolean().optional() };
+import { type Given, homeFor, setUp } from './set-up.js';
 
 interface Job {
   call: Call;
@@ -41,13 +35,12 @@ interface Job {
 const RECURRING: ErrorCode[] = ['NOT_FINITE', 'NOTHING_TO_LEARN'];
 
 /** Before any work. A run that was killed just after it saved has left its output, which resuming accepts. */
-export async function checkRunOutput({
-  output,
-  overwrite,
-  resume,
-}: Call['options'] & ResumeOptions): Promise<void> {
-  if (output !== undefined)
-    return checkModelOutput(output, resume && existsSync(join(output, MANIFEST_FILE)) ? true : overwrite);
+export async function checkRunOutput({ options, team }: Call, resume: boolean | undefined): Promise<void> {
+  const { output, overwrite } = options;
+  if (output !== undefined) {
+    const isOwn = resume && existsSync(join(output, MANIFEST_FILE));
+    return lead(team, () => checkModelOutput(output, isOwn ? true : overwrite));
+  }
   if (resume) {
     const message = 'Checkpoints are kept beside the output, so "resume" needs "output".';
     throw new AcclimateError('OPTION_INVALID', message);
@@ -61,7 +54,7 @@ function train(
 ): Promise<Outcome> {
   return Session.run({ threads: source.threads, signal: call.options.signal }, (session) =>
     grow(session, async (grown) => {
-      const setup = await setUp(session, call, grown, recipe, data, given);
+      const setup = await setUp(await homeFor(session, call, call.team), call, grown, recipe, data, given);
       const journal = await open?.(setup.target.source);
       return runRecipe(
         { ...setup, journal, original: source.checkpoint.bare ? undefined : source },
@@ -74,6 +67,7 @@ function train(
 
 async function openJournal(session: Session, folder: RunFolder, job: Job, reading: ModelState, data: string) {
   const { call, resume = false, source, recipe, seed, given } = job;
+  const { team } = call;
   const { labelMap, ignore, positive, output = '', overwrite } = call.options;
   const identity = await identify(session, source, reading, recipe, {
     contents: {
@@ -84,8 +78,10 @@ async function openJournal(session: Session, folder: RunFolder, job: Job, readin
       ...(given.dev && { rules: hashPhrases(reading.rules?.list) }),
     },
     settings: { seed, labelMap, ...(given.dev && { ignore, positive }) },
+    ranks: team.size,
   });
-  const journal = await Journal.open(session, folder, identity, { resume, warn: call.warn });
+  await team.gather(hashOf([identity.contents, { ...identity.settings, threads: null }]), undefined);
+  const journal = await Journal.open(session, folder, identity, { resume, warn: call.warn, team });
   if (resume && !overwrite && journal.isEmpty && existsSync(join(output, MANIFEST_FILE))) {
     emitWarning(
       'The output is there already, and has no checkpoint. This run starts from the beginning, and fails unless it makes the same model.',
@@ -97,7 +93,7 @@ async function openJournal(session: Session, folder: RunFolder, job: Job, readin
 async function leave(folder: RunFolder, journal: Journal | undefined, error: unknown): Promise<void> {
   const code = error instanceof AcclimateError ? error.code : undefined;
   if (journal && !journal.isForeign && code && RECURRING.includes(code)) return folder.remove();
-  await journal?.saveLast(code === 'ABORTED');
+  await journal?.saveLast(code === 'ABORTED' || code === 'RANK_FAILED');
   if (journal ? journal.isEmpty : !existsSync(folder.index)) await folder.remove();
 }
 
@@ -106,7 +102,10 @@ export async function trainAndSave<Kind extends Task | undefined>(job: Job): Pro
   const { output } = call.options;
   if (output === undefined) return call.finish<Kind>(await train(job), given.hints);
   return Session.run({ threads: source.threads }, async (session) => {
-    const folder = await RunFolder.claim(session, output);
+    const writes = leads(call.team);
+    const folder = new RunFolder(
+      await lead(call.team, async () => (await RunFolder.claim(session, output)).path),
+    );
     const hash = new DocumentsHash();
     let journal: Journal | undefined;
     try {
@@ -118,14 +117,11 @@ export async function trainAndSave<Kind extends Task | undefined>(job: Job): Pro
         staging: folder.path,
         mayRepeat: resume,
       });
-      await folder.remove().catch(() => emitWarning(`${folder.path}: This is no longer needed. Delete it.`));
+      if (writes) await folder.removeAtEnd();
       return result;
     } catch (error) {
-      await leave(folder, journal, error).catch(() => undefined);
-      if (!(error instanceof AcclimateError) || error.code !== 'ABORTED' || journal?.isEmpty !== false)
-        throw error;
-      const message = `${error.message} To go on from the checkpoint, add --resume (resume: true).`;
-      throw new AcclimateError('ABORTED', message, { cause: error.cause });
+      if (writes) await leave(folder, journal, error).catch(() => undefined);
+      throw journal?.isEmpty === false ? stoppedAtCheckpoint(error) : error;
     }
   });
 }

@@ -1,13 +1,15 @@
 // Brings a call's text, gold and hints into the engine, for the runs that then share them.
-import type { Session } from '../engine/index.js';
+import { localSizeOf, type Session } from '../engine/index.js';
+import { openStore } from '../engine/store.js';
 import { AcclimateError } from '../errors.js';
 import { type Data, type ListedPhrase } from '../formats/index.js';
 import { listedPhrases, openRules } from '../model/open.js';
 import type { WordList } from '../model/options.js';
 import { type ModelState, namesOf } from '../model/state.js';
 import { Hints } from '../pipeline/hints.js';
+import type { Team } from '../team.js';
 import type { Document } from '../text/document.js';
-import { Corpus } from '../training/corpus.js';
+import { Corpus, type Home } from '../training/corpus.js';
 import type { Setup } from '../training/experiment.js';
 import { prepareGold } from '../training/gold.js';
 import type { Recipe } from '../training/recipe.js';
@@ -48,8 +50,13 @@ export function warnOfLeaks(call: Call, { labelled = [], ...held }: Given): void
   }
 }
 
+/** `team` is what shares the corpora: the call's, or this rank alone. */
+export async function homeFor(session: Session, call: Call, team: Team): Promise<Home> {
+  return { session, team, store: await openStore(session, call.options, localSizeOf(call.team)) };
+}
+
 export async function setUp(
-  session: Session,
+  home: Home,
   call: Call,
   original: ModelState,
   { method, settings }: Recipe,
@@ -62,18 +69,17 @@ export async function setUp(
   const hints = given.hints && new Hints(given.hints, namesOf(original));
   const quotes = report !== undefined;
   const reader = { ...original.reader, ...method.reading?.(settings, original.reader) };
-  const target = await Target.read(session, { ...original, reader, rules }, data, {
+  const target = await Target.read(home, { ...original, reader, rules }, data, {
     ...control,
     ...readingSettings(settings),
-    keepText: quotes || hints !== undefined || method.learnsFrom !== undefined,
+    keptFor: (hints ?? method.learnsFrom) ? 'training' : quotes ? 'quotes' : undefined,
     warn: call.warn,
   });
-  const labelled =
-    given.labelled && (await Corpus.read(session, given.labelled, target.source.reader, { keepText: true }));
+  const labelled = given.labelled && (await Corpus.read(home, given.labelled, target.source.reader));
   if (labelled?.size.units === 0)
     throw new AcclimateError('EMPTY_CORPUS', 'The labelled documents hold no text. Check the paths.');
   warnOfLeaks(call, given);
-  const dev = await call.openGold(session, target.source, given.dev, settings.denoise);
-  const test = await call.openGold(session, target.source, given.test);
-  return { session, original, target, dev, test, hints, labelled, quotes, control };
+  const dev = await call.openGold(home, target.source, given.dev, settings.denoise);
+  const test = await call.openGold(home, target.source, given.test);
+  return { session: home.session, original, target, dev, test, hints, labelled, quotes, control };
 }

@@ -10,19 +10,22 @@ import { type ModelFor, withModel } from '../model/load.js';
 import { modelOf } from '../model/model.js';
 import { listedPhrases } from '../model/open.js';
 import { saveModel } from '../model/save.js';
-import { freeState, type ModelState } from '../model/state.js';
+import type { ModelState } from '../model/state.js';
 import { parseOptions } from '../options.js';
-import { sum } from '../pipeline/sequences.js';
-import { checkFit, type Outcome, runRecipe, type Setup } from '../training/experiment.js';
-import type { Recipe } from '../training/recipe.js';
-import type { Report } from '../training/report.js';
+import { ALONE, lead, leads } from '../team.js';
+import type { Document } from '../text/document.js';
+import { sendAdapted } from '../training/adapted.js';
+import type { Home } from '../training/corpus.js';
+import { runRecipe, type Setup } from '../training/experiment.js';
+import { checkFit, type Recipe } from '../training/recipe.js';
 import { seedSchema } from '../training/settings.js';
 import { readingSettings } from '../training/target.js';
 import { type AdaptOptions, adaptShape } from './adapt.js';
 import { Call } from './common.js';
-import { type Grid, type Point, pointsOf, type RandomSearch, spaceShape } from './search-space.js';
-import { prepareLabelled, readKnowledge, setUp } from './set-up.js';
+import { type Grid, pointsOf, type RandomSearch, spaceShape } from './search-space.js';
+import { type Given, homeFor, prepareLabelled, readKnowledge, setUp } from './set-up.js';
 import { BEST, hashModel, SweepStore } from './sweep-store.js';
+import { type Trial, Trials } from './trials.js';
 
 export interface SweepOptions<Kind extends Task | undefined = undefined> extends Omit<
   AdaptOptions<Kind>,
@@ -34,16 +37,6 @@ export interface SweepOptions<Kind extends Task | undefined = undefined> extends
   seeds?: readonly number[] | undefined;
   /** Keeps finished runs, so that a stopped sweep goes on. The chosen model goes in its folder `best`. */
   output?: string | undefined;
-}
-
-export interface Trial {
-  /** Those that the sweep varies. */
-  settings: Point;
-  /** For each seed. */
-  reports: Report[];
-  /** Means over the seeds. */
-  devF1?: number;
-  testF1?: number;
 }
 
 export interface SweepResult<Kind extends Task | undefined = undefined> {
@@ -63,84 +56,65 @@ const schema = z.strictObject({
   seeds: z.array(seedSchema).min(1).default([0]),
 });
 
-function trialOf(settings: Point, reports: Report[]): Trial {
-  const mean = (name: string, f1s: (number | undefined)[]) =>
-    f1s.includes(undefined) ? {} : { [name]: sum(f1s as number[]) / f1s.length };
-  return {
-    settings,
-    reports,
-    ...mean(
-      'devF1',
-      reports.map(({ dev }) => dev?.f1),
-    ),
-    ...mean(
-      'testF1',
-      reports.map(({ test }) => test?.adapted.f1),
-    ),
+/** Settings that read the text alike, and round the frozen stages alike, share one set-up. */
+function setUpsIn(home: Home, call: Call, source: ModelState, documents: Document[], given: Given) {
+  const setups = new Map<string, Setup>();
+  return async (recipe: Recipe): Promise<Setup> => {
+    const { method, settings } = recipe;
+    const key = JSON.stringify([
+      method.reading?.(settings, source.reader),
+      method.learnsFrom,
+      readingSettings(settings),
+      settings.frozenPrecision ?? settings.trainingPrecision,
+    ]);
+    const setup = setups.get(key) ?? (await setUp(home, call, source, recipe, documents, given));
+    setups.set(key, setup);
+    return setup;
   };
 }
 
-/** A search tries extremes. One that fails must not end it, since going on would only meet it again. */
-function isFaultOfSetting(error: unknown): error is AcclimateError {
-  return error instanceof AcclimateError && ['NOT_FINITE', 'NOTHING_TO_LEARN'].includes(error.code);
+async function fingerprintOf({ options }: Call, source: ModelState, documents: Document[], given: Given) {
+  const { rules, signal, ignore, labelMap, positive } = options;
+  return {
+    model: await hashModel(source),
+    data: await hashDocuments(documents),
+    dev: await hashDocuments(given.dev),
+    test: await hashDocuments(given.test),
+    labelled: await hashDocuments(given.labelled),
+    hints: hashPhrases(given.hints),
+    rules: hashPhrases(rules ? await listedPhrases(rules, signal) : undefined),
+    scoring: hashOf([ignore, labelMap, positive]),
+  };
 }
 
-/** Runs the trials in order, holding on to the model of the best so far. */
+/** Runs the trials, and leaves the best one with its model, on every rank. */
 async function runTrials(
-  plans: { point: Point; recipe: Recipe }[],
-  seeds: number[],
-  store: SweepStore | undefined,
-  warn: (message: string) => void,
-  run: (recipe: Recipe, seed: number) => Promise<Outcome>,
+  session: Session,
+  { team }: Call,
+  trials: Trials,
+  seed: number,
+  setUpFor: (recipe: Recipe) => Promise<Setup>,
 ) {
-  const trials: Trial[] = [];
-  const held = new Set<ModelState>();
-  let best: { trial: Trial; recipe: Recipe; state: ModelState | undefined } | undefined;
-  let reused = 0;
-  const freeAllBut = async (kept: ModelState | undefined) => {
-    for (const state of held) if (state !== kept && held.delete(state)) await freeState(state);
-  };
-  async function runSeeds(recipe: Recipe) {
-    const reports: Report[] = [];
-    let state: ModelState | undefined;
-    for (const seed of seeds) {
-      const key = [recipe.shown?.name, recipe.method.name, recipe.settings, recipe.members, seed];
-      const found = await store?.find(key);
-      const outcome = found ? { report: found, state: undefined } : await run(recipe, seed);
-      if (outcome.state && reports.length === 0) held.add((state = outcome.state));
-      else if (outcome.state) await freeState(outcome.state);
-      if (found) reused++;
-      else await store?.add(key, outcome.report);
-      reports.push(outcome.report);
-    }
-    return { reports, state };
-  }
-  try {
-    for (const [index, { point, recipe }] of plans.entries()) {
-      try {
-        const { reports, state } = await runSeeds(recipe);
-        const trial = trialOf(point, reports);
-        trials.push(trial);
-        if (trial.devF1 !== undefined && trial.devF1 > (best?.trial.devF1 ?? -1))
-          best = { trial, recipe, state };
-      } catch (error) {
-        const allFailed = trials.length === 0 && index === plans.length - 1;
-        if (allFailed || !isFaultOfSetting(error)) throw error;
-        warn(`The setting ${JSON.stringify(point)} was left out. ${error.message}`);
-      }
-      await freeAllBut(best?.state);
-    }
-  } catch (error) {
-    await freeAllBut(undefined);
-    throw error;
-  }
+  const run = async (recipe: Recipe, own: number) => runRecipe(await setUpFor(recipe), recipe, own);
+  await trials.runAll(run);
+  const { best } = trials;
+  await trials.free((entry) => entry !== best);
+  if (!best) return;
+  const { recipe } = best;
   // Only reports are stored, so a winner from an earlier call is trained again.
-  return {
-    trials,
-    reused,
-    best: best?.trial,
-    state: best && (best.state ?? (await run(best.recipe, seeds[0])).state),
-  };
+  const held = (await team.gather('the best model', best.state !== undefined)).includes(true);
+  if (!held && leads(team)) best.state = (await run(recipe, seed)).state;
+  const { source } = (await setUpFor(recipe)).target;
+  best.state = await sendAdapted(session, team, best.state, { source, recipe, seed });
+}
+
+function resultOf({ warn, warnings }: Call, { entries, reused }: Trials): SweepResult {
+  const trials = entries.flatMap(({ trial }) => trial ?? []);
+  const last = entries.at(-1)?.fault;
+  if (trials.length === 0 && last) throw new AcclimateError(last.code, last.message);
+  for (const { point, fault } of entries)
+    if (fault) warn(`The setting ${JSON.stringify(point)} was left out. ${fault.message}`);
+  return { trials, reused, warnings: [...new Set(warnings)] };
 }
 
 /** Adapts with many settings and seeds, on one pass of the frozen layers and of the source. It picks by `dev`. */
@@ -148,59 +122,49 @@ export async function sweep<Kind extends Task | undefined = undefined>(
   given: SweepOptions<Kind>,
 ): Promise<SweepResult<Kind>> {
   const { data, method, preset, grid, random, seeds, ...options } = parseOptions(schema, given);
-  const { output, overwrite, signal, ignore, labelMap, positive } = options;
+  const { output, overwrite, signal } = options;
   if (!grid && !random)
     throw new AcclimateError('OPTION_INVALID', 'Say what to vary, with --grid (grid) or --range (random).');
   const plans = pointsOf(grid, random).map((point) => ({
     point,
     recipe: chooseRecipe(method, preset, point),
   }));
-  const call = new Call(options);
-  const documents = await readAll(data, { ...call.reading, ignoreLabels: true });
-  const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
-  if (!gold.dev)
-    call.warn(
-      'There is no dev set, so no setting is chosen. Test scores are for reporting, not for choosing.',
-    );
 
-  return withModel(options.model, call.loading, async (source) => {
-    for (const { recipe } of plans) checkFit(recipe, source);
-    gold.labelled &&= prepareLabelled(call, gold.labelled, source, false).documents;
-    const fingerprint = {
-      model: await hashModel(source),
-      data: await hashDocuments(documents),
-      dev: await hashDocuments(gold.dev),
-      test: await hashDocuments(gold.test),
-      labelled: await hashDocuments(gold.labelled),
-      hints: hashPhrases(gold.hints),
-      rules: hashPhrases(options.rules ? await listedPhrases(options.rules, signal) : undefined),
-      scoring: hashOf([ignore, labelMap, positive]),
-    };
-    const store = output === undefined ? undefined : await SweepStore.open(output, fingerprint, overwrite);
-    const { state, best, ...rest } = await Session.run({ threads: source.threads, signal }, (session) => {
-      // Settings that read the text alike, and round the frozen stages alike, share one set-up.
-      const setups = new Map<string, Setup>();
-      return runTrials(plans, seeds, store, call.warn, async (recipe, seed) => {
-        const { frozenPrecision, trainingPrecision } = recipe.settings;
-        const key = JSON.stringify([
-          recipe.method.reading?.(recipe.settings, source.reader),
-          recipe.method.learnsFrom,
-          readingSettings(recipe.settings),
-          frozenPrecision ?? trainingPrecision,
-        ]);
-        const setup = setups.get(key) ?? (await setUp(session, call, source, recipe, documents, gold));
-        setups.set(key, setup);
-        return runRecipe(setup, recipe, seed);
-      });
-    });
-    const result = { ...rest, warnings: [...new Set(call.warnings)] };
-    if (!state) return result;
+  async function sweepFrom(call: Call, source: ModelState, documents: Document[], gold: Given) {
+    const { team } = call;
+    const fingerprint = await fingerprintOf(call, source, documents, gold);
+    await team.gather(hashOf([fingerprint, plans.map(({ point }) => point), seeds]), undefined);
+    const store =
+      output !== undefined && leads(team) ? await SweepStore.open(output, fingerprint, overwrite) : undefined;
+    const trials = new Trials(plans, seeds, team, store);
     try {
-      if (output !== undefined) await saveModel(state, join(output, BEST), { overwrite: true, signal });
+      await Session.run({ threads: source.threads, signal }, async (session) => {
+        const home = await homeFor(session, call, ALONE);
+        await runTrials(session, call, trials, seeds[0], setUpsIn(home, call, source, documents, gold));
+      });
+      const result = resultOf(call, trials);
+      const { trial, state } = trials.best ?? {};
+      if (!state) return result;
+      if (output !== undefined)
+        await lead(team, () => saveModel(state, join(output, BEST), { overwrite: true, signal }));
+      return { ...result, best: trial, model: modelOf(state) };
     } catch (error) {
-      await freeState(state);
+      await trials.free(() => true);
       throw error;
     }
-    return { ...result, best, model: modelOf(state) as ModelFor<Kind> };
+  }
+
+  return Call.run(options, async (call) => {
+    const documents = await readAll(data, { ...call.reading, ignoreLabels: true });
+    const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
+    if (!gold.dev)
+      call.warn(
+        'There is no dev set, so no setting is chosen. Test scores are for reporting, not for choosing.',
+      );
+    return withModel(options.model, call.loading, (source) => {
+      for (const { recipe } of plans) checkFit(recipe, source);
+      gold.labelled &&= prepareLabelled(call, gold.labelled, source, false).documents;
+      return sweepFrom(call, source, documents, gold) as Promise<SweepResult<Kind>>;
+    });
   });
 }

@@ -7,10 +7,10 @@ import { withModel } from '../model/load.js';
 import { namesOf } from '../model/state.js';
 import { parseOptions } from '../options.js';
 import { invocationOf } from '../report/commands.js';
-import { checkFit } from '../training/experiment.js';
 import { prepareGold, taskOfGold } from '../training/gold.js';
-import { recipeOf } from '../training/recipe.js';
+import { checkFit, recipeOf } from '../training/recipe.js';
 import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
+import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
 import {
   Call,
   type CommonOptions,
@@ -20,7 +20,7 @@ import {
   type Result,
 } from './common.js';
 import { headFor, withGrown } from './grow.js';
-import { checkRunOutput, type ResumeOptions, resumeShape, trainAndSave } from './resumable.js';
+import { checkRunOutput, trainAndSave } from './resumable.js';
 import { warnOfLeaks } from './set-up.js';
 
 export interface TrainOptions<Kind extends Task | undefined = undefined>
@@ -58,35 +58,36 @@ export async function train<Kind extends Task | undefined = undefined>(
     );
   }
   const recipe = recipeOf(supervised, z.object(fitShape).partial().parse(options), undefined);
-  const call = new Call(options);
-  await checkRunOutput(options);
-  await call.planReport(invocationOf('train', given));
-  const all = await readAll(data, call.reading);
-  if (all.length === 0)
-    throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to train on. Check the paths.');
-  const held = await call.readGold();
-  warnOfLeaks(call, { ...held, labelled: all });
+  return Call.run(options, async (call) => {
+    await checkRunOutput(call, options.resume);
+    await call.planReport(invocationOf('train', given));
+    const all = await readAll(data, call.reading);
+    if (all.length === 0)
+      throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to train on. Check the paths.');
+    const held = await call.readGold();
+    warnOfLeaks(call, { ...held, labelled: all });
 
-  const task = options.task ?? taskOfGold(all);
-  const { added } = prepareGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
-  return withModel(
-    options.model,
-    { ...call.loading, newHead: headFor(task, added, options.scheme) },
-    (source) => {
-      checkFit(recipe, source);
-      const { bare } = source.checkpoint;
-      const gold = prepareGold(all, source.checkpoint.task, {
-        labelMap,
-        known: bare ? [] : namesOf(source),
-        addLabels: bare || options.addLabels,
-        warn: call.warn,
-      });
-      return trainAndSave<Kind>({
-        ...{ call, resume: options.resume, source, recipe, seed },
-        data: gold.documents,
-        given: held,
-        grow: (session, work) => withGrown(session, source, gold, { units, seed }, work),
-      });
-    },
-  );
+    const task = options.task ?? taskOfGold(all);
+    const { added } = prepareGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
+    return withModel(
+      options.model,
+      { ...call.loading, newHead: headFor(task, added, options.scheme) },
+      (source) => {
+        checkFit(recipe, source);
+        const { bare } = source.checkpoint;
+        const gold = prepareGold(all, source.checkpoint.task, {
+          labelMap,
+          known: bare ? [] : namesOf(source),
+          addLabels: bare || options.addLabels,
+          warn: call.warn,
+        });
+        return trainAndSave<Kind>({
+          ...{ call, resume: options.resume, source, recipe, seed },
+          data: gold.documents,
+          given: held,
+          grow: (session, work) => withGrown(session, source, gold, { units, seed }, work),
+        });
+      },
+    );
+  });
 }

@@ -1,12 +1,14 @@
 // What a model finds in a corpus. Two of these, compared, are the signal that needs no labels.
-import { countFrom, decodeMembers, type Session } from '../engine/index.js';
-import { pacer } from '../formats/index.js';
-import { type ModelState, namesOf } from '../model/state.js';
+// It is decoded from the logits chunk by chunk, each time, so that its memory does not grow with the corpus.
+import { countFrom, type Session } from '../engine/index.js';
+import { namesOf } from '../model/state.js';
 import type { Entities } from '../pipeline/backend.js';
 import { classProbabilities, entityEnds } from '../pipeline/outputs.js';
 import { argmax } from '../pipeline/probabilities.js';
 import { sum } from '../pipeline/sequences.js';
-import type { Chunk, Corpus, Outputs } from './corpus.js';
+import { totals } from '../team.js';
+import type { Chunk, Corpus } from './corpus.js';
+import { decodeOn, type Encoded } from './predictions.js';
 
 /** One chunk's entities, or the classes of its inputs. In columns, which cost the garbage collector nothing. */
 interface Findings {
@@ -18,7 +20,9 @@ interface Findings {
   scores: Float32Array | Float64Array;
 }
 
-export type Census = Findings[];
+export interface Census extends Encoded {
+  meanScore: number;
+}
 
 function classesIn({ sequenceCounts }: Chunk, logits: Float32Array[], classes: number): Findings {
   const rows = classProbabilities(sequenceCounts, logits, classes);
@@ -41,21 +45,21 @@ function entitiesIn(chunk: Chunk, entities: Entities, names: number): Findings {
   return { keys, sentences, labels: types, scores };
 }
 
-/** `outputs` has those of each of the model's members. */
-export async function takeCensus(
-  session: Session,
-  state: ModelState,
-  corpus: Corpus,
-  outputs: Outputs[],
-): Promise<Census> {
-  const { length: names } = namesOf(state);
-  const census: Census = [];
-  for (const [index, chunk] of corpus.chunks.entries()) {
-    const logits = outputs.map((own) => own[index]);
-    const output = await decodeMembers(session, state.network, logits, 'viterbi');
-    census.push(Array.isArray(output) ? classesIn(chunk, output, names) : entitiesIn(chunk, output, names));
+async function findingsIn(session: Session, encoded: Encoded, chunk: Chunk): Promise<Findings> {
+  const { length: names } = namesOf(encoded.state);
+  const output = await decodeOn(session, encoded, chunk.sequences);
+  return Array.isArray(output) ? classesIn(chunk, output, names) : entitiesIn(chunk, output, names);
+}
+
+export async function takeCensus(session: Session, corpus: Corpus, encoded: Encoded): Promise<Census> {
+  const own = { count: 0, score: 0 };
+  for (const chunk of corpus.chunks()) {
+    const { scores } = await findingsIn(session, encoded, chunk);
+    own.count += scores.length;
+    own.score += sum(scores);
   }
-  return census;
+  const { count, score } = await totals(corpus.home.team, own);
+  return { ...encoded, meanScore: score / count };
 }
 
 /** What the source and the adapted model find: a tagger's entities, or a classifier's classes. */
@@ -76,31 +80,36 @@ export interface Shift {
 /** A class with fewer predictions than this can halve by chance. */
 const TELLING_COUNT = 10;
 
-export async function compareCensuses(before: Census, after: Census, state: ModelState): Promise<Shift> {
-  const rows = namesOf(state).map((label) => ({ label, source: 0, adapted: 0 }));
-  const countOf = (census: Census) => sum(census.map(({ keys }) => keys.length));
-  const total = { source: countOf(before), adapted: countOf(after) };
-  const mean = sum(before.map(({ scores }) => sum(scores))) / total.source;
-  const sure = { all: 0, kept: 0 };
-  let changedSentences = 0;
-  const pace = pacer();
-  for (const [index, old] of before.entries()) {
-    const now = after[index];
+export async function shiftFrom(
+  session: Session,
+  corpus: Corpus,
+  before: Census,
+  after: Encoded,
+): Promise<Shift> {
+  const { state } = after;
+  const names = namesOf(state);
+  const own = { source: names.map(() => 0), adapted: names.map(() => 0), sure: 0, kept: 0, changed: 0 };
+  for (const chunk of corpus.chunks()) {
+    const [old, now] = [await findingsIn(session, before, chunk), await findingsIn(session, after, chunk)];
     const [oldKeys, newKeys] = [new Set(old.keys), new Set(now.keys)];
     const changed = new Set<number>();
     for (const [at, key] of old.keys.entries()) {
-      rows[old.labels[at]].source++;
+      own.source[old.labels[at]]++;
       if (!newKeys.has(key)) changed.add(old.sentences[at]);
-      sure.all += Number(old.scores[at] >= mean);
-      sure.kept += Number(old.scores[at] >= mean && newKeys.has(key));
+      own.sure += Number(old.scores[at] >= before.meanScore);
+      own.kept += Number(old.scores[at] >= before.meanScore && newKeys.has(key));
     }
     for (const [at, key] of now.keys.entries()) {
-      rows[now.labels[at]].adapted++;
+      own.adapted[now.labels[at]]++;
       if (!oldKeys.has(key)) changed.add(now.sentences[at]);
     }
-    changedSentences += changed.size;
-    await pace();
+    own.changed += changed.size;
   }
+  const { team } = corpus.home;
+  const [sources, adapteds] = [await totals(team, own.source), await totals(team, own.adapted)];
+  const [sure, kept, changedSentences] = await totals(team, [own.sure, own.kept, own.changed]);
+  const rows = names.map((label, index) => ({ label, source: sources[index], adapted: adapteds[index] }));
+  const total = { source: sum(sources), adapted: sum(adapteds) };
   const telling =
     state.checkpoint.task === 'tagging'
       ? [total].filter(({ source }) => source > 0)
@@ -109,7 +118,7 @@ export async function compareCensuses(before: Census, after: Census, state: Mode
   return {
     ...total,
     ratio: telling.length === 0 ? null : Math.min(...telling.map(({ source, adapted }) => adapted / source)),
-    retained: sure.all === 0 ? 1 : sure.kept / sure.all,
+    retained: sure === 0 ? 1 : kept / sure,
     byLabel: Object.fromEntries(found.map(({ label, ...counts }) => [label, counts])),
     changedSentences,
   };

@@ -1,17 +1,36 @@
-import { countFrom, type Handle, INFERENCE_TOKENS, type Precision, type Session } from '../engine/index.js';
+import {
+  countFrom,
+  type Handle,
+  handleOf,
+  INFERENCE_TOKENS,
+  type Precision,
+  type Session,
+} from '../engine/index.js';
 import { type Block, readBlocks, type Reader } from '../pipeline/blocks.js';
-import { sum, type Tokenized } from '../pipeline/sequences.js';
+import type { Tokenized } from '../pipeline/sequences.js';
 import type { Advance } from '../progress.js';
+import type { Team } from '../team.js';
 import type { Document } from '../text/document.js';
+import type { Schedule } from './batches.js';
+import { Lengths } from './lengths.js';
+import { shareOut } from './shares.js';
 
-/** The sequences of one block: whole sentences, and few enough to encode in one call. */
-export interface Chunk extends Pick<Tokenized, 'sequenceCounts' | 'unitCounts'> {
-  sequences: Int32Array;
-  tokens: number;
+/** Where a call's corpora live. */
+export interface Home {
+  session: Session;
+  store: Handle<'store'>;
+  team: Team;
 }
 
-/** A model's logits on a corpus, chunk by chunk. */
-export type Outputs = Handle<'logits'>[];
+/** Some of this rank's sentences: whole ones, and few enough to encode in one call. */
+export interface Chunk extends Pick<Tokenized, 'sequenceCounts' | 'unitCounts'> {
+  sequences: Int32Array;
+  /** Of the whole corpus's tokens, how many are done with this chunk if the other ranks keep pace. */
+  progress: number;
+}
+
+/** A model's logits on a corpus. Each rank has those of its own sentences. */
+export type Outputs = Handle<'outputs'>;
 
 export interface Caching {
   depth: number;
@@ -19,37 +38,82 @@ export interface Caching {
   precision: Precision | undefined;
 }
 
-/** Tokenised text in the engine, with the output of the frozen stages on it. */
+/** Tokenised text in the engine, with the output of the frozen stages on it. Every rank has all of the tokens. */
 export class Corpus {
-  readonly chunks: Chunk[] = [];
-  /** The text itself, chunk by chunk, where it was asked for. */
-  readonly blocks: Block[] = [];
-  /** For each sequence. */
-  readonly tokenCounts: number[] = [];
+  /** The text itself, where it was asked for. */
+  readonly blocks: (Block & { sequences: Int32Array })[] = [];
+  readonly lengths = new Lengths();
   readonly size = { documents: 0, sentences: 0, tokens: 0, units: 0 };
   /** Of a classifier's inputs: how many have a target, and the first that has none. */
   readonly targets: { count: number; firstMissing?: Pick<Document, 'id' | 'origin'> } = { count: 0 };
   #cache: { key: string; handle: Handle<'cache'> } | undefined;
+  /** In a team: each sequence's rank. */
+  #owners: Uint16Array | undefined;
 
   private constructor(
-    private readonly session: Session,
+    readonly home: Home,
     readonly handle: Handle<'corpus'>,
   ) {}
 
+  /** It keeps its text if that has at most `keptTokens`. */
   static async read(
-    session: Session,
+    home: Home,
     documents: AsyncIterable<Document> | Iterable<Document>,
     reader: Reader,
-    { keepText, advance }: { keepText: boolean; advance?: Advance },
+    { keptTokens = Infinity, advance }: { keptTokens?: number; advance?: Advance } = {},
   ): Promise<Corpus> {
-    const corpus = new Corpus(session, await session.make('createCorpus', {}));
-    for await (const block of readBlocks(documents, reader)) {
+    const { session, store, team } = home;
+    const corpus = new Corpus(home, await session.make('createCorpus', { store }));
+    for await (const block of readBlocks(documents, reader, team)) {
+      const { tokens, tokenCounts } = block.tokenized;
       await session.call('extendCorpus', { corpus: corpus.handle, sequences: block.tokenized });
-      const { tokens } = corpus.#add(block);
-      if (keepText) corpus.blocks.push(block);
-      advance?.(tokens);
+      if (corpus.size.tokens + tokens.length > keptTokens) corpus.blocks.length = 0;
+      else corpus.blocks.push({ ...block, sequences: countFrom(corpus.lengths.count, tokenCounts.length) });
+      corpus.#add(block);
+      advance?.(tokens.length);
     }
+    await corpus.share([]);
     return corpus;
+  }
+
+  /** Shares the sentences out anew, so that these fits' batches are balanced. Earlier outputs are then void. */
+  async share(schedules: Schedule[]): Promise<void> {
+    const { size } = this.home.team;
+    if (size > 1) this.#owners = await shareOut(this.lengths, schedules, size);
+  }
+
+  readonly owns = (sequence: number) => !this.#owners || this.#owners[sequence] === this.home.team.rank;
+
+  /** For the engine's commands that each rank gives for its own sequences. */
+  get own(): { sequences: Int32Array; team: Handle<'team'> | undefined } {
+    const sequences = new Int32Array(this.lengths.count);
+    let count = 0;
+    for (let sequence = 0; sequence < sequences.length; sequence++)
+      if (this.owns(sequence)) sequences[count++] = sequence;
+    return { sequences: sequences.subarray(0, count), team: handleOf(this.home.team) };
+  }
+
+  *chunks(): Generator<Chunk> {
+    const { lengths } = this;
+    for (let first = 0; first < lengths.count;) {
+      const [sequences, windows]: number[][] = [[], []];
+      const start = first;
+      for (let tokens = 0, end; first < lengths.count; first = end) {
+        end = lengths.endOf(first);
+        if (!this.owns(first)) continue;
+        tokens += lengths.tokensFrom(first, end);
+        if (tokens > INFERENCE_TOKENS && windows.length > 0) break;
+        for (let sequence = first; sequence < end; sequence++) sequences.push(sequence);
+        windows.push(end - first);
+      }
+      if (windows.length === 0) return;
+      yield {
+        sequences: Int32Array.from(sequences),
+        sequenceCounts: Int32Array.from(windows),
+        unitCounts: Int32Array.from(sequences, (sequence) => lengths.units[sequence]),
+        progress: lengths.tokensFrom(start, first),
+      };
+    }
   }
 
   get cache(): Handle<'cache'> | undefined {
@@ -57,14 +121,14 @@ export class Corpus {
   }
 
   /** From now on, every model that is run here must share the stages up to `depth`. The same call keeps the cache. */
-  async useCache(caching: Caching | undefined): Promise<void> {
+  async useCache(caching: Caching): Promise<void> {
+    const { session, store } = this.home;
     const key = JSON.stringify(caching);
     if (this.#cache?.key === key) return;
-    if (this.#cache) await this.session.free([this.#cache.handle]);
+    if (this.#cache) await session.free([this.#cache.handle]);
     this.#cache = undefined;
-    if (!caching) return;
     const { depth, megabytes, precision } = caching;
-    const handle = await this.session.make('createCache', { depth, precision, bytes: megabytes * 2 ** 20 });
+    const handle = await session.make('createCache', { depth, precision, store, bytes: megabytes * 2 ** 20 });
     this.#cache = { key, handle };
   }
 
@@ -76,45 +140,50 @@ export class Corpus {
     advance?: Advance,
   ): Promise<Outputs> {
     const where = { model, precision, corpus: this.handle, cache: this.cache, mostTokens: INFERENCE_TOKENS };
-    const outputs: Outputs = [];
-    for (const { sequences, tokens } of this.chunks) {
-      outputs.push(await owner.make('encode', { ...where, sequences }));
-      advance?.(tokens);
+    const outputs = await owner.make('createOutputs', where);
+    for (const { sequences, progress } of this.chunks()) {
+      await owner.nested(async (session) =>
+        session.call('keepLogits', {
+          outputs,
+          logits: await session.make('encode', { ...where, sequences }),
+        }),
+      );
+      advance?.(progress);
     }
     return outputs;
   }
 
-  /** The sentences of at most so many tokens, not counting the two special ones, and their sequences. */
-  select(mostTokens: number | null): { sequences: Int32Array; sentences: number; tokens: number } {
-    const chosen: number[] = [];
-    let [next, sentences, tokens] = [0, 0, 0];
-    for (const { sequenceCounts } of this.chunks) {
-      for (const windows of sequenceCounts) {
-        const first = next;
-        const length = sum(this.tokenCounts.slice(first, (next += windows)));
-        if (windows === 0 || length - 2 * windows > (mostTokens ?? Infinity)) continue;
-        for (let sequence = first; sequence < next; sequence++) chosen.push(sequence);
-        sentences++;
-        tokens += length;
-      }
-    }
-    return { sequences: Int32Array.from(chosen), sentences, tokens };
+  /** Gives every rank the logits of every sentence. */
+  async complete(outputs: Outputs): Promise<void> {
+    const team = handleOf(this.home.team);
+    if (team) await this.home.session.call('completeOutputs', { outputs, team });
   }
 
-  #add({ parts, tokenized }: Block): Chunk {
-    const { sequenceCounts, unitCounts, tokenCounts } = tokenized;
-    const sequences = countFrom(this.tokenCounts.length, tokenCounts.length);
-    const chunk = { sequences, sequenceCounts, unitCounts, tokens: tokenized.tokens.length };
-    this.chunks.push(chunk);
-    for (const length of tokenCounts) this.tokenCounts.push(length);
-    this.size.sentences += sequenceCounts.filter(Boolean).length;
-    this.size.tokens += chunk.tokens;
+  /** The sentences of at most so many tokens, not counting the two special ones, and their sequences. */
+  select(mostTokens: number | null): { sequences: Int32Array; sentences: number; tokens: number } {
+    const { lengths } = this;
+    const chosen = new Int32Array(lengths.count);
+    let [count, sentences, tokens] = [0, 0, 0];
+    for (let first = 0, end; first < lengths.count; first = end) {
+      end = lengths.endOf(first);
+      const length = lengths.tokensFrom(first, end);
+      if (length - 2 * (end - first) > (mostTokens ?? Infinity)) continue;
+      for (let sequence = first; sequence < end; sequence++) chosen[count++] = sequence;
+      sentences++;
+      tokens += length;
+    }
+    return { sequences: chosen.subarray(0, count), sentences, tokens };
+  }
+
+  #add({ parts, tokenized }: Block): void {
+    this.lengths.add(tokenized);
+    this.size.sentences += tokenized.sequenceCounts.filter(Boolean).length;
+    this.size.tokens += tokenized.tokens.length;
     this.size.units += tokenized.unitRows.length;
     for (const { document, segments, last } of parts) {
       this.size.documents += Number(last);
       if (segments.at(0)?.focus) this.targets.count++;
       else this.targets.firstMissing ??= { id: document.id, origin: document.origin };
     }
-    return chunk;
   }
 }

@@ -1,18 +1,19 @@
 // One recipe, from a source and its corpus to a model and a report.
-import type { Manifest } from '../checkpoint/index.js';
-import type { Member, Session } from '../engine/index.js';
+import type { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { warnOfPrecision } from '../model/open.js';
+import { predictDocuments } from '../model/predict.js';
 import { freeState, type ModelState } from '../model/state.js';
 import type { Hints } from '../pipeline/hints.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import { sum } from '../pipeline/sequences.js';
 import { type Advance, type Control, startStage } from '../progress.js';
 import type { Journal } from './resume/journal.js';
-import { compareCensuses, takeCensus } from './census.js';
+import { adaptedState } from './adapted.js';
+import { shiftFrom } from './census.js';
 import type { Corpus, Outputs } from './corpus.js';
 import type { GoldSet } from './gold-set.js';
-import { predictionsOn } from './predictions.js';
+import { type Encoded, predictionsOn } from './predictions.js';
 import type { Recipe } from './recipe.js';
 import { hasCollapsed, type MemberReport, type Report, warnOfShift } from './report.js';
 import type { Fitted, Run } from './run.js';
@@ -39,25 +40,8 @@ export interface Outcome {
   /** The caller must free it, or make a model of it. */
   state: ModelState;
   report: Report;
-  /** On the text that was trained on, by the source and by the adapted model. */
-  predictions?: Record<'before' | 'after', Predicted[]> | undefined;
-}
-
-export function checkFit({ method, settings }: Recipe, { checkpoint, network }: ModelState): void {
-  if (!method.tasks.includes(checkpoint.task)) {
-    const [kind, other] = checkpoint.task === 'tagging' ? ['tagger', 'ptst'] : ['classifier', 'prototypes'];
-    throw new AcclimateError(
-      'WRONG_TASK',
-      `The method ${method.name} is not for a ${kind}. Use ${other} or teacher-student.`,
-    );
-  }
-  if (network.members.length > 1) {
-    throw new AcclimateError(
-      'MODEL_UNSUPPORTED',
-      'An ensemble cannot be trained further. Give one of its members, such as its folder members/0.',
-    );
-  }
-  frozenDepth(settings, checkpoint.architecture.layers);
+  /** On the text that was trained on, or on a sample of it, by the source and by the adapted model. */
+  predictions?: { before: Predicted[]; after: Predicted[]; sampled: boolean } | undefined;
 }
 
 class Experiment {
@@ -88,11 +72,22 @@ class Experiment {
     const started = performance.now();
     const { source } = this.setup.target;
     const { labelled } = this.setup;
+    const { corpus } = this.setup.target;
+    const { sequences } = this.#chosen;
+    await corpus.share(
+      this.recipe.members.map(({ settings, seed }) => ({ ...settings, sequences, seed: this.seed + seed })),
+    );
     await this.#prepareCache();
     const fitted: Fitted[] = [];
     for (const member of this.recipe.members) fitted.push(await this.#train(member.settings, member.seed));
 
-    const state = await this.#stateOf(fitted);
+    const { temperature } = fitted.find(({ keptEpoch }) => keptEpoch > 0) ?? fitted[0];
+    const models = fitted.map(({ model }) => model);
+    const state = await adaptedState(this.session, source, this.recipe, {
+      models,
+      temperature,
+      seed: this.seed,
+    });
     try {
       const reports = fitted.map(({ epochs, keptEpoch, diagnostics }, index): MemberReport => {
         const { seed, group } = this.recipe.members[index];
@@ -102,9 +97,11 @@ class Experiment {
       const { documents, sentences, tokens } = this.setup.target.size;
       const { predictions, ...census } = await this.#census(state, fitted);
       const findings = { ...census, ...(await this.#scores(state, fitted[0])) };
+      const { team, store } = corpus.home;
+      const spilledBytes = await this.session.call('measureStore', { store });
       const report: Report = {
-        method: this.#shown.name,
-        settings: { ...this.#shown.settings },
+        method: this.recipe.shown.name,
+        settings: { ...this.recipe.shown.settings },
         source: source.checkpoint.source,
         task: source.checkpoint.task,
         ...(source.reader.units && { units: source.reader.units, scheme: source.scheme.name }),
@@ -122,6 +119,8 @@ class Experiment {
         ...(labelled && {
           labelled: { documents: labelled.size.documents, sentences: labelled.size.sentences },
         }),
+        ...(team.size > 1 && { ranks: team.size }),
+        ...(spilledBytes > 0 && { spilledBytes }),
         decisions: [...this.#decisions],
         warnings: [...this.#warnings],
         seconds: {
@@ -145,10 +144,6 @@ class Experiment {
     const precision = frozenPrecision ?? trainingPrecision ?? source.network.precision;
     const caching = { depth: this.#depth, megabytes: cacheFrozen ? cacheMegabytes : 0, precision };
     for (const each of [corpus, this.setup.labelled]) await each?.useCache(caching);
-  }
-
-  get #shown() {
-    return this.recipe.shown ?? { name: this.recipe.method.name, settings: this.recipe.settings };
   }
 
   readonly #warn = (message: string) => void this.#warnings.add(message);
@@ -177,34 +172,10 @@ class Experiment {
   #train(settings: Recipe['settings'], seed: number): Promise<Fitted> {
     return this.session.nested(async (session) => {
       const fitted = await this.recipe.method.fit(this.#runOf(session, seed), settings);
-      for (const handle of [fitted.model, ...(fitted.outputs ?? [])])
-        this.session.adopt(session.keep(handle));
+      for (const handle of [fitted.model, fitted.outputs])
+        if (handle) this.session.adopt(session.keep(handle));
       return fitted;
     });
-  }
-
-  async #stateOf(fitted: Fitted[]): Promise<ModelState> {
-    const { session, recipe } = this;
-    const { source } = this.setup.target;
-    const scheme = session.keep(await session.make('createScheme', source.scheme.tables));
-    const members = fitted.map(({ model }, index): Member => ({
-      model: session.keep(model),
-      group: recipe.members[index].group,
-    }));
-    const settings = { ...this.#shown.settings } as Manifest['settings'];
-    return {
-      ...source,
-      checkpoint: { ...source.checkpoint, bare: false },
-      reader: { ...source.reader, tokenizer: source.reader.tokenizer.share() },
-      network: {
-        ...source.network,
-        members,
-        scheme,
-        sharedDepth: this.#depth,
-        temperature: (fitted.find(({ keptEpoch }) => keptEpoch > 0) ?? fitted[0]).temperature,
-      },
-      origin: { source: source.checkpoint.source, method: this.#shown.name, settings, seed: this.seed },
-    };
   }
 
   async #census(
@@ -224,11 +195,8 @@ class Experiment {
     const all: Outputs[] = [];
     for (const { model, outputs } of fitted)
       all.push(outputs ?? (await corpus.encode(this.session, model, precision, advance)));
-    const shift = await compareCensuses(
-      await target.sourceCensus(),
-      await takeCensus(this.session, state, corpus, all),
-      state,
-    );
+    const [before, after] = [await target.sourceCensus(), { state, outputs: all }];
+    const shift = await shiftFrom(this.session, corpus, before, after);
     const { task } = state.checkpoint;
     const remedy = `Try ${'temperature' in this.recipe.settings ? 'a lower temperature' : 'a lower learningRate'} or fewer epochs.`;
     // Labels may rightly move the counts any distance, and hints or other views of the text some way.
@@ -237,11 +205,21 @@ class Experiment {
       warnOfShift(shift, task, remedy).forEach(this.#warn);
     const predictions = quotes
       ? {
-          before: await predictionsOn(this.session, target.source, corpus, [await target.sourceOutputs()]),
-          after: await predictionsOn(this.session, state, corpus, all),
+          before: await this.#quoted(before),
+          after: await this.#quoted(after),
+          sampled: corpus.blocks.length === 0,
         }
       : undefined;
     return { [task === 'tagging' ? 'entities' : 'classes']: shift, collapsed, predictions };
+  }
+
+  async #quoted(encoded: Encoded): Promise<Predicted[]> {
+    const { corpus, quotable } = this.setup.target;
+    if (corpus.blocks.length > 0) return predictionsOn(this.session, corpus, encoded);
+    const options = { signal: this.setup.control.signal, team: corpus.home.team, onWarning: () => undefined };
+    const rows: Predicted[] = [];
+    for await (const row of predictDocuments(encoded.state, quotable, options)) rows.push(row);
+    return rows;
   }
 
   async #scores(state: ModelState, { diagnostics = {} }: Fitted): Promise<Partial<Report>> {

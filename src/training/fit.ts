@@ -1,5 +1,6 @@
 // The loop that every method shares. A method makes targets; this fits the model to them.
 import type { Handle, Term } from '../engine/index.js';
+import { isEcho } from '../team.js';
 import type { Outputs } from './corpus.js';
 import { devJudge, driftJudge, type Judge, STRICT } from './judges.js';
 import { Loop } from './loop.js';
@@ -72,7 +73,7 @@ export async function fit(run: Run, settings: FitSettings, plan: Plan): Promise<
     const failed = chooses && fault !== undefined;
     const worse = chooses && merit < tally.bestMerit;
     if (chooses ? !failed && !worse : last) {
-      await session.free([best.model, ...(best.outputs ?? [])]);
+      await session.free([best.model, ...(best.outputs ? [best.outputs] : [])]);
       const model = await session.make('copyModel', { model: loop.student, depth: last ? undefined : depth });
       best = { model, outputs: loop.latest };
       await recorder?.keep(best);
@@ -86,7 +87,7 @@ export async function fit(run: Run, settings: FitSettings, plan: Plan): Promise<
   try {
     while (!tally.ended) await trainEpoch();
   } catch (error) {
-    if (run.control.signal?.aborted) await recorder?.saveOnStop(loop.settle);
+    if (run.control.signal?.aborted || isEcho(error)) await recorder?.saveOnStop(loop.settle);
     throw error;
   }
   await recorder?.end();

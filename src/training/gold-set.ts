@@ -1,5 +1,5 @@
 // Labelled text that models are scored on and never trained on: `dev` and `test`.
-import type { Handle, Session } from '../engine/index.js';
+import type { Handle } from '../engine/index.js';
 import { type Evaluation, Evaluator } from '../model/evaluate.js';
 import { withRules } from '../model/predict.js';
 import { type ModelState, namesOf } from '../model/state.js';
@@ -8,7 +8,7 @@ import type { Predicted } from '../pipeline/outputs.js';
 import type { Advance } from '../progress.js';
 import { type Interval, pairedBootstrap, type ScoreOptions, Scorer } from '../scoring/index.js';
 import type { Document } from '../text/document.js';
-import { type Caching, Corpus, type Outputs } from './corpus.js';
+import { type Caching, Corpus, type Home, type Outputs } from './corpus.js';
 import { predictionsOn } from './predictions.js';
 
 export interface Scored {
@@ -32,7 +32,7 @@ export class GoldSet {
   readonly #lasting = new Map<Handle<'model'>, Map<Corpus, Outputs>>();
 
   private constructor(
-    private readonly session: Session,
+    private readonly home: Home,
     private readonly documents: Document[],
     readonly options: ScoreOptions,
     /** With any that were added, so that the source and the result get the same kind of score. */
@@ -41,7 +41,7 @@ export class GoldSet {
 
   /** Fails now if the gold could not score a model of this kind. */
   static async open(
-    session: Session,
+    home: Home,
     documents: Document[],
     state: ModelState,
     options: ScoreOptions,
@@ -49,7 +49,7 @@ export class GoldSet {
     const scorer = new Scorer(state.checkpoint.task, options, namesOf(state));
     for (const document of documents) scorer.add(document, undefined);
     scorer.result();
-    const set = new GoldSet(session, documents, options, namesOf(state));
+    const set = new GoldSet(home, documents, options, namesOf(state));
     await set.corpusFor(state);
     return set;
   }
@@ -63,7 +63,7 @@ export class GoldSet {
     const found = this.#corpora.find(same);
     if (found) return found.corpus;
     const wanted = new Evaluator(state, this.options, this.names).wanted(this.documents);
-    const corpus = await Corpus.read(this.session, wanted, reader, { keepText: true });
+    const corpus = await Corpus.read(this.home, wanted, reader);
     this.#corpora.push({ reader, corpus });
     return corpus;
   }
@@ -72,7 +72,8 @@ export class GoldSet {
   async lastingOutputs(state: ModelState, model: Handle<'model'>): Promise<Outputs> {
     const corpus = await this.corpusFor(state);
     const known = this.#lasting.get(model) ?? new Map<Corpus, Outputs>();
-    const outputs = known.get(corpus) ?? (await corpus.encode(this.session, model, state.network.precision));
+    const outputs =
+      known.get(corpus) ?? (await corpus.encode(this.home.session, model, state.network.precision));
     this.#lasting.set(model, known.set(corpus, outputs));
     return outputs;
   }
@@ -86,7 +87,7 @@ export class GoldSet {
     const { members, precision } = state.network;
     const corpus = await this.corpusFor(state);
     await corpus.useCache({ ...caching, precision });
-    return this.session.nested(async (session) => {
+    return this.home.session.nested(async (session) => {
       const outputs = [];
       for (const { model } of members) {
         outputs.push(
@@ -95,7 +96,7 @@ export class GoldSet {
             : corpus.encode(session, model, precision, advance)),
         );
       }
-      const rows = await predictionsOn(session, state, corpus, outputs);
+      const rows = await predictionsOn(session, corpus, { state, outputs });
       const evaluator = new Evaluator(state, this.options, this.names);
       for (const document of this.documents) evaluator.wants(document);
       for (const row of rows) evaluator.add(row);

@@ -1,6 +1,6 @@
 // What chooses among a run's epochs: a dev set if there is one, and else a signal that needs no labels.
 import type { Handle } from '../engine/index.js';
-import { compareCensuses, RATIO, takeCensus } from './census.js';
+import { RATIO, shiftFrom } from './census.js';
 import type { Outputs } from './corpus.js';
 import type { EpochReport } from './report.js';
 import { type Run, withWeights } from './run.js';
@@ -53,10 +53,8 @@ export function driftJudge({ session, source, corpus, sourceCensus }: Run, bound
   return {
     failure: "stayed close to the source's predictions",
     async weigh({ model, temperature, outputs }) {
-      const census = await takeCensus(session, withWeights(source, model, temperature), corpus, [
-        await outputs(),
-      ]);
-      const { ratio, retained } = await compareCensuses(await sourceCensus(), census, source);
+      const student = { state: withWeights(source, model, temperature), outputs: [await outputs()] };
+      const { ratio, retained } = await shiftFrom(session, corpus, await sourceCensus(), student);
       const drifted = ratio !== null && (ratio < bounds.ratio || ratio > 1 / bounds.ratio);
       const fault = drifted
         ? `the count of predictions was ${ratio.toFixed(2)} times the source's`

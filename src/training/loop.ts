@@ -1,7 +1,7 @@
-// The steps of one fit: batches in a seeded order, the learning rate, and what each epoch adds up to.
-import type { Handle, Session } from '../engine/index.js';
+// The steps of one fit: the learning rate, and what each epoch adds up to.
+import { type Handle, handleOf, type Session } from '../engine/index.js';
 import { pacer } from '../formats/index.js';
-import { Random } from '../random.js';
+import { batchesOf } from './batches.js';
 import type { Tally } from './resume/format.js';
 import { Recorder } from './resume/recorder.js';
 import type { Outputs } from './corpus.js';
@@ -26,10 +26,9 @@ const stepsPerEpoch = (run: Run, { batchSize }: FitSettings) => Math.ceil(run.se
 export class Loop {
   /** The student's outputs, if they have been computed since its last step. */
   latest: Outputs | undefined;
-  readonly #random: Random;
+  readonly #batches: AsyncGenerator<Int32Array>;
   readonly #perEpoch: number;
   readonly #count: number;
-  #order: Int32Array = new Int32Array();
   /** The sizes of the batches whose losses are not yet in the tally. */
   readonly #unsettled: number[] = [];
 
@@ -42,7 +41,7 @@ export class Loop {
     readonly tally: Tally,
     readonly recorder: Recorder | undefined,
   ) {
-    this.#random = new Random(run.seed);
+    this.#batches = batchesOf({ ...settings, sequences: run.sequences, seed: run.seed });
     this.#perEpoch = stepsPerEpoch(run, settings);
     this.#count = this.#perEpoch * settings.epochs;
   }
@@ -66,6 +65,7 @@ export class Loop {
       epsilon: settings.adamEpsilon,
       precision: settings.trainingPrecision ?? undefined,
       seed: run.seed,
+      team: handleOf(corpus.home.team),
     });
     await recorder?.follow(trainer, { trainer });
     return new Loop(
@@ -90,13 +90,10 @@ export class Loop {
     return { index, count: this.#count, student: this.student, outputs: this.outputs, starts };
   }
 
-  /** To be asked of each step once, in order. */
-  #batchAt(index: number): { sequences: Int32Array; tokens: number } {
-    const { run, settings } = this;
-    const first = (index % this.#perEpoch) * settings.batchSize;
-    if (first === 0) this.#order = this.#random.shuffled(run.sequences);
-    const sequences = this.#order.subarray(first, first + settings.batchSize);
-    return { sequences, tokens: sequences.reduce((total, each) => total + run.corpus.tokenCounts[each], 0) };
+  async #nextBatch(): Promise<{ sequences: Int32Array; tokens: number }> {
+    const sequences = (await this.#batches.next()).value as Int32Array;
+    const { tokens } = this.run.corpus.lengths;
+    return { sequences, tokens: sequences.reduce((total, each) => total + tokens[each], 0) };
   }
 
   /** Takes the method and the order of batches through the steps that a checkpoint has. */
@@ -105,7 +102,7 @@ export class Loop {
     let tokens = 0;
     for (let index = 0; index < this.tally.steps; index++) {
       await recorder.replay(this.plan, this.#stepAt(index));
-      tokens += this.#batchAt(index).tokens;
+      tokens += (await this.#nextBatch()).tokens;
       await pace();
     }
     this.run.advance(tokens, { epoch: Math.ceil(this.tally.steps / this.#perEpoch), resumed: true });
@@ -146,12 +143,13 @@ export class Loop {
     const { run, plan, trainer, tally, recorder } = this;
     const at = this.#stepAt(tally.steps);
     const terms = await (recorder ? recorder.watch(plan, at) : plan.terms(at));
-    if (this.latest && this.latest !== kept) await run.session.free(this.latest);
+    if (this.latest && this.latest !== kept) await run.session.free([this.latest]);
     this.latest = undefined;
 
-    const { sequences, tokens } = this.#batchAt(at.index);
+    const { sequences, tokens } = await this.#nextBatch();
     const learningRate = learningRateAt(at.index, at.count, this.settings);
-    const step = await run.session.call('step', { trainer, sequences, terms, learningRate });
+    const share = { sequences: sequences.filter(run.corpus.owns), batchSize: sequences.length };
+    const step = await run.session.call('step', { trainer, ...share, terms, learningRate });
     this.#unsettled.push(sequences.length);
     tally.steps++;
     tally.sums.tokens += tokens;

@@ -1,21 +1,37 @@
 import { decodeMembers, type Session } from '../engine/index.js';
 import { type ModelState, namesOf } from '../model/state.js';
+import type { Output } from '../pipeline/backend.js';
 import { Assembler, type Predicted } from '../pipeline/outputs.js';
 import type { Corpus, Outputs } from './corpus.js';
 
-/** For a corpus that kept its text. `outputs` has those of each of the model's members. */
+/** A model, and the logits of each of its members on a corpus. */
+export interface Encoded {
+  state: ModelState;
+  outputs: Outputs[];
+}
+
+export function decodeOn(
+  owner: Session,
+  { state, outputs }: Encoded,
+  sequences: Int32Array,
+): Promise<Output> {
+  return owner.nested(async (session) => {
+    const logits = [];
+    for (const own of outputs) logits.push(await session.make('fetchLogits', { outputs: own, sequences }));
+    return decodeMembers(session, state.network, logits, 'viterbi');
+  });
+}
+
+/** For a corpus that kept its text. Every rank gets every prediction. */
 export async function predictionsOn(
   session: Session,
-  state: ModelState,
   corpus: Corpus,
-  outputs: Outputs[],
+  encoded: Encoded,
 ): Promise<Predicted[]> {
-  const assembler = new Assembler(namesOf(state));
+  for (const outputs of encoded.outputs) await corpus.complete(outputs);
+  const assembler = new Assembler(namesOf(encoded.state));
   const rows: Predicted[] = [];
-  for (const [index, block] of corpus.blocks.entries()) {
-    const logits = outputs.map((own) => own[index]);
-    for (const row of assembler.add(block, await decodeMembers(session, state.network, logits, 'viterbi')))
-      rows.push(row);
-  }
+  for (const block of corpus.blocks)
+    for (const row of assembler.add(block, await decodeOn(session, encoded, block.sequences))) rows.push(row);
   return rows;
 }

@@ -1,14 +1,15 @@
 import { AcclimateError } from '../errors.js';
+import type { ModelState } from '../model/state.js';
 import { parseOptions } from '../options.js';
 import type { Method } from './run.js';
-import type { FitSettings } from './settings.js';
+import { type FitSettings, frozenDepth } from './settings.js';
 
 /** A method with its settings checked, and those of each model that it trains. */
 export interface Recipe {
   method: Method;
   settings: FitSettings;
-  /** What the report and the manifest say, where that is not the method's own name and settings. */
-  shown?: { name: string; settings: object };
+  /** What the report and the manifest say. It differs where one method wraps another. */
+  shown: { name: string; settings: object };
   members: { settings: FitSettings; seed: number; group: number }[];
 }
 
@@ -49,5 +50,22 @@ export function recipeOf(method: Method, given: object, preset: 'paper' | undefi
       group,
     };
   });
-  return { method, settings, members };
+  return { method, settings, members, shown: { name: method.name, settings } };
+}
+
+export function checkFit({ method, settings }: Recipe, { checkpoint, network }: ModelState): void {
+  if (!method.tasks.includes(checkpoint.task)) {
+    const [kind, other] = checkpoint.task === 'tagging' ? ['tagger', 'ptst'] : ['classifier', 'prototypes'];
+    throw new AcclimateError(
+      'WRONG_TASK',
+      `The method ${method.name} is not for a ${kind}. Use ${other} or teacher-student.`,
+    );
+  }
+  if (network.members.length > 1) {
+    throw new AcclimateError(
+      'MODEL_UNSUPPORTED',
+      'An ensemble cannot be trained further. Give one of its members, such as its folder members/0.',
+    );
+  }
+  frozenDepth(settings, checkpoint.architecture.layers);
 }

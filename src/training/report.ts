@@ -70,6 +70,10 @@ export interface Report extends Omit<MemberReport, 'group'> {
   classes?: Shift;
   collapsed: boolean;
   labelled?: { documents: number; sentences: number };
+  /** Where several MPI ranks shared the work. */
+  ranks?: number;
+  /** The most that the scratch file held, on this rank, if it was needed. */
+  spilledBytes?: number;
   /** What the run chose, and why. */
   decisions: string[];
   dev?: Evaluation;

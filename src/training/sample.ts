@@ -2,6 +2,7 @@ import { readBlocks, type Reader } from '../pipeline/blocks.js';
 import { sum } from '../pipeline/sequences.js';
 import type { Advance } from '../progress.js';
 import { Random } from '../random.js';
+import type { Team } from '../team.js';
 import type { Document } from '../text/document.js';
 
 export interface Sampling {
@@ -57,13 +58,14 @@ export async function sampleDocuments(
   reader: Reader,
   { tokens: budget, seed, mostSentenceTokens }: Sampling,
   advance?: Advance,
+  team?: Team,
 ): Promise<Sample> {
   const random = new Random(seed);
   const whole = { documents: 0, sentences: 0, tokens: 0 };
   let candidates: Candidate[] = [];
   let held = 0;
   let highestKey = 1;
-  for await (const { parts, tokenized } of readBlocks(documents, reader)) {
+  for await (const { parts, tokenized } of readBlocks(documents, reader, team)) {
     let [segment, sequence] = [0, 0];
     for (const { document, segments, last } of parts) {
       whole.documents += Number(last);

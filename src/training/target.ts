@@ -1,13 +1,13 @@
 // The text that models are fitted to, with what the source makes of it.
-import type { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import type { ModelState } from '../model/state.js';
 import { lacksTarget } from '../pipeline/segments.js';
 import { type Control, startStage } from '../progress.js';
 import type { Document } from '../text/document.js';
 import { type Census, takeCensus } from './census.js';
-import { Corpus, type Outputs } from './corpus.js';
+import { Corpus, type Home, type Outputs } from './corpus.js';
 import { denoised } from './denoise.js';
+import { EvenSample, MOST_QUOTED_TOKENS } from './quotes.js';
 import { type Sample, sampleDocuments, type Sampling } from './sample.js';
 import type { FitSettings } from './settings.js';
 
@@ -21,7 +21,8 @@ export function readingSettings({ denoise, sampleTokens, sampleSeed, maxSentence
 }
 
 export interface TargetOptions extends Control, ReturnType<typeof readingSettings> {
-  keepText: boolean;
+  /** What reads the text again, once it is tokenised. */
+  keptFor: 'training' | 'quotes' | undefined;
   warn: (message: string) => void;
 }
 
@@ -30,35 +31,39 @@ export class Target {
   #census: Census | undefined;
 
   private constructor(
-    private readonly session: Session,
     /** As it reads this corpus. */
     readonly source: ModelState,
     readonly corpus: Corpus,
     /** Of the data, of which the corpus may be a sample. */
     readonly size: Sample['whole'],
+    /** For the report, in case the corpus was too large to keep its text. */
+    readonly quotable: Document[],
     private readonly control: Control,
   ) {}
 
   static async read(
-    session: Session,
+    home: Home,
     source: ModelState,
     documents: AsyncIterable<Document> | Iterable<Document>,
     options: TargetOptions,
   ): Promise<Target> {
-    const { denoise, sampling, keepText, warn } = options;
+    const { denoise, sampling, keptFor, warn } = options;
+    const quotable = new EvenSample();
     const seen = { text: false, denoised: 0 };
     async function* cleaned() {
       for await (const document of documents) {
         const clean = denoise > 0 ? denoised(document, denoise) : document;
         seen.denoised += Number(clean !== document);
         seen.text ||= /\S/.test(clean.text);
+        if (keptFor === 'quotes') quotable.add(clean);
         yield clean;
       }
     }
     const advance = startStage(options, 'read');
-    const sample = sampling && (await sampleDocuments(cleaned(), source.reader, sampling, advance));
-    const corpus = await Corpus.read(session, sample?.documents ?? cleaned(), source.reader, {
-      keepText,
+    const sample =
+      sampling && (await sampleDocuments(cleaned(), source.reader, sampling, advance, home.team));
+    const corpus = await Corpus.read(home, sample?.documents ?? cleaned(), source.reader, {
+      keptTokens: keptFor ? { training: Infinity, quotes: MOST_QUOTED_TOKENS }[keptFor] : 0,
       ...(!sample && { advance }),
     });
     const size = sample?.whole ?? corpus.size;
@@ -78,13 +83,13 @@ export class Target {
     const needsTarget = count > 0 && 2 * count >= corpus.size.documents;
     if (needsTarget && firstMissing) throw lacksTarget(firstMissing, source.reader.markers);
     const reader = { ...source.reader, needsTarget: source.reader.needsTarget || needsTarget };
-    return new Target(session, { ...source, reader }, corpus, size, options);
+    return new Target({ ...source, reader }, corpus, size, quotable.documents, options);
   }
 
   readonly sourceOutputs = async (): Promise<Outputs> => {
     const { members, precision } = this.source.network;
     return (this.#outputs ??= await this.corpus.encode(
-      this.session,
+      this.corpus.home.session,
       members[0].model,
       precision,
       startStage(this.control, 'encode', this.corpus.size.tokens),
@@ -92,5 +97,8 @@ export class Target {
   };
 
   readonly sourceCensus = async (): Promise<Census> =>
-    (this.#census ??= await takeCensus(this.session, this.source, this.corpus, [await this.sourceOutputs()]));
+    (this.#census ??= await takeCensus(this.corpus.home.session, this.corpus, {
+      state: this.source,
+      outputs: [await this.sourceOutputs()],
+    }));
 }

@@ -2,6 +2,7 @@
 import { Random } from '../../dist/random.js';
 import {
   described,
+  makeSoftLabels,
   randomSequences,
   range,
   stageOf,
@@ -117,9 +118,15 @@ test.each(Object.keys(PLANS))('%s: the losses, gradients and weights are PyTorch
 test.each(Object.keys(PLANS).filter((title) => title.includes('over a threshold')))(
   '%s: the threshold leaves some units out, and not all',
   (title) =>
-    withEngine(PLANS[title], async ({ session, model, encode }) => {
+    withEngine(PLANS[title], async ({ session, model, corpus, encode }) => {
       const teaching = { temperature: 1, sharpen: false, hard: false, ...PLANS[title].terms[0] };
-      const labels = await session.make('createSoftLabels', { model, logits: [await encode()], ...teaching });
+      const labels = await makeSoftLabels(session, {
+        model,
+        corpus,
+        logits: await encode(),
+        sequences: PLANS[title].sequences.keys(),
+        ...teaching,
+      });
       const taught = await session.call('countTaught', { labels });
       expect(taught).toBeGreaterThan(0);
       expect(taught).toBeLessThan(unitClasses.length);

@@ -1,3 +1,4 @@
+import { makeSoftLabels } from '../support/engine.js';
 import { parametersOf, TAGGER, withModel } from './support.js';
 
 /** Of several sizes and in several buckets. The last is a replay on other sentences, with more padding. */
@@ -28,7 +29,7 @@ async function makeTerms({ session, model, corpus, scheme, all }, { terms, froze
     labels() {
       // Soft targets so near the model's own output would leave a gradient that is mostly cancellation.
       const teaching = { temperature: 2, sharpen: true, hard: true, threshold: 0.4 };
-      return session.make('createSoftLabels', { model, logits: [logits], ...teaching });
+      return makeSoftLabels(session, { model, corpus, logits, sequences: all, ...teaching });
     },
     teacher: () =>
       session.make('createMeanTeacher', { model, frozenDepth, cache, smoothing: 0.5, temperature: 1.2 }),

@@ -44,6 +44,13 @@ export async function makeCorpus(session, sequences) {
   return corpus;
 }
 
+/** Soft labels from a teacher's `logits` on `sequences`. */
+export async function makeSoftLabels(session, { model, corpus, logits, sequences, ...teaching }) {
+  const outputs = await session.make('createOutputs', { model, corpus });
+  await session.call('keepLogits', { outputs, logits });
+  return session.make('createSoftLabels', { outputs, sequences: Int32Array.from(sequences), ...teaching });
+}
+
 /** Lends `work` a tiny model and a corpus. `changes` are to the model's architecture. */
 export function withEngine({ name, sequences, job = {}, changes = {} }, work) {
   return Session.run(job, async (session) => {
@@ -76,11 +83,15 @@ export function stageOf(name) {
   return name.startsWith('embeddings.') ? 0 : Infinity;
 }
 
-async function makeTerm({ session, model, corpus, scheme, encode }, term, { frozenDepth, cache }) {
+async function makeTerm(
+  { session, model, corpus, scheme, encode },
+  term,
+  { frozenDepth, cache, own: chosen, team },
+) {
   const { kind, weight = 1, temperature = 1, ...own } = term;
   if (kind === 'charts') {
     const charts = await session.make('createCharts', { scheme, temperature });
-    await session.call('buildCharts', { charts, model, logits: await encode(), ...own });
+    await session.call('buildCharts', { charts, model, logits: await encode({ chosen }), ...own });
     return { charts, weight };
   }
   if (kind === 'teacher') {
@@ -95,10 +106,8 @@ async function makeTerm({ session, model, corpus, scheme, encode }, term, { froz
     };
   }
   const teaching = { temperature, sharpen: false, hard: false, threshold: 0, ...own };
-  return {
-    labels: await session.make('createSoftLabels', { model, logits: [await encode()], ...teaching }),
-    weight,
-  };
+  const taught = { model, corpus, team, logits: await encode({ chosen }), sequences: chosen };
+  return { labels: await makeSoftLabels(session, { ...taught, ...teaching }), weight };
 }
 
 export const TRAINING = {
@@ -116,9 +125,9 @@ export const TRAINING = {
 
 /**
  * One step for each batch. `gradients` are the first step's; `weights` and `teacher` follow the last.
- * `inFull` also reads the frozen weights, and the source's.
+ * `inFull` also reads the frozen weights, and the source's. In a `team`, this rank has the sequences that it `owns`.
  */
-export function trainSteps(plan, { inFull = false } = {}) {
+export function trainSteps(plan, { inFull = false, team, owns = () => true } = {}) {
   const { terms: given, batches, cacheBytes, learningRate, ...settings } = { ...TRAINING, ...plan };
   return withEngine(plan, async (engine) => {
     const { session, model, corpus, names } = engine;
@@ -128,8 +137,9 @@ export function trainSteps(plan, { inFull = false } = {}) {
         ? undefined
         : await session.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision });
     const terms = [];
-    for (const term of given) terms.push(await makeTerm(engine, term, { frozenDepth, cache }));
-    const trainer = await session.make('createTrainer', { ...settings, model, corpus, cache });
+    const own = range(plan.sequences.length).filter(owns);
+    for (const term of given) terms.push(await makeTerm(engine, term, { frozenDepth, cache, own, team }));
+    const trainer = await session.make('createTrainer', { ...settings, model, corpus, cache, team });
     const read = async (chosen, where) =>
       Object.fromEntries(
         await Promise.all(chosen.map(async (name) => [name, await session.call('readTensor', where(name))])),
@@ -138,9 +148,8 @@ export function trainSteps(plan, { inFull = false } = {}) {
     const steps = [];
     let gradients;
     for (const batch of batches) {
-      steps.push(
-        await session.call('step', { trainer, sequences: Int32Array.from(batch), terms, learningRate }),
-      );
+      const share = { sequences: Int32Array.from(batch).filter(owns), batchSize: batch.length };
+      steps.push(await session.call('step', { trainer, ...share, terms, learningRate }));
       gradients ??= await read(trained, (gradient) => ({ trainer, gradient }));
     }
     const student = await session.make('student', { trainer });

@@ -8,7 +8,7 @@ namespace acclimate::gpu {
 
 // The rows of a batch's plan, an int32 matrix with a column for each slot and one more. A slot without a
 // sequence starts where the next does.
-enum PlanRow : uint8_t { kTokenStarts, kUnitStarts, kCuts, kSequenceKeys, kFirstUnits, kPlanRows };
+enum PlanRow : uint8_t { kTokenStarts, kUnitStarts, kCuts, kSequenceKeys, kPlanRows };
 
 // A block for each slot, and one for the padding.
 struct Pack {
@@ -23,7 +23,6 @@ struct Pack {
   int64_t* positions;
   uint32_t* token_keys;
   int64_t* unit_rows;
-  int64_t* unit_ids;
   int64_t* unit_owners;
   uint32_t* unit_keys;
   float* unit_shares;
@@ -50,7 +49,6 @@ struct Pack {
       const int row = real ? own[own_tokens + unit] : 0;
       // Padding adds zeros to its rows' gradients. Each has another row, so that they do not queue for one.
       unit_rows[at] = real ? first_token + row : at;
-      unit_ids[at] = real ? planned(kFirstUnits, slot) + unit : 0;
       unit_owners[at] = real ? slot : 0;
       unit_keys[at] = ops::fold(key, first_position + row);
       unit_shares[at] = real ? 1 / static_cast<float>(own_units) : 0;

@@ -7,7 +7,7 @@ import type { Document } from '../../text/document.js';
 import type { Run } from '../../training/run.js';
 
 /** The source on each document's other view. Where that is the same text, it is not run again. */
-export async function predictViews({ source, control }: Run, rows: Predicted[], views: Document[]) {
+export async function predictViews({ source, corpus, control }: Run, rows: Predicted[], views: Document[]) {
   const differs = (view: Document, index: number) => view.text !== rows[index].document.text;
   const changed = views.filter(differs);
   const total = sum(changed.map(({ text }) => text.length));
@@ -15,6 +15,7 @@ export async function predictViews({ source, control }: Run, rows: Predicted[], 
   for await (const { document, prediction } of predictDocuments(source, changed, {
     ...control,
     total,
+    team: corpus.home.team,
     onWarning: () => undefined,
   })) {
     found.set(document, prediction);

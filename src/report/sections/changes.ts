@@ -66,10 +66,19 @@ export function changesSection<Row>(
   report: Report,
   changes: Changes<Row>,
   show: (row: Row) => Content,
+  sampled: boolean,
 ): Section {
   const { total, shown } = changes;
   const section = { id: 'changes', title: 'What changed', basis: 'signal' } as const;
-  if (total === 0) return { ...section, body: html`<p>No prediction on your text changed.</p>` };
+  const scope =
+    sampled &&
+    html`<p>The corpus is large, so this section and the hints are of a sample of its documents.</p>`;
+  if (total === 0)
+    return {
+      ...section,
+      body: html`${scope}
+        <p>No prediction on your text changed.</p>`,
+    };
   const list = (rows: Row[]) =>
     html`<ol class="changes">
       ${rows.map(show)}
@@ -81,7 +90,8 @@ export function changesSection<Row>(
   );
   const hidden = total - shown.length;
   const remainder = `${counted(hidden, `more changed ${unitOf(report)}`)} ${hidden === 1 ? 'is' : 'are'} not shown.`;
-  const body = html`<p>
+  const body = html`${scope}
+    <p>
       Predictions changed in ${counted(total, unitOf(report))}. Reading a few is the quickest check that needs
       no labels.
     </p>

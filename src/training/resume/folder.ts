@@ -3,6 +3,7 @@ import { mkdir, open, readdir, rm, rmdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Session } from '../../engine/index.js';
 import { AcclimateError } from '../../errors.js';
+import { emitWarning } from '../../formats/index.js';
 import { hashOf } from '../hash.js';
 import { asWriteError, realTarget } from '../../output.js';
 import { type FileId, INDEX_FILE } from './format.js';
@@ -14,19 +15,20 @@ const LONGEST_NAME = 60;
 export class RunFolder {
   readonly index: string;
 
-  private constructor(readonly path: string) {
+  /** For a rank that only reads it. */
+  constructor(readonly path: string) {
     this.index = join(path, INDEX_FILE);
   }
 
-  /** It is this run's until `session` ends. */
-  static async claim(session: Session, output: string): Promise<RunFolder> {
+  /** It is this run's until `session` ends. The lock is the engine's, so with no session there is none. */
+  static async claim(session: Session | undefined, output: string): Promise<RunFolder> {
     const target = await realTarget(output);
     const name = basename(target);
     const path = join(dirname(target), `.${name.length > LONGEST_NAME ? hashOf(name) : name}.checkpoint`);
     try {
       await mkdir(dirname(path), { recursive: true });
       await mkdir(path, { recursive: true, mode: 0o700 });
-      await session.make('lockFile', { file: join(path, LOCK_FILE) });
+      await session?.make('lockFile', { file: join(path, LOCK_FILE) });
     } catch (error) {
       if (!(error instanceof AcclimateError) || error.code !== 'OUTPUT_BUSY') throw asWriteError(error, path);
       const message = 'Another run is making this output. Wait for it, stop it, or choose another output.';
@@ -35,9 +37,7 @@ export class RunFolder {
     return new RunFolder(path);
   }
 
-  fileOf(id: FileId): string {
-    return join(this.path, `${id}.bin`);
-  }
+  readonly fileOf = (id: FileId) => join(this.path, `${id}.bin`);
 
   /** Returns when the file would outlast a power cut. */
   async flush(id: FileId): Promise<void> {
@@ -46,8 +46,8 @@ export class RunFolder {
   }
 
   /** Deletes all but the index and these files: what they replace, and what a killed run left half-written. */
-  async keepOnly(ids: FileId[]): Promise<void> {
-    const kept = new Set([LOCK_FILE, INDEX_FILE, ...ids.map((id) => basename(this.fileOf(id)))]);
+  async keepOnly(files: string[]): Promise<void> {
+    const kept = new Set([LOCK_FILE, INDEX_FILE, ...files.map((file) => basename(file))]);
     for (const name of await readdir(this.path))
       if (!kept.has(name)) await rm(join(this.path, name), { recursive: true, force: true });
   }
@@ -59,5 +59,10 @@ export class RunFolder {
     await rm(join(this.path, LOCK_FILE), { force: true });
     // The next run may have claimed it already.
     await rmdir(this.path).catch(() => undefined);
+  }
+
+  /** The output is in place, so a failure here is only a warning. */
+  removeAtEnd(): Promise<void> {
+    return this.remove().catch(() => emitWarning(`${this.path}: This is no longer needed. Delete it.`));
   }
 }

@@ -1,5 +1,6 @@
 // A checkpoint's index, run.json. docs/storage.md describes the folder, and test/fixtures has one of each version.
 import { readFile, writeFile } from 'node:fs/promises';
+import { z } from 'zod';
 import { AcclimateError } from '../../errors.js';
 import { hashOf } from '../hash.js';
 import { writeWhole } from '../../output.js';
@@ -9,6 +10,20 @@ const FORMAT_VERSION = 1;
 export const INDEX_FILE = 'run.json';
 
 export const START_AGAIN = 'start again without --resume (resume: true)';
+
+export interface ResumeOptions {
+  /** Goes on from the checkpoint beside `output`, if there is one. */
+  resume?: boolean | undefined;
+}
+
+export const resumeShape = { resume: z.boolean().optional() };
+
+/** For a run that has left a checkpoint: if it was stopped on request, says how to go on. */
+export function stoppedAtCheckpoint(error: unknown): unknown {
+  if (!(error instanceof AcclimateError) || error.code !== 'ABORTED') return error;
+  const message = `${error.message} To go on from the checkpoint, add --resume (resume: true).`;
+  return new AcclimateError('ABORTED', message, { cause: error.cause });
+}
 
 /** A file of tensors, N.bin. Once the index names it, it never changes. */
 export type FileId = number;
@@ -20,6 +35,8 @@ export interface Identity {
   settings: Record<string, unknown>;
   /** What may change the rounding, and is not the user's choice. */
   engine: string;
+  /** If there were several. */
+  ranks?: number;
 }
 
 /** How far one call of `fit` has come. */
@@ -72,6 +89,11 @@ export function damaged(file: string, cause?: unknown): AcclimateError {
   return new AcclimateError('CHECKPOINT_CORRUPT', message, { file, cause });
 }
 
+export function writtenLater(file: string): AcclimateError {
+  const message = `A later release wrote this checkpoint. Upgrade acclimate, or ${START_AGAIN}.`;
+  return new AcclimateError('CHECKPOINT_MISMATCH', message, { file });
+}
+
 export function writeIndex(file: string, index: Index): Promise<void> {
   const stored = JSON.stringify({ formatVersion: FORMAT_VERSION, checksum: hashOf(index), index });
   return writeWhole(file, { kind: 'file', overwrite: true }, (temporary) =>
@@ -95,6 +117,5 @@ export async function readIndex(file: string): Promise<Index | undefined> {
     throw damaged(file, error);
   }
   if (!(stored > FORMAT_VERSION)) throw damaged(file);
-  const message = `A later release wrote this checkpoint. Upgrade acclimate, or ${START_AGAIN}.`;
-  throw new AcclimateError('CHECKPOINT_MISMATCH', message, { file });
+  throw writtenLater(file);
 }

@@ -1,20 +1,25 @@
 // Whether a checkpoint is of this run.
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { Session } from '../../engine/index.js';
+import { type Handle, Session } from '../../engine/index.js';
 import { AcclimateError } from '../../errors.js';
-import { digest } from '../hash.js';
-import type { ModelState } from '../../model/state.js';
+import { hashPath } from '../../output.js';
+import { digest, hashOf } from '../hash.js';
+import type { AnyState, ModelState } from '../../model/state.js';
 import type { Recipe } from '../recipe.js';
 import { type Identity, START_AGAIN } from './format.js';
 
 /** By what it holds. A name may come to mean another model, and a model may be moved. */
-export async function hashSource(session: Session, { checkpoint, network }: ModelState): Promise<string> {
+export async function hashSource(
+  session: Session,
+  { checkpoint, network }: ModelState,
+  model: Handle<'model'> = network.members[0].model,
+): Promise<string> {
   const { bare, labels, encoder, architecture, tokenizer } = checkpoint;
   const weights = await session.nested(async (inner) => {
     // A bare encoder's head is drawn from the seed.
     const stages = { from: 0, to: bare ? architecture.layers + 1 : undefined };
-    const state = await inner.make('stateOf', { model: network.members[0].model, ...stages });
+    const state = await inner.make('stateOf', { model, ...stages });
     return inner.call('saveState', { state });
   });
   const hash = createHash('sha256').update(JSON.stringify([weights, bare ? [] : labels, encoder]));
@@ -40,10 +45,10 @@ export async function identify(
   source: ModelState,
   reading: ModelState,
   recipe: Recipe,
-  given: Pick<Identity, 'contents' | 'settings'>,
+  { ranks, ...given }: Pick<Identity, 'contents' | 'settings'> & { ranks: number },
 ): Promise<Identity> {
   const { threads, torch, vectors } = await session.call('describe', {});
-  const { name, settings } = recipe.shown ?? { name: recipe.method.name, settings: recipe.settings };
+  const { name, settings } = recipe.shown;
   const { reader, scheme, network } = reading;
   const all = {
     ...settings,
@@ -61,15 +66,34 @@ export async function identify(
   return {
     contents: { model: await hashSource(session, source), ...given.contents },
     settings: JSON.parse(JSON.stringify(all, (_, value: unknown) => value ?? null)) as Identity['settings'],
-    engine: `libtorch ${torch} with ${vectors}`,
+    engine: `libtorch ${torch} with ${vectors}${ranks > 1 ? ` on ${ranks} ranks` : ''}`,
+    ...(ranks > 1 && { ranks }),
   };
+}
+
+/** Of a model that only predicts, and how it does. An export is known by the files of its folder, `name`. */
+export async function identifyPredictor(
+  name: string,
+  state: AnyState,
+  decoder = 'viterbi',
+): Promise<Identity> {
+  const { tokenizer, ...reading } = state.reader;
+  const settings = { ...reading, scheme: state.scheme.name, decoder };
+  if ('runtime' in state) return { contents: { model: await hashPath(name) }, settings, engine: '' };
+  const { members, temperature, precision = 'default' } = state.network;
+  const hashes = await Session.run({ threads: state.threads }, (session) =>
+    Promise.all(members.map(({ model }) => hashSource(session, state, model))),
+  );
+  const model = hashOf([hashes, members.map(({ group }) => group), temperature]);
+  return { contents: { model }, settings: { ...settings, precision }, engine: '' };
 }
 
 /** Only what was stored is compared, since a later release may have more settings. */
 export function refuseOther(stored: Identity, now: Identity, folder: string): void {
   const changed = (part: 'contents' | 'settings') =>
     Object.keys(stored[part]).filter((key) => !isDeepStrictEqual(stored[part][key], now[part][key]));
-  const settings = changed('settings');
+  // Ranks share out their machine's cores, so another number of them has other threads too.
+  const settings = changed('settings').filter((key) => key !== 'threads' || !(stored.ranks ?? now.ranks));
   // Another method has other settings throughout.
   const named = settings.includes('method') ? ['method'] : settings;
   const show = (identity: Identity, key: string) => JSON.stringify(identity.settings[key] ?? null);

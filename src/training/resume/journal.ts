@@ -1,10 +1,12 @@
 // A run's checkpoint: a record of each call of `fit`, and the files of tensors that the records name.
 // Tensors wait in memory until a save is due, so a short run writes none. A save adds files, replaces the index,
-// and only then deletes files, so a kill at any moment leaves a whole checkpoint.
+// and only then deletes files, so a kill at any moment leaves a whole checkpoint. Every rank has the same weights,
+// so rank 0 writes it alone, and any number of ranks can read it.
 import type { Arguments } from '../../engine/commands.js';
 import type { Handle, Session } from '../../engine/index.js';
 import { AcclimateError, messageOf } from '../../errors.js';
 import { emitWarning } from '../../formats/index.js';
+import { lead, leads, type Team } from '../../team.js';
 import type { RunFolder } from './folder.js';
 import {
   damaged,
@@ -44,7 +46,7 @@ export class Journal {
   #nextFile: FileId;
   #lastSave = { ended: performance.now(), milliseconds: 0 };
   #hasNews = false;
-  #closed = false;
+  #closed: boolean;
   #warned = false;
   #deadline: AbortSignal | undefined;
 
@@ -57,7 +59,9 @@ export class Journal {
     private stored: Index,
     /** Whether that is the work of an earlier run, which this one does not go on with. */
     private foreign: boolean,
+    writes: boolean,
   ) {
+    this.#closed = !writes;
     this.#fits = foreign ? {} : { ...stored.fits };
     this.#nextFile = 1 + idsOf(stored).reduce((most, id) => Math.max(most, id), 0);
   }
@@ -66,9 +70,11 @@ export class Journal {
     session: Session,
     folder: RunFolder,
     identity: Identity,
-    { resume, warn }: { resume: boolean; warn: (message: string) => void },
+    { resume, warn, team }: { resume: boolean; warn: (message: string) => void; team: Team },
   ): Promise<Journal> {
-    const found = await (resume ? readIndex(folder.index) : readIndex(folder.index).catch(() => undefined));
+    const found = await lead(team, () =>
+      resume ? readIndex(folder.index) : readIndex(folder.index).catch(() => undefined),
+    );
     if (found && resume) refuseOther(found.identity, identity, folder.path);
     const earlier = found && Object.keys(found.fits).length > 0 ? found : undefined;
     if (earlier && !resume) {
@@ -81,9 +87,11 @@ export class Journal {
       );
     }
     const stored = earlier ?? { identity, fits: {}, checksums: {} };
-    if (!earlier) await writeIndex(folder.index, stored);
-    await folder.keepOnly(idsOf(stored));
-    return new Journal(session, folder, identity, stored, earlier !== undefined && !resume);
+    if (leads(team)) {
+      if (!earlier) await writeIndex(folder.index, stored);
+      await folder.keepOnly(idsOf(stored).map(folder.fileOf));
+    }
+    return new Journal(session, folder, identity, stored, earlier !== undefined && !resume, leads(team));
   }
 
   /** Whether the folder holds no training. */
@@ -152,7 +160,7 @@ export class Journal {
   isDue(bytes: number): boolean {
     const quickest = QUICKEST.milliseconds + bytes / QUICKEST.bytesPerMillisecond;
     const { ended, milliseconds } = this.#lastSave;
-    return performance.now() - ended >= WORK_TO_SAVE * Math.max(quickest, milliseconds);
+    return !this.#closed && performance.now() - ended >= WORK_TO_SAVE * Math.max(quickest, milliseconds);
   }
 
   /** When the run has been stopped, or has failed. It spares an earlier run's work, which may be much more. */
@@ -176,7 +184,7 @@ export class Journal {
         );
       }
     }
-    await this.folder.keepOnly(idsOf(this.stored)).catch(() => undefined);
+    await this.folder.keepOnly(idsOf(this.stored).map(this.folder.fileOf)).catch(() => undefined);
     this.#lastSave = { ended: performance.now(), milliseconds: performance.now() - started };
   }
 

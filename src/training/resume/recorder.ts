@@ -44,7 +44,7 @@ export class Recorder {
     if (this.#changing.has(owner)) return;
     const state = await this.run.session.make('stateOf', tensors);
     this.#changing.set(owner, state);
-    this.#bytes.changing += await this.run.session.call('measureState', { state });
+    this.#bytes.changing += await this.#bytesOf(tensors);
   }
 
   async #followTeachers(terms: Term[]): Promise<void> {
@@ -64,23 +64,36 @@ export class Recorder {
     });
     // At the first step the student is the source.
     if (step.index > 0 && (read.student ?? read.outputs)) {
+      const stored = read.outputs && (await this.#areSmall(read.outputs)) ? read.outputs : undefined;
+      if (stored) await this.run.corpus.complete(stored);
       this.record.looks[step.index] = {
-        model: read.student && (await this.#holdCopy(read.student)),
-        outputs: read.outputs && (await this.journal.hold({ logits: read.outputs })),
+        model: read.student || !stored ? await this.#holdCopy(step.student, !!read.student) : undefined,
+        outputs: stored && (await this.journal.hold({ outputs: stored })),
       };
     }
     await this.#followTeachers(terms);
     return terms;
   }
 
-  async #holdCopy(student: Handle<'model'>): Promise<FileId | undefined> {
+  /** Outputs that are larger than the trained weights are computed again from those, and not stored. */
+  async #areSmall(outputs: Outputs): Promise<boolean> {
+    const { model, depth } = this.run;
+    return (await this.#bytesOf({ outputs })) <= (await this.#bytesOf({ model, from: depth }));
+  }
+
+  #bytesOf(tensors: Tensors): Promise<number> {
+    return this.journal.session.nested(async (session) =>
+      session.call('measureState', { state: await session.make('stateOf', tensors) }),
+    );
+  }
+
+  /** A copy that only stands in for larger outputs is not `counted`. */
+  async #holdCopy(student: Handle<'model'>, counted: boolean): Promise<FileId | undefined> {
     if (this.journal.isClosed) return undefined;
     return this.run.session.nested(async (session) => {
       const { depth } = this.run;
       const copy = { model: await session.make('copyModel', { model: student, depth }), from: depth };
-      this.#bytes.copied += await session.call('measureState', {
-        state: await session.make('stateOf', copy),
-      });
+      if (counted) this.#bytes.copied += await this.#bytesOf(copy);
       if (this.#bytes.copied <= MOST_COPIED_BYTES) return this.journal.hold(copy);
       emitWarning(
         'The method reads the student too often for that to be stored, so no more checkpoints are made.',
@@ -98,14 +111,16 @@ export class Recorder {
     const look = { ...this.record.looks[step.index] };
     await run.session.nested(async (session) => {
       if (look.model !== undefined) await this.#restore(look.model, { model: step.student, from: run.depth });
-      const outputs = await this.#restoreOutputs(session, look.outputs);
+      let outputs = await this.#restoreOutputs(session, look.outputs);
       const terms = await plan.terms({
         ...step,
         get student() {
           if (look.model === undefined) throw journal.strayed();
           return step.student;
         },
-        outputs: () => (outputs ? Promise.resolve(outputs) : Promise.reject(journal.strayed())),
+        async outputs() {
+          return (outputs ??= await run.corpus.encode(session, this.student, run.precision));
+        },
       });
       await this.#followTeachers(terms);
     });
@@ -133,20 +148,20 @@ export class Recorder {
   async #restoreOutputs(owner: Session, id: FileId | undefined): Promise<Outputs | undefined> {
     if (id === undefined) return undefined;
     const { model, corpus } = this.run;
-    const logits: Outputs = [];
-    for (const { sequences } of corpus.chunks)
-      logits.push(await owner.make('createLogits', { model, corpus: corpus.handle, sequences }));
-    await this.#restore(id, { logits });
-    return logits;
+    const outputs = await owner.make('createOutputs', { model, corpus: corpus.handle });
+    await this.#restore(id, { outputs });
+    return outputs;
   }
 
   /** No signal interrupts this, so the tally can follow it at once. */
   async keep({ model, outputs }: Best): Promise<void> {
     const { journal, record, run } = this;
+    // They only save a pass at the end of the run, which is not worth sending them between ranks.
+    const stored = run.corpus.home.team.size === 1 && outputs && (await this.#areSmall(outputs));
     await journal.drop([record.best.model, record.best.outputs]);
     record.best = {
       model: await journal.hold({ model, from: run.depth }),
-      outputs: outputs && (await journal.hold({ logits: outputs })),
+      outputs: stored ? await journal.hold({ outputs }) : undefined,
     };
   }
 
@@ -163,7 +178,9 @@ export class Recorder {
 
   /** A step that is stopped has changed nothing, so this is between steps too. */
   async saveOnStop(settle: (session: Session) => Promise<void>): Promise<void> {
-    if (this.record.tally.steps === 0) return;
+    // A GPU's last steps may wait for sums that another rank will never join.
+    const mayHang = this.run.corpus.home.team.size > 1 && this.run.source.device !== 'cpu';
+    if (this.record.tally.steps === 0 || mayHang) return;
     await settle(this.journal.session);
     await this.journal.saveLast(true, this.#unfinished);
   }

@@ -1,0 +1,57 @@
+#include "train/gradient_sum.h"
+
+#include "ops/dispatch.h"
+#include "team/nccl.h"
+
+namespace acclimate {
+
+GradientSum::GradientSum(std::shared_ptr<const Team> team, const Weights& gradients, const FlatBuffer& flat,
+                         int depth)
+    : team_(std::move(team)), top_stage_(gradients.architecture.layers) {
+  // The head's matrices lie after the top layer's, and are final before them.
+  int64_t end = flat.matrix_values;
+  for (int stage = top_stage_; stage >= std::max(depth, 1); --stage, ++layers_) {
+    const int64_t begin = gradients.layers[stage - 1].qkv.weight.storage_offset();
+    buckets_.push_back(flat.values.slice(0, begin, end));
+    end = begin;
+  }
+  if (end > 0) buckets_.push_back(flat.values.slice(0, 0, end));
+  buckets_.push_back(flat.values.slice(0, flat.matrix_values));
+  if (team_->size() > 1 && gradients.device.is_cuda() && !team_->nccl) {
+    team_->nccl = Nccl::connect(*team_, gradients.device);
+  }
+}
+
+void GradientSum::begin_step() { sent_ = 0; }
+
+void GradientSum::send(size_t buckets) {
+  for (; sent_ < buckets; ++sent_) team_->start_sum(buckets_[sent_]);
+}
+
+void GradientSum::passed(int stage) {
+  if (team_->size() == 1) return;
+  if (team_->nccl) {
+    team_->nccl->mark(top_stage_ - stage);
+  } else if (!ops::on_gpu(buckets_[0].device())) {
+    send(top_stage_ - stage + 1);
+  }
+}
+
+void GradientSum::end_step(const at::Tensor& totals, bool has_run) {
+  if (team_->size() == 1) return;
+  Nccl* nccl = team_->nccl.get();
+  if (nccl == nullptr) {
+    send(buckets_.size());
+    // It ends after the buckets, and fails if any of them did.
+    team_->sum(totals);
+    return;
+  }
+  // The host is ahead of the device, so the backward pass is still running.
+  nccl->mark(layers_);
+  for (size_t i = 0; i < buckets_.size(); ++i)
+    nccl->sum_after(has_run ? std::min(i, layers_) : layers_, buckets_[i]);
+  nccl->sum_after(layers_, totals);
+  nccl->join();
+}
+
+}  // namespace acclimate
