@@ -29,7 +29,8 @@ Reply failure(const char* code, std::string message) {
 }
 
 Reply out_of_memory() {
-  return failure("OUT_OF_MEMORY", "The engine ran out of memory. Lower microBatchTokens or cacheMegabytes.");
+  return failure("OUT_OF_MEMORY",
+                 "The engine ran out of memory. Lower microBatchTokens, memory or cacheMegabytes.");
 }
 
 Reply attempt(const Work& work) {

@@ -9,6 +9,8 @@
 #include <array>
 #include <map>
 
+#include "gpu/cuda.h"
+
 namespace acclimate {
 namespace {
 
@@ -35,16 +37,13 @@ class Connection final : public Nccl {
   Connection(const Team& team, at::Device device) : device_(device) {
     const c10::cuda::CUDAGuard on_device(device_);
     summed_ = make_event();
+    // NCCL allocates beside PyTorch's allocator.
+    gpu::cuda::free_unused();
     Address address{};
     if (team.rank() == 0) call("ncclGetUniqueId", &address);
     address = team.concatenate(std::vector{address}).front();
     call("ncclCommInitRank", &communicator_, team.size(), address, team.rank());
   }
-
-  // Unlike ncclCommDestroy, this does not wait for a rank that has failed.
-  ~Connection() override { abort_(communicator_); }
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
 
   void mark(size_t number) override {
     const c10::cuda::CUDAGuard on_device(device_);
@@ -87,7 +86,6 @@ class Connection final : public Nccl {
   at::Device device_;
   // PyTorch's wheel has loaded its own by now.
   Library library_{"libnccl.so.2", "Install NCCL, or build against PyTorch's wheel, which brings it."};
-  int (*abort_)(void*) = library_.symbol<int (*)(void*)>("ncclCommAbort");
   c10::cuda::CUDAStream stream_ = c10::cuda::getStreamFromPool(/*isHighPriority=*/true, device_.index());
   void* communicator_ = nullptr;
   std::map<size_t, Event> marks_;
@@ -97,7 +95,11 @@ class Connection final : public Nccl {
 }  // namespace
 
 std::shared_ptr<Nccl> Nccl::connect(const Team& team, at::Device device) {
-  return std::make_shared<Connection>(team, device);
+  // Never closed: even ncclCommAbort may wait for a rank that has failed.
+  static auto& open = *new std::map<int, std::shared_ptr<Nccl>>;
+  std::shared_ptr<Nccl>& connection = open[device.index()];
+  if (!connection) connection = std::make_shared<Connection>(team, device);
+  return connection;
 }
 
 }  // namespace acclimate

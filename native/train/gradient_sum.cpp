@@ -1,5 +1,7 @@
 #include "train/gradient_sum.h"
 
+#include <ATen/ops/zeros.h>
+
 #include "ops/dispatch.h"
 #include "team/nccl.h"
 
@@ -46,6 +48,8 @@ void GradientSum::end_step(const at::Tensor& totals, bool has_run) {
     team_->sum(totals);
     return;
   }
+  // NCCL cannot be interrupted, so the hosts first learn through MPI that every rank has come this far.
+  team_->start_sum(at::zeros({1}, at::kFloat)).get();
   // The host is ahead of the device, so the backward pass is still running.
   nccl->mark(layers_);
   for (size_t i = 0; i < buckets_.size(); ++i)

@@ -138,6 +138,8 @@ export async function withTeam<T>(
       'A rank stopped answering in an earlier call. Start the job again.',
     );
   if (standing === 'outside') {
+    // NCCL then takes its buffers as it connects, and not in the first step, when memory is fullest.
+    process.env.NCCL_RUNTIME_CONNECT ??= '0';
     // A program that fails on its own must not wait for the other ranks, which wait for it.
     const inOrder = (status: number) =>
       standing === 'after a failure' || (standing === 'between calls' && status === 0);
