@@ -1,5 +1,6 @@
 import { throwIfAborted } from '../errors.js';
-import { architectureOf, type EncoderSettings } from './config.js';
+import { architectureOf } from './architecture.js';
+import { type EncoderSettings } from './config.js';
 import { crfParameters, FAMILIES, modelParameters, type Parameter } from './families.js';
 import { corrupt } from './faults.js';
 import { type ModelFiles, type Source, subfolder } from './files.js';

@@ -1,7 +1,8 @@
 // From an exported folder to a model in onnxruntime. Nothing here loads the engine.
 import { availableParallelism } from 'node:os';
 import { posix } from 'node:path';
-import { architectureOf, readConfig } from '../checkpoint/config.js';
+import { architectureOf } from '../checkpoint/architecture.js';
+import { readConfig } from '../checkpoint/config.js';
 import { corrupt } from '../checkpoint/faults.js';
 import { folderFiles, type ModelFiles } from '../checkpoint/files.js';
 import { type Manifest, MANIFEST_FILE, type TokenizerFiles } from '../checkpoint/index.js';
