@@ -1,8 +1,9 @@
 // What earlier releases stored must still open. test/fixtures/make.js made these folders.
-import { cpSync, readdirSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { adapt, load, newFolder, readJson, weightsIn } from '../api/support.js';
+import { workspace } from '../cli/run.js';
 import { differing } from '../support/numbers.js';
 import { checkpointOf, runFor, stopped } from './support.js';
 
@@ -20,6 +21,27 @@ describe.each(versions)('%s', (version) => {
   test.each(Object.entries(predictions))('its %s predicts as it did', async (name, { inputs, outputs }) => {
     const model = await load(stored(name), { device: 'cpu' });
     expect(await model.predict(inputs)).toEqual(roughly(outputs));
+  });
+
+  test("its predict's checkpoint resumes, and ends at the rows of the unbroken run", async () => {
+    const { folder, run: command } = workspace();
+    cpSync(stored('predictions.log'), join(checkpointOf(join(folder, 'resumed.jsonl')), 'predictions.log'));
+    const rowsIn = async (name) => {
+      const ended = await command(
+        'predict',
+        stored('tagger'),
+        stored('predicted.jsonl'),
+        '-o',
+        name,
+        '--resume',
+      );
+      expect(ended).toMatchObject({ status: 0, stderr: '' });
+      return readFileSync(join(folder, name), 'utf8')
+        .trim()
+        .split('\n')
+        .map((row) => JSON.parse(row));
+    };
+    expect(await rowsIn('resumed.jsonl')).toEqual(roughly(await rowsIn('whole.jsonl')));
   });
 
   test('its checkpoint resumes, and ends at the model of the unbroken run', async () => {
