@@ -44,6 +44,7 @@ const checks = {
   tsc: [node('typescript/bin/tsc', '--build'), node('typescript/bin/tsc', '--project', 'scripts')],
   ruff: [tool('ruff', 'check'), tool('ruff', 'format', '--check')],
   mypy: [tool('mypy')],
+  includes: [[process.execPath, 'scripts/native-layers.js']],
   'clang-format': [tool('clang-format', '--dry-run', '--Werror', ...nativeFiles)],
   'clang-tidy': nativeFiles
     .filter((file) => file.endsWith('.cpp'))

@@ -10,6 +10,7 @@ import { root } from '../setup/run.js';
 import { prototypeEnsemble, taggerEnsemble, teacherStudent } from './blcufight.js';
 import { predict } from './predict.js';
 import { ptst } from './ptst.js';
+import { ranks } from './ranks.js';
 import { scale, wholeCorpus } from './scale.js';
 import { service, serviceMemory } from './service.js';
 import { startUp } from './start-up.js';
@@ -34,6 +35,7 @@ const BENCHMARKS = {
   service: { needs: [...TAGGING, 'classifier'], run: service },
   'service-memory': { needs: [...TAGGING, 'classifier'], run: serviceMemory },
   scale: { needs: TAGGING, run: scale },
+  ranks: { needs: TAGGING, run: ranks },
   'whole-corpus': { needs: TAGGING, run: wholeCorpus },
 };
 

@@ -1,22 +1,10 @@
 // Time, memory and the event loop as the corpus grows.
-import { execFileSync } from 'node:child_process';
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openCheckpoint, writeCheckpoint } from '../../dist/checkpoint/index.js';
 import { crfParameters, FAMILIES, modelParameters } from '../../dist/checkpoint/families.js';
 import { Random } from '../../dist/random.js';
-import { root } from '../setup/run.js';
-import { readTexts, say, sentencesOf } from './support.js';
-
-/** @param {'adapt' | 'predict'} call @param {object} options */
-function watched(call, options) {
-  const args = [
-    join(root, 'scripts/bench/watched-call.js'),
-    call,
-    JSON.stringify({ device: 'cpu', ...options }),
-  ];
-  return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' }));
-}
+import { readTexts, say, sentencesOf, watched } from './support.js';
 
 /**
  * The tagger's tokenizer and labels on two narrow random layers, so that all but the encoder shows. Like a
@@ -25,8 +13,8 @@ function watched(call, options) {
  */
 async function writeSmallModel(tagger, folder) {
   const source = await openCheckpoint(tagger);
-  const architecture = { ...source.architecture, hidden: 64, intermediate: 256, layers: 2, heads: 1 };
-  const sizes = { hidden_size: 64, intermediate_size: 256, num_hidden_layers: 2, num_attention_heads: 1 };
+  const architecture = { ...source.architecture, hidden: 32, intermediate: 64, layers: 2, heads: 1 };
+  const sizes = { hidden_size: 32, intermediate_size: 64, num_hidden_layers: 2, num_attention_heads: 1 };
   const encoder = { ...source.encoder, ...sizes };
   const parameters = [
     ...modelParameters(FAMILIES[encoder.model_type], architecture),
@@ -40,7 +28,7 @@ async function writeSmallModel(tagger, folder) {
       return Float32Array.from(source.labels, (label) => (label === 'O' ? 20 : 0));
     const [mean, width] = name.endsWith('norm.weight')
       ? [1, 0]
-      : [0, name === 'head.output.weight' ? 2.5 : 0.07];
+      : [0, name === 'head.output.weight' ? 3.5 : 0.07];
     return Float32Array.from({ length }, () => mean + width * (random.fraction() - 0.5));
   };
   mkdirSync(folder);
@@ -48,25 +36,44 @@ async function writeSmallModel(tagger, folder) {
   await writeCheckpoint(folder, { ...source, architecture, encoder }, { manifest, readTensor });
 }
 
+const WORDS = 5;
+const SENTENCES_A_DOCUMENT = 20;
+
+/** The first words of these sentences, again and again. A number keeps each distinct, or it would be encoded only once. @param {string[]} sentences @param {number} count */
+function corpusOf(sentences, count) {
+  const starts = sentences.map(
+    (each) =>
+      each
+        .match(/\p{L}+/gu)
+        ?.slice(0, WORDS)
+        .join(' ') ?? '',
+  );
+  const sentenceAt = (/** @type {number} */ index) => `${1e6 + index} ${starts[index % starts.length]}`;
+  return Array.from({ length: count / SENTENCES_A_DOCUMENT }, (_, row) => {
+    const some = Array.from({ length: SENTENCES_A_DOCUMENT }, (_, at) =>
+      sentenceAt(row * SENTENCES_A_DOCUMENT + at),
+    );
+    return `${JSON.stringify({ text: some.join('\n\n') })}\n`;
+  }).join('');
+}
+
 /** @param {import('./support.js').Context} context */
 export async function scale({ tagger, documents, threads, scratch, quick }) {
   const model = join(scratch, 'small');
   await writeSmallModel(tagger, model);
-  const texts = (await readTexts(documents)).slice(0, quick ? 3 : undefined).map(sentencesOf);
-  return [1, 10].map((copies) => {
-    say(`${copies} times the corpus`);
-    const data = join(scratch, `${copies}.jsonl`);
-    for (let copy = 0; copy < copies; copy++) {
-      // A number before each sentence keeps the copies distinct, or the engine would encode only the first.
-      const rows = texts.map((sentences) => ({
-        text: sentences.map((each) => `${copy} ${each}`).join('\n\n'),
-      }));
-      appendFileSync(data, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
-    }
-    // Both corpora fill this cache, as real ones fill the default with a model of full size.
-    const method = { name: 'ptst', epochs: 1, cacheMegabytes: 16 };
+  const sentences = (await readTexts(documents)).flatMap(sentencesOf);
+  return (quick ? [1000, 10_000] : [100_000, 1_000_000]).map((count) => {
+    say(`${count} sentences`);
+    const data = join(scratch, `${count}.jsonl`);
+    writeFileSync(data, corpusOf(sentences, count));
     const options = { model, data, threads };
-    return { copies, predict: watched('predict', options), adapt: watched('adapt', { ...options, method }) };
+    // Both corpora exceed this budget, as real ones exceed the default.
+    const adapting = {
+      ...options,
+      method: { name: 'ptst', epochs: 1, batchSize: 250, frozenLayers: 1 },
+      memory: '64MB',
+    };
+    return { count, predict: watched('predict', options), adapt: watched('adapt', adapting) };
   });
 }
 

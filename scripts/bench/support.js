@@ -1,4 +1,5 @@
 // What the benchmarks share: samples of text, and the engine's view of them.
+import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { estimate, timed } from '../../dist/bench/timing.js';
@@ -8,6 +9,7 @@ import { withModel } from '../../dist/model/load.js';
 import { readBlocks } from '../../dist/pipeline/blocks.js';
 import { Random } from '../../dist/random.js';
 import { splitSentences } from '../../dist/text/sentences.js';
+import { root } from '../setup/run.js';
 
 /**
  * @typedef {object} Context
@@ -111,6 +113,17 @@ export async function secondsOf(repeats, work) {
   const seconds = [];
   while (seconds.length < repeats) seconds.push((await timed(work)).seconds);
   return estimate(seconds);
+}
+
+/**
+ * Makes the call in a process of its own, or in those that `launcher` starts.
+ * @param {'adapt' | 'predict'} call @param {object} options @param {string[]} launcher
+ */
+export function watched(call, options, launcher = []) {
+  const script = join(root, 'scripts/bench/watched-call.js');
+  const json = JSON.stringify({ device: 'cpu', ...options });
+  const [program, ...args] = [...launcher, process.execPath, script, call, json];
+  return JSON.parse(execFileSync(program, args, { encoding: 'utf8' }));
 }
 
 /** Stops the run where two sides did different work. @type {(what: string, ours: number, theirs: number, within: number) => void} */

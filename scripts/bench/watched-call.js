@@ -1,4 +1,4 @@
-// One call in a process of its own, so that the peak memory is that call's. scale.js drives it.
+// One call in a process of its own, so that the peak memory is that call's.
 //   node watched-call.js adapt|predict OPTIONS_AS_JSON
 import { adapt, load } from '../../dist/index.js';
 
@@ -13,9 +13,10 @@ function noteTurn() {
 }
 const watch = setInterval(noteTurn, 2);
 
-let corpus;
+let facts;
 if (call === 'adapt') {
-  ({ corpus } = (await adapt(options)).report);
+  const { corpus, spilledBytes, ranks, seconds } = (await adapt(options)).report;
+  facts = { ...corpus, spilledBytes, ranks, trainingSeconds: seconds.train };
 } else {
   const { model, data, ...loading } = options;
   const predictions = (await load(model, loading)).predictStream({ paths: [data] });
@@ -27,4 +28,5 @@ clearInterval(watch);
 // The model is not disposed of, since the process must end by itself all the same.
 const seconds = (performance.now() - started) / 1000;
 const peakMebibytes = process.resourceUsage().maxRSS / 1024;
-console.log(JSON.stringify({ ...corpus, seconds, peakMebibytes, longestStallMilliseconds: longestStall }));
+if (Number(process.env.OMPI_COMM_WORLD_RANK ?? 0) === 0)
+  console.log(JSON.stringify({ ...facts, seconds, peakMebibytes, longestStallMilliseconds: longestStall }));
