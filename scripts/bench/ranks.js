@@ -25,14 +25,15 @@ export async function ranks({ tagger, documents, scratch, quick }) {
   const data = join(scratch, 'ranks.jsonl');
   writeFileSync(data, texts.map((text) => `${JSON.stringify({ text })}\n`).join(''));
   const test = await shortestLabelled(documents);
+  // It also fetches the model, so that no timed run does.
+  const source = await evaluate({ model: tagger, data: test, device: 'cpu' });
 
   /** @param {number} seed @param {string[]} launcher */
   async function run(seed, launcher) {
     const output = join(scratch, 'ranks');
-    const method = { name: 'ptst', epochs: 2 };
     const timing = watched(
       'adapt',
-      { model: tagger, data, method, seed, threads: 1, mpi: true, output },
+      { model: tagger, data, method: 'ptst', seed, threads: 1, mpi: true, output },
       launcher,
     );
     const { f1 } = await evaluate({ model: output, data: test, device: 'cpu' });
@@ -46,5 +47,5 @@ export async function ranks({ tagger, documents, scratch, quick }) {
     const [one, two] = [await run(seed, []), await run(seed, MPIRUN)];
     runs.push({ seed, one, two, speedUp: one.seconds / two.seconds });
   }
-  return runs;
+  return { sourceF1: source.f1, runs };
 }
