@@ -1,9 +1,16 @@
 // Time, memory and the event loop as the corpus grows.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { timed } from '../../dist/bench/timing.js';
 import { openCheckpoint, writeCheckpoint } from '../../dist/checkpoint/index.js';
 import { crfParameters, FAMILIES, modelParameters } from '../../dist/checkpoint/families.js';
+import { countFrom } from '../../dist/engine/index.js';
+import { readDocuments } from '../../dist/formats/index.js';
+import { withModel } from '../../dist/model/load.js';
+import { cutBlocks, readBlocks } from '../../dist/pipeline/blocks.js';
 import { Random } from '../../dist/random.js';
+import { Lengths } from '../../dist/training/lengths.js';
+import { shareOut } from '../../dist/training/shares.js';
 import { readTexts, say, sentencesOf, watched } from './support.js';
 
 /**
@@ -74,6 +81,27 @@ export async function scale({ tagger, documents, threads, scratch, quick }) {
       memory: '64MB',
     };
     return { count, predict: watched('predict', options), adapt: watched('adapt', adapting) };
+  });
+}
+
+/** What every rank does in full, for the cost model of docs/scale.md. @param {import('./support.js').Context} context */
+export async function everyRank({ tagger, documents, scratch, quick }) {
+  const data = join(scratch, 'repeated.jsonl');
+  const rows = (await readTexts(documents)).map((text) => `${JSON.stringify({ text })}\n`);
+  writeFileSync(data, rows.join('').repeat(quick ? 1 : 80));
+  return withModel(tagger, { device: 'cpu' }, async ({ reader }) => {
+    const lengths = new Lengths();
+    for await (const { tokenized } of readBlocks(readDocuments(data), reader)) lengths.add(tokenized);
+    const splitting = await timed(async () => {
+      const blocks = cutBlocks(readDocuments(data), reader);
+      while (!(await blocks.next()).done);
+    });
+    const schedule = { sequences: countFrom(0, lengths.count), seed: 0, batchSize: 32_768, epochs: 5 };
+    const sharing = [];
+    for (const ranks of [8, 64])
+      sharing.push({ ranks, seconds: (await timed(() => shareOut(lengths, [schedule], ranks))).seconds });
+    const tokens = lengths.tokensFrom(0, lengths.count);
+    return { sentences: lengths.count, tokens, splitSeconds: splitting.seconds, sharing };
   });
 }
 

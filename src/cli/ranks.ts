@@ -19,7 +19,10 @@ export async function amongRanks(
   words: readonly string[],
   run: () => Promise<unknown>,
 ): Promise<void> {
-  if (!isOneOfSeveral() || !SHARED_COMMANDS.includes(words[0])) return void (await run());
+  if (!isOneOfSeveral() || !SHARED_COMMANDS.includes(words[0])) {
+    await run();
+    return;
+  }
   const { isLost, leaveJob, withTeam } = await import('../engine/mpi.js');
   const own = {
     call: JSON.stringify([process.cwd(), commonPart(words)]),

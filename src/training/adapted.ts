@@ -1,5 +1,4 @@
 // From trained weights to a model.
-import type { Manifest } from '../checkpoint/index.js';
 import { type Handle, handleOf, type Session } from '../engine/index.js';
 import type { ModelState } from '../model/state.js';
 import type { Team } from '../team.js';
@@ -36,7 +35,7 @@ export async function adaptedState(
     origin: {
       source: checkpoint.source,
       method: shown.name,
-      settings: { ...shown.settings } as Manifest['settings'],
+      settings: { ...shown.settings },
       seed,
     },
   };
