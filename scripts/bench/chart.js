@@ -22,7 +22,7 @@ const panels = [
       { name: 'careful PyTorch', value: secondsOf(ptst.result.peers, 'careful') },
       { name: 'acclimate fp32', value: secondsOf(ptst.result.ours, 'fp32') },
       { name: 'the fp32 floor', value: ptst.result.floor.seconds },
-      { name: 'acclimate, three shortcuts', value: secondsOf(ptst.result.ours, 'together') },
+      { name: 'acclimate, with shortcuts', value: secondsOf(ptst.result.ours, 'together') },
     ],
   },
   {

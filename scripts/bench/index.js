@@ -11,7 +11,7 @@ import { prototypeEnsemble, taggerEnsemble, teacherStudent } from './blcufight.j
 import { predict } from './predict.js';
 import { ptst } from './ptst.js';
 import { ranks } from './ranks.js';
-import { everyRank, scale, wholeCorpus } from './scale.js';
+import { reading, scale, wholeCorpus } from './scale.js';
 import { service, serviceMemory } from './service.js';
 import { startUp } from './start-up.js';
 import { say } from './support.js';
@@ -36,7 +36,7 @@ const BENCHMARKS = {
   'service-memory': { needs: [...TAGGING, 'classifier'], run: serviceMemory },
   scale: { needs: TAGGING, run: scale },
   ranks: { needs: TAGGING, run: ranks },
-  'every-rank': { needs: TAGGING, run: everyRank },
+  reading: { needs: TAGGING, run: reading },
   'whole-corpus': { needs: TAGGING, run: wholeCorpus },
 };
 

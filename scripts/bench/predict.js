@@ -1,7 +1,7 @@
 // Prediction on whole documents, against transformers and onnxruntime. predict_peers.py describes those.
 import { join } from 'node:path';
 import { estimate, timed } from '../../dist/bench/timing.js';
-import { decodeMembers, encodeMembers, PRECISIONS, Session } from '../../dist/engine/index.js';
+import { decodeMembers, encodeMembers, Session } from '../../dist/engine/index.js';
 import { writePredictions } from '../../dist/formats/index.js';
 import { load } from '../../dist/index.js';
 import { withModel } from '../../dist/model/load.js';
@@ -10,6 +10,7 @@ import { Assembler } from '../../dist/pipeline/outputs.js';
 import { argmax } from '../../dist/pipeline/probabilities.js';
 import { askPython, extraPackages } from './python.js';
 import {
+  CPU_PRECISIONS,
   documentsOf,
   logitsOf,
   peersFolder,
@@ -81,7 +82,7 @@ export async function predict(context) {
   await source.dispose();
 
   const runs = [];
-  for (const precision of PRECISIONS) {
+  for (const precision of CPU_PRECISIONS) {
     say(`predicting in ${precision}`);
     const model = await load(context.tagger, { device: 'cpu', threads, precision });
     const tags = (await logitsOf(model, blocks)).map((row) => argmax([...row]));

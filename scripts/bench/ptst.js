@@ -5,15 +5,11 @@ import { Session } from '../../dist/engine/index.js';
 import { adapt, load } from '../../dist/index.js';
 import { withModel } from '../../dist/model/load.js';
 import { askPython } from './python.js';
-import { peersFolder, requireAgreement, say, shortSentences } from './support.js';
+import { LOWER_PRECISIONS, peersFolder, requireAgreement, say, shortSentences } from './support.js';
 
 const SETTINGS = { temperature: 2.56, threshold: 0.95, learningRate: 9e-6, batchSize: 50, epochs: 5 };
 
-const SHORTCUTS = /** @type {const} */ ({
-  bf16: { trainingPrecision: 'bf16' },
-  int8Frozen: { frozenPrecision: 'int8' },
-  negligibleLoss: { negligibleLoss: 0.05 },
-});
+const SHORTCUTS = { ...LOWER_PRECISIONS, negligibleLoss: { negligibleLoss: 0.05 } };
 const VARIANTS = {
   fp32: {},
   ...SHORTCUTS,

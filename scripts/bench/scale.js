@@ -11,7 +11,7 @@ import { cutBlocks, readBlocks } from '../../dist/pipeline/blocks.js';
 import { Random } from '../../dist/random.js';
 import { Lengths } from '../../dist/training/lengths.js';
 import { shareOut } from '../../dist/training/shares.js';
-import { readTexts, say, sentencesOf, watched } from './support.js';
+import { LOWER_PRECISIONS, readTexts, say, sentencesOf, watched } from './support.js';
 
 /**
  * The tagger's tokenizer and labels on two narrow random layers, so that all but the encoder shows. Like a
@@ -84,14 +84,19 @@ export async function scale({ tagger, documents, threads, scratch, quick }) {
   });
 }
 
-/** What every rank does in full, for the cost model of docs/scale.md. @param {import('./support.js').Context} context */
-export async function everyRank({ tagger, documents, scratch, quick }) {
+/**
+ * The host's work before the first pass, for the cost model of docs/scale.md. Ranks share only the tokenising.
+ * @param {import('./support.js').Context} context
+ */
+export async function reading({ tagger, documents, scratch, quick }) {
   const data = join(scratch, 'repeated.jsonl');
   const rows = (await readTexts(documents)).map((text) => `${JSON.stringify({ text })}\n`);
   writeFileSync(data, rows.join('').repeat(quick ? 1 : 80));
   return withModel(tagger, { device: 'cpu' }, async ({ reader }) => {
     const lengths = new Lengths();
-    for await (const { tokenized } of readBlocks(readDocuments(data), reader)) lengths.add(tokenized);
+    const whole = await timed(async () => {
+      for await (const { tokenized } of readBlocks(readDocuments(data), reader)) lengths.add(tokenized);
+    });
     const splitting = await timed(async () => {
       const blocks = cutBlocks(readDocuments(data), reader);
       while (!(await blocks.next()).done);
@@ -101,14 +106,15 @@ export async function everyRank({ tagger, documents, scratch, quick }) {
     for (const ranks of [8, 64])
       sharing.push({ ranks, seconds: (await timed(() => shareOut(lengths, [schedule], ranks))).seconds });
     const tokens = lengths.tokensFrom(0, lengths.count);
-    return { sentences: lengths.count, tokens, splitSeconds: splitting.seconds, sharing };
+    const seconds = { split: splitting.seconds, tokenize: whole.seconds - splitting.seconds };
+    return { sentences: lengths.count, tokens, seconds, sharing };
   });
 }
 
 /** One epoch on every document, with no limit on length, from the model's name to its saved folder. @param {import('./support.js').Context} context */
 export async function wholeCorpus({ tagger, documents, threads, scratch, quick }) {
   const data = quick ? (await readTexts(documents)).flatMap(sentencesOf).slice(0, 20) : documents;
-  // The lower precisions halve the wait and save no memory.
-  const method = { name: 'ptst', epochs: 1, trainingPrecision: 'bf16', frozenPrecision: 'int8' };
+  // The lower precisions shorten the wait and save no memory.
+  const method = { name: 'ptst', epochs: 1, ...LOWER_PRECISIONS.bf16, ...LOWER_PRECISIONS.int8Frozen };
   return watched('adapt', { model: tagger, data, method, threads, output: join(scratch, 'adapted') });
 }

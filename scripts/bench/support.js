@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { estimate, timed } from '../../dist/bench/timing.js';
-import { encodeMembers, Session } from '../../dist/engine/index.js';
+import { describeEngine, encodeMembers, PRECISIONS, Session } from '../../dist/engine/index.js';
 import { readAll } from '../../dist/formats/index.js';
 import { withModel } from '../../dist/model/load.js';
 import { readBlocks } from '../../dist/pipeline/blocks.js';
@@ -26,6 +26,15 @@ import { root } from '../setup/run.js';
 
 /** @type {(message: string) => void} */
 export const say = (message) => console.error(`bench: ${message}`);
+
+const { matrixKernels } = await describeEngine();
+export const CPU_PRECISIONS = PRECISIONS.filter((precision) => matrixKernels[precision]);
+
+/** The lower precisions of training that this processor has. */
+export const LOWER_PRECISIONS = /** @type {const} */ ({
+  ...(matrixKernels.bf16 && { bf16: { trainingPrecision: 'bf16' } }),
+  ...(matrixKernels.int8 && { int8Frozen: { frozenPrecision: 'int8' } }),
+});
 
 /** @type {(path: string) => Promise<string[]>} */
 export const readTexts = async (path) =>
