@@ -1,11 +1,12 @@
 // examples/service.js under load on loopback, on the engine and on each kind of export.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { timed } from '../../dist/bench/timing.js';
 import { exportOnnx } from '../../dist/index.js';
 import { root } from '../setup/run.js';
+import { writeSmallModel } from './small-model.js';
 import { readTexts, say, sentencesOf, shuffled } from './support.js';
 
 /** @typedef {import('./support.js').Context} Context */
@@ -119,12 +120,22 @@ export async function service(context) {
 export async function serviceMemory(context) {
   const sentences = await readSentences(context);
   const [requests, reloads] = context.quick ? [100, 10] : [10_000, 50];
-  return onEachBackend(['engine', 'onnx'], context, async ({ send, reload, megabytes }) => {
+  // Beside small models a leak shows sooner. Their exports need a folder of their own.
+  const scratch = mkdtempSync(join(context.scratch, 'small-'));
+  const small = {
+    ...context,
+    scratch,
+    tagger: join(scratch, 'tagger'),
+    classifier: join(scratch, 'classifier'),
+  };
+  await writeSmallModel(context.tagger, small.tagger);
+  await writeSmallModel(context.classifier, small.classifier);
+  return onEachBackend(['engine', 'onnx'], small, async ({ send, reload, megabytes }) => {
     const [overRequests, overReloads] = [/** @type {number[]} */ ([]), /** @type {number[]} */ ([])];
-    let sent = 0;
+    let [sent, entities] = [0, 0];
     const next = () => sentences[sent++ % sentences.length];
     while (sent < requests) {
-      await send(Array.from({ length: requests / 10 }, next), CLIENTS);
+      entities += await send(Array.from({ length: requests / 10 }, next), CLIENTS);
       overRequests.push(megabytes());
     }
     for (let round = 1; round <= reloads; round++) {
@@ -132,6 +143,6 @@ export async function serviceMemory(context) {
       await send([next()], 1);
       if (round % (reloads / 10) === 0) overReloads.push(megabytes());
     }
-    return { requests, overRequests, reloads, overReloads };
+    return { requests, entities, overRequests, reloads, overReloads };
   });
 }
