@@ -10,6 +10,7 @@ import { findNvcc } from './setup/cuda.js';
 import { devPython } from './setup/dev-python.js';
 import { installPackages } from './setup/packages.js';
 import { root } from './setup/run.js';
+import { writeUnifiedSources } from './unified-sources.js';
 
 /** Each clang-tidy holds all of ATen's headers in memory. */
 const AT_ONCE = 2;
@@ -46,9 +47,16 @@ const checks = {
   mypy: [tool('mypy')],
   includes: [[process.execPath, 'scripts/native-layers.js']],
   'clang-format': [tool('clang-format', '--dry-run', '--Werror', ...nativeFiles)],
-  'clang-tidy': nativeFiles
-    .filter((file) => file.endsWith('.cpp'))
-    .map((file) => tool('clang-tidy', '--quiet', '-p', buildFolder, file)),
+  // A getter, since only this check needs a build.
+  get 'clang-tidy'() {
+    const output = join(root, 'out/lint');
+    const sources = writeUnifiedSources(
+      nativeFiles.map((file) => join(root, file)),
+      buildFolder,
+      output,
+    );
+    return sources.map((file) => tool('clang-tidy', '--quiet', '-p', output, file));
+  },
   nvcc: nvcc
     ? nativeFiles.filter((file) => file.endsWith('.cu')).map((file) => [nvcc.command, ...NVCC_FLAGS, file])
     : [],
