@@ -19,6 +19,7 @@ export type ErrorCode =
   | 'MPI_UNAVAILABLE'
   | 'NOTHING_TO_LEARN'
   | 'NOT_FINITE'
+  | 'NOT_FITTED'
   | 'NO_GOLD'
   | 'OPTION_INVALID'
   | 'OUTPUT_BUSY'
@@ -58,4 +59,14 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** A failure of the file system, or of the engine to write, as one at `file`. Any other error stays as it is. */
+export function asWriteError(error: unknown, file: string): unknown {
+  const fromEngine = error instanceof AcclimateError && error.code === 'WRITE_FAILED' && !error.file;
+  const { syscall, code } = Object(error) as NodeJS.ErrnoException;
+  // The last is for a path with a NUL in it.
+  if (!fromEngine && syscall === undefined && code !== 'ERR_INVALID_ARG_VALUE') return error;
+  const message = `Could not write here (${messageOf(error)}). Check the path, its permissions and the free space.`;
+  return new AcclimateError('WRITE_FAILED', message, { file, cause: error });
 }

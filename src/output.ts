@@ -1,13 +1,14 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { access, constants, mkdir, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { AcclimateError, messageOf } from './errors.js';
+import { access, chmod, chown, constants, mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { PARTIAL, withClaim } from './claim.js';
+import { AcclimateError, asWriteError } from './errors.js';
+import { realTarget } from './paths.js';
 
 /** For a run that may be killed, and resumed. */
 export interface Placing {
-  /** A folder beside the output to write in, which the run clears. */
+  /** The folder to write in, where the run has claimed one already. */
   staging?: string | undefined;
   /** An earlier output is no fault if it has the very bytes that are written. */
   mayRepeat?: boolean | undefined;
@@ -18,13 +19,6 @@ export interface OutputRules extends Placing {
   overwrite?: boolean | undefined;
   /** Whether a folder with these entries is an earlier output. No other folder is ever replaced. */
   replaceable?: (entries: string[]) => boolean;
-}
-
-export function asWriteError(error: unknown, file: string): unknown {
-  const fromEngine = error instanceof AcclimateError && error.code === 'WRITE_FAILED' && !error.file;
-  if (!fromEngine && (typeof error !== 'object' || error === null || !('syscall' in error))) return error;
-  const message = `Could not write here (${messageOf(error)}). Check the path, its permissions and the free space.`;
-  return new AcclimateError('WRITE_FAILED', message, { file, cause: error });
 }
 
 async function refuseExisting(path: string, { kind, overwrite, replaceable }: OutputRules): Promise<void> {
@@ -50,7 +44,7 @@ async function refuseExisting(path: string, { kind, overwrite, replaceable }: Ou
 export async function checkOutput(path: string, rules: OutputRules): Promise<void> {
   try {
     await refuseExisting(path, { ...rules, overwrite: rules.mayRepeat === true || rules.overwrite });
-    let parent = dirname(resolve(path));
+    let parent = dirname(await realTarget(path));
     while (!(await stat(parent).catch(() => undefined)) && parent !== dirname(parent))
       parent = dirname(parent);
     // The trailing dot makes this fail where the parent is a file.
@@ -60,9 +54,6 @@ export async function checkOutput(path: string, rules: OutputRules): Promise<voi
   }
 }
 
-/** Where an output really goes, if it is a link. */
-export const realTarget = (path: string) => realpath(path).catch(() => resolve(path));
-
 /** Of a file, or of all that a folder holds. */
 export async function hashPath(root: string): Promise<string> {
   const hash = createHash('sha256');
@@ -70,7 +61,8 @@ export async function hashPath(root: string): Promise<string> {
   for (const name of names.sort()) {
     const path = join(root, name);
     hash.update(name);
-    if ((await stat(path)).isFile()) await pipeline(createReadStream(path), hash, { end: false });
+    if (!(await stat(path)).isFile()) continue;
+    for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
   }
   return hash.digest('hex');
 }
@@ -93,6 +85,25 @@ async function replaceFolder(target: string, temporary: string): Promise<void> {
   await rm(earlier, { recursive: true });
 }
 
+/** What replaces an output is open to nobody to whom that was closed. A new file is as closed as any earlier one. */
+async function inheritAccess(earlier: string, later: string, mask = 0o777): Promise<void> {
+  const [old, own] = [await stat(earlier).catch(() => undefined), await stat(later)];
+  if (own.isDirectory()) {
+    let shared = mask;
+    for (const name of await readdir(earlier).catch(() => []))
+      shared &= (await stat(join(earlier, name)).catch(() => undefined))?.mode ?? mask;
+    for (const name of await readdir(later))
+      await inheritAccess(join(earlier, name), join(later, name), shared);
+  }
+  // A folder that may be read may be entered.
+  let mode = old ? old.mode : own.mode & (own.isDirectory() ? mask | ((mask & 0o444) >> 2) : mask);
+  // What one group was allowed must not pass to another.
+  if (old && old.gid !== own.gid) await chown(later, -1, old.gid).catch(() => (mode &= ~0o070));
+  // Its owner must be able to move a folder.
+  if (own.isDirectory()) mode |= 0o700;
+  if ((mode & 0o777) !== (own.mode & 0o777)) await chmod(later, mode & 0o7777);
+}
+
 /** Has `write` fill a temporary file or (already made) folder beside `path`, then moves it into place. */
 export async function writeWhole(
   path: string,
@@ -100,20 +111,20 @@ export async function writeWhole(
   write: (temporaryPath: string) => Promise<void>,
 ): Promise<void> {
   await checkOutput(path, rules);
+  if (rules.staging === undefined)
+    return withClaim(path, (staging) => writeWhole(path, { ...rules, staging }, write));
   const target = await realTarget(path);
-  const name = `.${basename(target).slice(0, 40)}.${randomUUID()}.partial`;
-  const temporary = join(rules.staging ?? dirname(target), name);
+  const temporary = join(rules.staging, randomUUID() + PARTIAL);
   try {
     await mkdir(rules.kind === 'folder' ? temporary : dirname(target), { recursive: true });
     await write(temporary);
-    if (rules.mayRepeat && (await repeats(target, temporary))) {
-      await rm(temporary, { recursive: true });
-      return;
-    }
+    if (rules.mayRepeat && (await repeats(target, temporary))) return;
     await refuseExisting(path, rules);
+    await inheritAccess(target, temporary);
     await (rules.kind === 'folder' ? replaceFolder(target, temporary) : rename(temporary, target));
   } catch (error) {
-    await rm(temporary, { recursive: true, force: true });
     throw asWriteError(error, path);
+  } finally {
+    await rm(temporary, { recursive: true, force: true });
   }
 }

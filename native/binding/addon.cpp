@@ -48,7 +48,6 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
       {"saveState", commands::save_state},
       {"loadState", commands::load_state},
       {"shareState", commands::share_state},
-      {"lockFile", commands::lock_file},
       {"inspectCrf", commands::inspect_crf},
       {"timeCrf", commands::time_crf},
       {"inspectMatmul", commands::inspect_matmul},

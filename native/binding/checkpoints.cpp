@@ -2,7 +2,6 @@
 
 #include "binding/commands.h"
 #include "binding/values.h"
-#include "core/file_lock.h"
 #include "train/mean_teacher.h"
 #include "train/state.h"
 #include "train/trainer.h"
@@ -70,10 +69,6 @@ Work share_state(const Napi::Object& arguments) {
     state->share(*team, from);
     return nothing();
   };
-}
-
-Work lock_file(const Napi::Object& arguments) {
-  return [file = Fields(arguments).text("file")] { return handle_reply(std::make_shared<FileLock>(file)); };
 }
 
 }  // namespace acclimate::commands

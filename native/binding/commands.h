@@ -63,7 +63,6 @@ Work measure_state(const Napi::Object& arguments);
 Work save_state(const Napi::Object& arguments);
 Work load_state(const Napi::Object& arguments);
 Work share_state(const Napi::Object& arguments);
-Work lock_file(const Napi::Object& arguments);
 
 // inspect_crf.cpp
 Work inspect_crf(const Napi::Object& arguments);

@@ -80,10 +80,11 @@ Reply tensor_reply(const at::Tensor& tensor) {
 Work load_model(const Napi::Object& arguments) {
   const Fields fields(arguments);
   return [architecture = read_architecture(fields.object("architecture")), device = fields.text("device"),
-          sources = fields.list("weights", read_source), seed = fields.integer("seed")] {
+          sources = fields.list("weights", read_source), seed = fields.integer("seed"),
+          spread = fields.has("spread") ? fields.number("spread") : 0.02] {
     auto weights = std::make_shared<Weights>(architecture, at::Device(device));
     weights->allocate();
-    if (sources.empty()) weights->randomize(seed);
+    if (sources.empty()) weights->randomize(seed, spread);
     weights->reset_head(seed);
     read_weights(sources, *weights);
     return handle_reply(std::move(weights));

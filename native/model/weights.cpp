@@ -157,12 +157,12 @@ void Weights::allocate() {
   settle();
 }
 
-void Weights::randomize(uint64_t seed) {
+void Weights::randomize(uint64_t seed, double spread) {
   const at::Generator generator = at::detail::createCPUGenerator(seed);
   for (const Parameter& parameter : parameters(*this)) {
     allow_interrupt();
     const double mean = parameter.name.ends_with("norm.weight") ? 1 : 0;
-    parameter.tensor->copy_(at::empty(parameter.shape).normal_(mean, 0.02, generator));
+    parameter.tensor->copy_(at::empty(parameter.shape).normal_(mean, spread, generator));
   }
 }
 

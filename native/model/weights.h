@@ -38,7 +38,7 @@ struct Weights {
   void allocate();
   // Declares that no layer will change again, so that products may keep it in another form.
   void settle();
-  void randomize(uint64_t seed);
+  void randomize(uint64_t seed, double spread);
   // As transformers starts a new head: small random matrices, and zeros for the rest.
   void reset_head(uint64_t seed);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <random>
 #include <system_error>
@@ -57,6 +58,13 @@ bool move_all(int descriptor, int64_t offset, std::span<Byte> bytes, const Move&
   return true;
 }
 
+constexpr int64_t kSector = Cipher::kSectorBytes;
+
+// Of the sectors that some bytes lie in.
+int64_t covering_size(int64_t offset, int64_t size) {
+  return (offset % kSector + size + kSector - 1) / kSector * kSector;
+}
+
 }  // namespace
 
 ScratchFile::ScratchFile(const std::string& folder)
@@ -67,12 +75,29 @@ ScratchFile::ScratchFile(const std::string& folder)
 
 ScratchFile::~ScratchFile() { close(descriptor_); }
 
+void ScratchFile::read_sectors(int64_t offset, std::span<std::byte> sectors) const {
+  if (!move_all(descriptor_, offset, sectors, pread)) fail();
+  cipher_.decrypt(offset, sectors);
+}
+
 void ScratchFile::read(int64_t offset, std::span<std::byte> bytes) const {
-  if (!move_all(descriptor_, offset, bytes, pread)) fail();
+  const std::scoped_lock lock(mutex_);
+  sectors_.resize(covering_size(offset, std::ssize(bytes)));
+  read_sectors(offset - offset % kSector, sectors_);
+  std::copy_n(sectors_.begin() + offset % kSector, bytes.size(), bytes.begin());
 }
 
 void ScratchFile::write(int64_t offset, std::span<const std::byte> bytes) const {
-  if (!move_all(descriptor_, offset, bytes, pwrite)) fail();
+  const std::scoped_lock lock(mutex_);
+  sectors_.resize(covering_size(offset, std::ssize(bytes)));
+  const std::span<std::byte> all(sectors_);
+  const int64_t start = offset - offset % kSector;
+  if (offset > start) read_sectors(start, all.first(kSector));
+  if ((offset + std::ssize(bytes)) % kSector != 0)
+    read_sectors(start + std::ssize(all) - kSector, all.last(kSector));
+  std::ranges::copy(bytes, all.begin() + (offset - start));
+  cipher_.encrypt(start, all);
+  if (!move_all(descriptor_, start, all, pwrite)) fail();
 }
 
 void ScratchFile::fail() const {

@@ -33,7 +33,7 @@ export async function teacherStudent(context) {
     adapt({
       model,
       data: texts,
-      method: { name: 'teacher-student', ...settings, sharpen: true, earlyStopping: false },
+      method: { name: 'teacher-student', ...settings, sharpen: true, earlyStopping: false, guard: false },
     }),
   );
   const { taughtShare = NaN, epochs } = result.report;
@@ -64,7 +64,7 @@ export async function prototypeEnsemble({ classifier, instances, threads, quick 
   const rounds = [];
   for (let round = 0; round < ROUNDS; round++) {
     const { result, seconds } = await timed(() =>
-      adapt({ model: source, data, method: { name: 'prototypes', ensemble: true } }),
+      adapt({ model: source, data, method: { name: 'prototypes', ensemble: true, guard: false } }),
     );
     await result.model.dispose();
     requireAgreement('the number of tokens', result.report.corpus.tokens, tokens, 0);
@@ -84,7 +84,7 @@ export async function taggerEnsemble({ tagger, documents, threads, quick }) {
     const { model } = await adapt({
       model: source,
       data: texts.slice(0, 8),
-      method: { name: 'ptst', epochs: 1, ensemble },
+      method: { name: 'ptst', guard: false, epochs: 1, ensemble },
     });
     await model.predict(texts[0]);
     return secondsOf(3, () => model.predict(texts)).finally(() => model.dispose());

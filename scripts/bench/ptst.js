@@ -28,7 +28,7 @@ export async function ptst(context) {
   for (const [name, own] of Object.entries(VARIANTS)) {
     say(`PTST, ${name}`);
     const { result, seconds } = await timed(() =>
-      adapt({ model, data: texts, method: { name: 'ptst', ...settings, ...own } }),
+      adapt({ model, data: texts, method: { name: 'ptst', guard: false, ...settings, ...own } }),
     );
     await result.model.dispose();
     const { corpus, charts, epochs, seconds: parts } = result.report;

@@ -33,7 +33,7 @@ export async function ranks({ tagger, documents, scratch, quick }) {
     const output = join(scratch, 'ranks');
     const timing = watched(
       'adapt',
-      { model: tagger, data, method: 'ptst', seed, threads: 1, mpi: true, output },
+      { model: tagger, data, method: { name: 'ptst', guard: false }, seed, threads: 1, mpi: true, output },
       launcher,
     );
     const { f1 } = await evaluate({ model: output, data: test, device: 'cpu' });

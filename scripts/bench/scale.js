@@ -45,7 +45,7 @@ export async function scale({ tagger, documents, threads, scratch, quick }) {
     // Both corpora exceed this budget, as real ones exceed the default.
     const adapting = {
       ...options,
-      method: { name: 'ptst', epochs: 1, batchSize: 250, frozenLayers: 1 },
+      method: { name: 'ptst', guard: false, epochs: 1, batchSize: 250, frozenLayers: 1 },
       memory: '64MB',
     };
     return { count, predict: watched('predict', options), adapt: watched('adapt', adapting) };
@@ -83,6 +83,12 @@ export async function reading({ tagger, documents, scratch, quick }) {
 export async function wholeCorpus({ tagger, documents, threads, scratch, quick }) {
   const data = quick ? (await readTexts(documents)).flatMap(sentencesOf).slice(0, 20) : documents;
   // The lower precisions shorten the wait and save no memory.
-  const method = { name: 'ptst', epochs: 1, ...LOWER_PRECISIONS.bf16, ...LOWER_PRECISIONS.int8Frozen };
+  const method = {
+    name: 'ptst',
+    guard: false,
+    epochs: 1,
+    ...LOWER_PRECISIONS.bf16,
+    ...LOWER_PRECISIONS.int8Frozen,
+  };
   return watched('adapt', { model: tagger, data, method, threads, output: join(scratch, 'adapted') });
 }

@@ -1,5 +1,6 @@
 // One call in a process of its own, so that the peak memory is that call's.
 //   node watched-call.js adapt|predict OPTIONS_AS_JSON
+import { pathToFileURL } from 'node:url';
 import { adapt, load } from '../../dist/index.js';
 
 const [call, json] = process.argv.slice(2);
@@ -19,7 +20,7 @@ if (call === 'adapt') {
   facts = { ...corpus, spilledBytes, ranks, trainingSeconds: seconds.train };
 } else {
   const { model, data, ...loading } = options;
-  const predictions = (await load(model, loading)).predictStream({ paths: [data] });
+  const predictions = (await load(model, loading)).predictStream(pathToFileURL(data));
   while (!(await predictions.next()).done);
 }
 noteTurn();

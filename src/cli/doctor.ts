@@ -66,7 +66,7 @@ function describe(findings: Findings): string {
 
 async function run(session: Session, version: string | undefined, { json }: DisplayFlags): Promise<void> {
   const { describeMachine } = await import('./machine.js');
-  const { describeEngine } = await import('../engine/index.js');
+  const { describeEngine, faultOf, usableGpus } = await import('../engine/device.js');
   const { gpuAdvice } = await import('./gpu-advice.js');
   const findings: Findings = {
     acclimate: version,
@@ -77,6 +77,10 @@ async function run(session: Session, version: string | undefined, { json }: Disp
   try {
     findings.engine = await describeEngine();
     findings.gpuAdvice = gpuAdvice(findings, findings.engine.cuda);
+    for (const gpu of usableGpus(findings.engine.cuda)) {
+      const fault = await faultOf(gpu);
+      if (fault) findings.gpuAdvice = `${gpu} is not used, since ${fault}. Please report this.`;
+    }
   } finally {
     // The rest matters most when the addon cannot load.
     await session.print(findings, json, describe);

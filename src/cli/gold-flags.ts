@@ -2,7 +2,7 @@
 // glob after --test would have the test set trained on.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { AcclimateError } from '../errors.js';
-import { pathsOf } from '../report/commands.js';
+import { pathsOf } from '../formats/data.js';
 
 const GOLD_FLAG = /^--(labelled|dev|test)(=|$)/;
 /** The model and the first path. */

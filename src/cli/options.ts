@@ -30,7 +30,12 @@ export function parseValue(text: string): unknown {
 
 function addSetting(text: string, earlier: Setting[] = []): Setting[] {
   const [key, value] = parsePair(text, 'KEY=VALUE');
-  return [...earlier, { path: key.split('.'), value: parseValue(value) }];
+  // A class is a name, even where it looks like a number.
+  const parsed = parseValue(value);
+  return [
+    ...earlier,
+    { path: key.split('.'), value: key === 'positive' && typeof parsed !== 'string' ? value : parsed },
+  ];
 }
 
 /** Where there are settings, a method's name alone stands for `{ name }`. */
@@ -54,7 +59,11 @@ export const settingFlags = () => [
 ];
 
 export async function optionsOf({ set = [], config, ...flags }: SettingFlags): Promise<Options> {
-  return { ...set.reduce(withSetting, config === undefined ? {} : await readConfig(config)), ...flags };
+  if (config === undefined) return { ...set.reduce(withSetting, {}), ...flags };
+  const options: Options = { ...set.reduce(withSetting, await readConfig(config)), ...flags };
+  const { refuseOverlap } = await import('../formats/overlap.js');
+  if (typeof options.output === 'string') await refuseOverlap(options.output, { config });
+  return options;
 }
 
 /** For a call with a method: whatever --set names that is not one of the call's `known` options is the method's. */

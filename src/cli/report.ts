@@ -21,7 +21,7 @@ function describeRun(report: Report, { options: { output, report: page } }: Invo
       ['settings', settings.join(' ')],
       ...report.decisions.map((decision): [string, string] => ['chose', decision]),
       ['loss', epochs.length > 0 && epochs.map(({ loss }) => loss.toFixed(4)).join(' ')],
-      ['kept', keptEpoch !== report.settings.epochs && `epoch ${keptEpoch}`],
+      ['kept', (keptEpoch === 0 || keptEpoch !== epochs.length) && `epoch ${keptEpoch}`],
       ['entities', entities && `${count(entities.source)} before, ${count(entities.adapted)} after${ratio}`],
       ['changed', shift && `${count(shift.changedSentences)} ${entities ? 'sentences' : 'inputs'}`],
       ['dev', dev && `F1 ${(100 * dev.f1).toFixed(1)}`],

@@ -15,12 +15,15 @@ async function run(
   { quiet, ...flags }: Flags,
 ): Promise<void> {
   const { checkOutput } = await import('../output.js');
+  const { redirected, refuseOverlap } = await import('../formats/overlap.js');
   const { writePieces } = await import('../formats/sinks.js');
   const { formatSuggestions } = await import('../formats/suggestions.js');
   const { formatLabellingConfig } = await import('../formats/label-studio.js');
   const { findSuggestions } = await import('../tasks/suggest.js');
   const { parseSuggestOptions } = await import('./suggest-options.js');
   const { output, overwrite, format, ...options } = parseSuggestOptions(await optionsOf(flags));
+  const destination = output ?? (await redirected('stdout'));
+  if (destination) await refuseOverlap(destination, { ...options, model, data: { paths } });
   if (output !== undefined) await checkOutput(output, { kind: 'file', overwrite });
 
   const call: SuggestOptions = { ...options, ...session.control(quiet), model, data: { paths } };

@@ -124,6 +124,8 @@ export interface Commands {
     weights: WeightSource[];
     device: string;
     seed: number;
+    /** The standard deviation of random weights: 0.02 by default. */
+    spread?: number;
   }) => Handle<'model'>;
   /** Has its own copy of the stages from `depth` up, and shares the others. With no depth it shares all. */
   copyModel: (given: OfModel & { depth?: number }) => Handle<'model'>;
@@ -288,8 +290,6 @@ export interface Commands {
   loadState: (given: OfState & { file: string }) => string;
   /** Sets the object on every rank to what it is on one. */
   shareState: (given: OfState & Required<InTeam> & { from: number }) => undefined;
-  /** Held until it is released or the process dies. OUTPUT_BUSY if another holds it. */
-  lockFile: (given: { file: string }) => Handle<'lock'>;
 
   /** For tests: every quantity of the CRF on `logits`, under the chart of `sourceLogits`. */
   inspectCrf: (

@@ -1,3 +1,4 @@
+import { onAbort } from '../abort.js';
 import { AcclimateError, type ErrorCode, messageOf, throwIfAborted } from '../errors.js';
 import { loadAddon } from './addon.js';
 import type { Arguments, Commands, Handle, JobSettings, Maker, Result } from './commands.js';
@@ -16,8 +17,7 @@ async function call<Name extends keyof Commands>(
   const addon = await loadAddon();
   throwIfAborted(signal);
   const ticket = tickets++;
-  const cancel = () => addon.cancel(ticket);
-  signal?.addEventListener('abort', cancel);
+  const stopListening = onAbort(signal, () => addon.cancel(ticket));
   try {
     const command = addon[name] as (given: Arguments<Name>, job: object) => Promise<Result<Name>>;
     return await command(given, { ...job, ticket });
@@ -25,7 +25,7 @@ async function call<Name extends keyof Commands>(
     throwIfAborted(signal);
     throw new AcclimateError((error as { code?: ErrorCode }).code ?? 'ENGINE_FAILED', messageOf(error));
   } finally {
-    signal?.removeEventListener('abort', cancel);
+    stopListening();
   }
 }
 

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { onAbort } from '../abort.js';
 import { throwIfAborted } from '../errors.js';
 
 const BUDGET_MS = 5;
@@ -28,8 +29,7 @@ export async function* untilAborted<T>(
   }
   const iterator = items[Symbol.asyncIterator]();
   let wake = () => {};
-  const onAbort = () => wake();
-  signal.addEventListener('abort', onAbort);
+  const stopListening = onAbort(signal, () => wake());
   try {
     for (;;) {
       throwIfAborted(signal);
@@ -41,7 +41,7 @@ export async function* untilAborted<T>(
       if (next) yield next.value;
     }
   } finally {
-    signal.removeEventListener('abort', onAbort);
+    stopListening();
     // A generator that is stuck in next() would never finish closing.
     const closing = Promise.resolve(iterator.return?.());
     if (signal.aborted) closing.catch(() => {});

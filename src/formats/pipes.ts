@@ -1,7 +1,10 @@
-import { stat } from 'node:fs/promises';
+import { statOf } from '../paths.js';
+import { type Data, pathsOf } from './data.js';
 
-/** A pipe can be read only once. A missing path is left for the reader to report. */
-export async function canBeReadTwice(paths: readonly string[]): Promise<boolean> {
-  const found = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)));
+/** A pipe or an iterator can be read only once. A missing path is left for the reader to report. */
+export async function canBeReadTwice(data: Data): Promise<boolean> {
+  const paths = pathsOf(data);
+  if (!paths) return Array.isArray(data);
+  const found = await Promise.all(paths.map(statOf));
   return !paths.includes('-') && found.every((entry) => !entry || entry.isFile() || entry.isDirectory());
 }

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
 import { parseOptions } from '../options.js';
-import { type Recipe, recipeOf } from '../training/recipe.js';
+import { BOUNDS } from '../training/census.js';
+import { inheritedBy, type Recipe, recipeOf } from '../training/recipe.js';
+import type { Settings } from '../training/resume/inherit.js';
 import type { Method } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
-import { auto, guarded, SAMPLE_TOKENS } from './auto/index.js';
+import { auto, SAMPLE_TOKENS } from './auto/index.js';
 import { CustomMethod } from './custom.js';
 import { prototypes, type PrototypesSettings } from './prototypes.js';
 import { ptst, type PtstSettings } from './ptst.js';
@@ -53,25 +55,42 @@ function parseChoice(choice: unknown, outerPreset: unknown) {
   return { method: METHODS[method], preset, settings };
 }
 
-/** `overrides` are further settings, such as one point of a sweep. */
+/** A published or custom method can drift until it finds nothing, so it runs under a guard. */
+function guarded(method: Method, strict: boolean): Method {
+  const guardOf = ({ guard }: FitSettings) => (strict ? BOUNDS.strict : guard ? BOUNDS.collapse : undefined);
+  return withStages({
+    ...method,
+    fit: (run, settings) => method.fit({ ...run, guard: guardOf(settings) }, settings),
+  });
+}
+
+/** `overrides` are further settings, such as one point of a sweep. `stored` are those of a stopped run. */
 export function chooseRecipe(
   choice: unknown,
   outerPreset: 'paper' | undefined,
   overrides: object = {},
+  stored?: Settings,
 ): Recipe {
   const { method, preset, settings: given } = parseChoice(choice, outerPreset);
   const settings: Record<string, unknown> = { ...given, ...overrides };
-  if (method !== auto) return recipeOf(withStages(method), settings, preset);
+  if (method !== auto)
+    return recipeOf(guarded(method, false), settings, preset, inheritedBy(method.name, stored));
   const { using, ...outer } = settings;
   const inner = parseChoice(using, preset);
   if (inner.method === auto) {
     if (inner.preset) throw noPaper('auto');
-    return recipeOf(withStages(auto), { ...inner.settings, ...outer }, undefined);
+    return recipeOf(
+      withStages(auto),
+      { ...inner.settings, ...outer },
+      undefined,
+      inheritedBy('auto', stored),
+    );
   }
   const recipe = recipeOf(
-    withStages(guarded(inner.method)),
-    { sampleTokens: SAMPLE_TOKENS, ...inner.settings, ...outer },
+    guarded({ ...inner.method, defaults: { ...inner.method.defaults, sampleTokens: SAMPLE_TOKENS } }, true),
+    { ...inner.settings, ...outer },
     inner.preset,
+    inheritedBy('auto', stored, inner.method.name),
   );
   return { ...recipe, shown: { name: 'auto', settings: { using: inner.method.name, ...recipe.settings } } };
 }

@@ -84,7 +84,7 @@ export const prototypes: Method<PrototypesSettings> = {
     ...{ memory: true, memoryShare: 0.2, memorySize: 400, memoryPeriod: 1, filter: true },
     ...{ epochs: 2, learningRate: 5e-5, batchSize: 32, ...FIT_DEFAULTS, frozenLayers: 'all' },
   },
-  paper: { ensemble: true },
+  paper: { ensemble: true, guard: false },
   // The paper does not give its five settings. These vary the seed, the learning rate and the memory.
   ensemble: [
     { seed: 40 },

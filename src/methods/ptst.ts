@@ -26,7 +26,7 @@ export const ptst: Method<PtstSettings> = {
     batchSize: 50,
     ...FIT_DEFAULTS,
   },
-  paper: { maxSentenceTokens: 30, cacheFrozen: false, earlyStopping: false },
+  paper: { maxSentenceTokens: 30, cacheFrozen: false, earlyStopping: false, guard: false },
   ensemble: [{ seed: 0 }, { seed: 1 }, { seed: 2 }],
   shared: ['temperature'],
 

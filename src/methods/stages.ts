@@ -19,6 +19,7 @@ export const CORRECTING = {
   dropout: false,
   negligibleLoss: 0.05,
   patience: 3,
+  fewestSteps: 0,
 } as const;
 
 /** A few labels need about this many steps, and many labels at least a few epochs. */
@@ -37,7 +38,7 @@ function nextRun(
   let advance: Run['advance'] | undefined;
   return {
     ...run,
-    ...{ stage, corpus, sequences, model: earlier.model, guarded: false },
+    ...{ stage, corpus, sequences, model: earlier.model, guard: undefined },
     source: { ...run.source, network: { ...run.source.network, temperature: earlier.temperature } },
     sourceOutputs: async () => (outputs ??= await corpus.encode(run.session, earlier.model, run.precision)),
     advance: (amount, detail) =>
@@ -78,6 +79,7 @@ async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Pr
     batchSize,
     learningRate: given.labelledLearningRate,
     patience: epochs,
+    fewestSteps: 0,
   };
   first.decide(`Then trained on the ${labelled.size.sentences} labelled sentences, for ${epochs} epochs.`);
   const run = nextRun(first, earlier, 'labelled', settings, labelled);

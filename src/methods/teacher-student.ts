@@ -3,8 +3,9 @@
 //   loss = CE(soft labels, over the units with max s > ε) + w(t) · CE(mean teacher, over all units)
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
+import { BOUNDS } from '../training/census.js';
 import { fit, type Step } from '../training/fit.js';
-import { driftJudge, LOOSE } from '../training/judges.js';
+import { driftJudge } from '../training/judges.js';
 import type { Method } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
 import { meanTeacherTerm, shareTaught, softLabelTerm } from './targets.js';
@@ -58,7 +59,7 @@ export const teacherStudent: Method<TeacherStudentSettings> = {
     ...{ meanTeacher: true, smoothing: 0.99, meanTeacherWeight: 1, rampUp: 0.3 },
     ...{ epochs: 5, learningRate: 2e-5, batchSize: 16, ...FIT_DEFAULTS, adamEpsilon: 1e-6 },
   },
-  paper: { frozenLayers: 0, freezeEmbeddings: false, ensemble: true },
+  paper: { guard: false, frozenLayers: 0, freezeEmbeddings: false, ensemble: true },
   ensemble: [32, 42].flatMap((seed, group) =>
     [2e-5, 2.5e-5, 3e-5].map((learningRate) => ({ seed, group, learningRate })),
   ),
@@ -84,7 +85,7 @@ export const teacherStudent: Method<TeacherStudentSettings> = {
     }
 
     const fitted = await fit(run, settings, {
-      judge: driftJudge(run, LOOSE),
+      judge: driftJudge(run, BOUNDS.loose),
       async terms(step) {
         if (settings.labels !== 'none' && step.starts(settings.teacherPeriod)) await replaceTeacher(step);
         const weight = settings.meanTeacherWeight * ramp(step, settings.rampUp);

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { MANIFEST_FILE, writeDescription } from '../checkpoint/index.js';
 import { CRF_FILE } from '../checkpoint/manifest.js';
 import { Session } from '../engine/index.js';
+import { refuseOverlap } from '../formats/overlap.js';
 import { graphFile, ONNX_FOLDER, type OnnxPrecision, readerSettings, weightsFile } from '../onnx/layout.js';
 import { parseOptions } from '../options.js';
 import { checkOutput, type OutputRules, writeWhole } from '../output.js';
@@ -96,10 +97,13 @@ export async function exportOnnx(options: ExportOptions): Promise<ExportResult> 
   const precision = int8 ? 'int8' : 'fp32';
   const rules: OutputRules = { kind: 'folder', overwrite, replaceable: isExport };
   // A loaded model is borrowed at once, so that its owner may dispose of it.
-  if (typeof model === 'string') await checkOutput(output, rules);
-  await withModel(model, loading, (state) =>
-    writeWhole(output, rules, (root) => writeExport(root, state, precision, loading.signal)),
-  );
+  const check = () =>
+    refuseOverlap(output, { model, rules: loading.rules }).then(() => checkOutput(output, rules));
+  if (typeof model === 'string') await check();
+  await withModel(model, loading, async (state) => {
+    await check();
+    await writeWhole(output, rules, (root) => writeExport(root, state, precision, loading.signal));
+  });
   const file = join(output, graphFile(precision));
   return { file, precision, bytes: (await stat(weightsFile(file))).size };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
-import { type Data, type InputOptions, inputShape, readDocuments, readOptionsOf } from '../formats/index.js';
+import type { Files } from '../formats/data.js';
+import { type InputOptions, inputShape, readDocuments, readOptionsOf } from '../formats/index.js';
 import { controlShape, parseOptions } from '../options.js';
 import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import { Batcher } from '../pipeline/batcher.js';
@@ -16,8 +17,8 @@ export interface PredictOptions extends Control, InputOptions {
   decoder?: Decoder | undefined;
 }
 
-/** Here a string is a text, so files are given as `{ paths }`. */
-export type Inputs = Exclude<Data, string>;
+/** Here a string is a text, and only a URL object names a file. So nothing that came from JSON can. */
+export type Inputs = Files | Iterable<Input> | AsyncIterable<Input>;
 
 interface Predictor<Prediction> {
   /** A tagger's entity types, or a classifier's classes. */
@@ -64,8 +65,19 @@ function isOneInput(given: unknown): given is Input {
   return typeof given === 'string' || (typeof given === 'object' && given !== null && 'text' in given);
 }
 
+function inputsOf(given: Input | Inputs): Inputs {
+  if (isOneInput(given)) return [given];
+  const object = Object(given) as object;
+  if (given instanceof URL) return given;
+  if (!('paths' in object) && (Symbol.iterator in object || Symbol.asyncIterator in object)) return given;
+  throw new AcclimateError(
+    'OPTION_INVALID',
+    "Give a text, { text }, or an array or (async) iterable of those. Give files as file: URL objects, as in predict([pathToFileURL('notes/')]), and not as { paths }.",
+  );
+}
+
 function countCharacters(inputs: Inputs, skip: number): number | undefined {
-  if (!Array.isArray(inputs)) return undefined;
+  if (!Array.isArray(inputs) || inputs[0] instanceof URL) return undefined;
   const lengthOf = (input: unknown) => {
     const text = typeof input === 'object' && input !== null && 'text' in input ? input.text : input;
     return typeof text === 'string' ? text.length : 0;
@@ -103,7 +115,7 @@ class LoadedModel {
 
   async *predictStream(given: Input | Inputs, options: PredictOptions = {}) {
     const { skip, ...rest } = parseOptions(predictSchema, options);
-    const inputs = isOneInput(given) ? [given] : given;
+    const inputs = inputsOf(given);
     const state = this.#lease.borrow();
     try {
       if (++this.#calls > this.#maxQueue) {

@@ -2,7 +2,7 @@
 // telemetry off, and ending one in the middle of a run aborts the host.
 import { type ChildProcess, fork } from 'node:child_process';
 import { messageOf, throwIfAborted } from '../errors.js';
-import { abortable } from '../pipeline/abortable.js';
+import { abortable } from '../abort.js';
 import type { Backend } from '../pipeline/backend.js';
 import { type Answer, Remote } from '../pipeline/remote.js';
 import type { RuntimeMethods } from './runtime-process.js';

@@ -1,5 +1,5 @@
 // A short input costs little more than reading the weights once, so those that wait together run together.
-import { abortable } from './abortable.js';
+import { abortable } from '../abort.js';
 import type { Backend, Decoder, Output } from './backend.js';
 import { type Sequences, sum } from './sequences.js';
 

@@ -1,7 +1,8 @@
 // The cheapest thing to do after a run, with the commands that do it.
+import { pathsOf } from '../formats/data.js';
 import { inputShape } from '../formats/index.js';
 import type { Report } from '../training/report.js';
-import { again, commandLine, type Invocation, pathsOf } from './commands.js';
+import { again, commandLine, type Invocation } from './commands.js';
 import { type Finding, unitOf } from './verdict.js';
 
 export interface Step {
@@ -17,6 +18,7 @@ export interface Advice {
 
 /** What `suggest` writes by default. */
 const ROUND = 96;
+const LONG_RUN_STEPS = 2000;
 
 /** Earlier gold and one more file, under a name that the earlier gold does not have. */
 function withFile(earlier: unknown, stem: string) {
@@ -93,6 +95,13 @@ class Adviser {
 }
 
 export function adviceOn(report: Report, finding: Finding, call: Invocation): Advice {
+  if (finding === 'unfitted') {
+    const advice = 'Check that the labels are consistent, and train for longer.';
+    const last = report.epochs.filter(({ stage }) => stage === report.epochs.at(-1)?.stage);
+    const changes =
+      call.command === 'train' ? { fewestSteps: LONG_RUN_STEPS } : { labelledEpochs: 4 * last.length };
+    return { next: [{ advice, command: again(call, 'longer', changes) }], later: [] };
+  }
   const harmed = finding === 'collapsed' || finding === 'worse';
   const adviser = new Adviser(report, call, harmed);
   const first = harmed

@@ -1,4 +1,5 @@
 // Writes a library call's options as a command for a POSIX shell.
+import { pathsOf } from '../formats/data.js';
 import { printable } from '../text/display.js';
 
 export type Options = Readonly<Record<string, unknown>>;
@@ -28,16 +29,6 @@ function quoted(word: string): string {
   return `$'${word.replace(/[^\w ./-]/gu, spelled)}'`;
 }
 
-export function pathsOf(input: unknown): string[] | undefined {
-  if (typeof input === 'string') return [input];
-  const listed = typeof input === 'object' && input !== null && 'paths' in input;
-  return listed && Array.isArray(input.paths) ? (input.paths as string[]) : undefined;
-}
-
-export function inputPaths(options: Options): string[] {
-  return INPUTS.flatMap((key) => pathsOf(options[key]) ?? []);
-}
-
 /** The words that stand for inputs which came from memory. */
 export function placeholders(options: Options): string[] {
   return INPUTS.filter((key) => options[key] && !pathsOf(options[key])).map((key) => key.toUpperCase());
@@ -62,7 +53,7 @@ function flagsOf(key: string, given: unknown): string[] {
   if (given === undefined || LEFT_OUT.includes(key)) return [];
   if (key === 'rules' && given === false) return ['--no-rules'];
   const paths = INPUTS.includes(key) ? (pathsOf(given) ?? [key.toUpperCase()]) : undefined;
-  const value = paths?.length === 1 ? paths[0] : given;
+  const value = paths ? (paths.length === 1 ? paths[0] : { paths }) : given;
   if (!FLAGS.includes(key) || (paths && paths.length > 1)) {
     const plain = typeof value === 'string' && /^(?!true$|false$|null$)[a-z][\w-]*$/i.test(value);
     return ['--set', `${key}=${plain ? value : JSON.stringify(value)}`];

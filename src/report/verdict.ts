@@ -3,7 +3,7 @@ import type { Metrics } from '../scoring/index.js';
 import { count, counted, percent, points, signed } from '../text/display.js';
 import { RATIO, type Shift } from '../training/census.js';
 import type { Comparison } from '../training/gold-set.js';
-import type { Report } from '../training/report.js';
+import { FITTED, type Report } from '../training/report.js';
 
 const FINDINGS = {
   better: ['good', 'The new model is better than its source on the test set.'],
@@ -12,6 +12,7 @@ const FINDINGS = {
   thin: ['unknown', 'The test set is too small to judge the new model by.'],
   scored: ['unknown', 'The model was trained, and scored on the test set.'],
   collapsed: ['bad', 'The run has collapsed. Do not use this model.'],
+  unfitted: ['bad', 'The model has not learned the gold that it was trained on. Do not use it.'],
   drifted: ['bad', 'The model has drifted far from its source, and has not been tested.'],
   kept: ['unknown', "The source's weights were kept, so nothing was gained or lost."],
   unmoved: ['unknown', 'Training changed no prediction on your text.'],
@@ -62,6 +63,7 @@ function findingOf(report: Report): Finding {
   // A measurement outranks a signal. Rules can make a difference where the weights make none.
   if (enough && low > 0) return 'better';
   if (report.collapsed) return 'collapsed';
+  if (membersOf(report).some(({ goldFit = 1 }) => goldFit < FITTED)) return 'unfitted';
   if (enough && high < 0) return 'worse';
   if (membersOf(report).every(({ keptEpoch }) => keptEpoch === 0) && !comparison?.difference) return 'kept';
   if (report.test) return !enough ? 'thin' : comparison ? 'level' : 'scored';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Task } from '../checkpoint/index.js';
 import { type Data, dataSchema, readDocuments } from '../formats/index.js';
+import { canBeReadTwice } from '../formats/pipes.js';
 import { chooseRecipe, type MethodChoice, presetSchema } from '../methods/index.js';
 import { withModel } from '../model/load.js';
 import { type WordList, wordListSchema } from '../model/options.js';
@@ -19,7 +20,7 @@ import {
   type Result,
 } from './common.js';
 import { withGrown } from './grow.js';
-import { checkRunOutput, trainAndSave } from './resumable.js';
+import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
 import { prepareLabelled, readKnowledge } from './set-up.js';
 
 export interface AdaptOptions<Kind extends Task | undefined = undefined>
@@ -51,7 +52,7 @@ export const adaptSchema = z.strictObject({
   ...adaptShape,
   ...reportShape,
   ...resumeShape,
-  seed: seedSchema.default(0),
+  seed: seedSchema.optional(),
   addLabels: z.boolean().default(false),
 });
 
@@ -70,29 +71,32 @@ export async function adapt<Kind extends Task | undefined = undefined>(
   given: AdaptOptions<Kind>,
 ): Promise<Result<Kind>> {
   const { data, method, preset, seed, addLabels, ...options } = parseOptions(adaptSchema, given);
-  const recipe = chooseRecipe(method, preset);
+  chooseRecipe(method, preset);
   return Call.run(options, async (call) => {
-    await checkRunOutput(call, options.resume);
+    await checkRunOutput(call, { ...options, data });
     await call.planReport(invocationOf('adapt', given));
     const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
-    const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
-    try {
-      const documents = await opened(reading);
-      return await withModel(options.model, call.loading, (source) => {
-        checkFit(recipe, source);
-        const labelled = gold.labelled && prepareLabelled(call, gold.labelled, source, addLabels);
-        return trainAndSave<Kind>({
-          ...{ call, resume: options.resume, source, recipe, seed },
-          data: documents,
-          given: { ...gold, labelled: labelled?.documents },
-          grow: (session, work) =>
-            labelled?.added.length
-              ? withGrown(session, source, labelled, { units: undefined, seed }, work)
-              : work(source),
+    return withCheckpoint(call, await canBeReadTwice(data), async (resuming) => {
+      const recipe = chooseRecipe(method, preset, {}, resuming?.inherited);
+      const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
+      try {
+        const documents = await opened(reading);
+        return await withModel(options.model, call.loading, (source) => {
+          checkFit(recipe, source);
+          const labelled = gold.labelled && prepareLabelled(call, gold.labelled, source, addLabels);
+          return trainAndSave<Kind>({
+            ...{ call, resuming, source, recipe, seed },
+            data: documents,
+            given: { ...gold, labelled: labelled?.documents },
+            grow: (session, own, work) =>
+              labelled?.added.length
+                ? withGrown(session, source, labelled, { units: undefined, seed: own }, work)
+                : work(source),
+          });
         });
-      });
-    } finally {
-      await reading.return(undefined);
-    }
+      } finally {
+        await reading.return(undefined);
+      }
+    });
   });
 }

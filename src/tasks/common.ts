@@ -14,6 +14,7 @@ import {
   type ReadOptions,
   readOptionsOf,
 } from '../formats/index.js';
+import { pathsOf } from '../formats/data.js';
 import { warnOfSpansOffUnits } from '../model/boundaries.js';
 import { type ModelFor, modelSchema, taskSchema } from '../model/load.js';
 import { type Model, modelOf } from '../model/model.js';
@@ -21,7 +22,7 @@ import { type LoadOptions, loadShape } from '../model/options.js';
 import { saveModel } from '../model/save.js';
 import { freeState, type ModelState } from '../model/state.js';
 import type { Placing } from '../output.js';
-import { type Invocation, pathsOf } from '../report/commands.js';
+import type { Invocation } from '../report/commands.js';
 import { checkReport, writeReport } from '../report/file.js';
 import { type ScoreOptions, scoreShape } from '../scoring/index.js';
 import { lead, leads, type Team } from '../team.js';
@@ -31,6 +32,7 @@ import { denoised } from '../training/denoise.js';
 import type { Outcome } from '../training/experiment.js';
 import { GoldSet } from '../training/gold-set.js';
 import type { Report } from '../training/report.js';
+import type { ResumeOptions } from '../training/resume/format.js';
 
 export interface CommonOptions<Kind extends Task | undefined>
   extends LoadOptions, ScoreOptions, InputOptions, BudgetOptions {
@@ -75,7 +77,7 @@ export const commonShape = {
   ...mpiShape,
 };
 
-type Options = Omit<CommonOptions<Task | undefined>, 'mpi'> & ReportOptions & TeamOptions;
+type Options = Omit<CommonOptions<Task | undefined>, 'mpi'> & ReportOptions & ResumeOptions & TeamOptions;
 
 /** One call's clock, warnings, team and way of reading. */
 export class Call {

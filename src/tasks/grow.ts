@@ -2,7 +2,7 @@
 import { type NewHead, type Task, withAddedTokens } from '../checkpoint/index.js';
 import type { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
-import { schemeFor } from '../model/open.js';
+import { checkKind, schemeFor } from '../model/open.js';
 import type { ModelState } from '../model/state.js';
 import { readBlocks } from '../pipeline/blocks.js';
 import { goldConstraints } from '../pipeline/constraints.js';
@@ -71,6 +71,7 @@ export async function withGrown<T>(
       `The gold has ${task === 'tagging' ? 'no entity' : 'only one class'}. Give examples of each label.`,
     );
   }
+  checkKind({ ...source.checkpoint, labels }, {});
   const tokens = await newTokens(source, gold.documents);
   const firstId = await source.reader.tokenizer.size();
   const files =

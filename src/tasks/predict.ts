@@ -1,7 +1,8 @@
 // `acclimate predict`: from files to an output, shared among ranks, and resumable if the output has a path.
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { placeOn, Session, withTeam } from '../engine/index.js';
+import { withClaim } from '../claim.js';
+import { placeOn, PRECISIONS, withTeam } from '../engine/index.js';
 import { mpiShape } from '../engine/mpi.js';
 import { AcclimateError } from '../errors.js';
 import {
@@ -15,6 +16,7 @@ import {
   type WriteOptions,
   writePredictions,
 } from '../formats/index.js';
+import { redirected, refuseOverlap } from '../formats/overlap.js';
 import { canBeReadTwice } from '../formats/pipes.js';
 import { formatByName } from '../formats/sinks.js';
 import { withAnyModel } from '../model/load.js';
@@ -22,14 +24,15 @@ import { loadShape } from '../model/options.js';
 import { after, predictDocuments, withRules } from '../model/predict.js';
 import type { AnyState } from '../model/state.js';
 import { parseOptions } from '../options.js';
-import { DECODERS } from '../pipeline/backend.js';
+import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import { isEcho, lead, leads, type Team } from '../team.js';
 import type { Document } from '../text/document.js';
 import { RunFolder } from '../training/resume/folder.js';
-import { resumeShape, stoppedAtCheckpoint } from '../training/resume/format.js';
+import { isUnusable, resumeShape, stoppedAtCheckpoint } from '../training/resume/format.js';
 import { identifyPredictor } from '../training/resume/identity.js';
-import { PredictionLog } from './prediction-log.js';
+import { inheritedFrom, sayGoingOn, type Settings } from '../training/resume/inherit.js';
+import { loggedIdentity, PredictionLog } from './prediction-log.js';
 
 const schema = z.strictObject({
   ...outputShape,
@@ -54,6 +57,9 @@ interface Job {
   finished: (rows: Rows) => Rows;
 }
 
+/** Whether another run's checkpoint may be destroyed. A call that asks to go on never does that. */
+const replaces = ({ overwrite, mayRepeat }: WriteOptions) => overwrite === true && !mayRepeat;
+
 /** A rank that does not write. It stops quietly with rank 0, whose own failure, if any, is reported. */
 async function help({ team, documents, predict }: Job): Promise<void> {
   try {
@@ -66,31 +72,45 @@ async function help({ team, documents, predict }: Job): Promise<void> {
   }
 }
 
+async function* joined(first: Document[], rest: AsyncIterable<Document>) {
+  yield* first;
+  yield* rest;
+}
+
 async function writeWithLog(job: Job, folder: RunFolder, log: PredictionLog): Promise<void> {
   const { team, writing, documents, predict, finished } = job;
   async function* rows() {
     let skipped = 0;
-    for await (const row of log.replay(documents)) {
-      skipped += row.document.text.length;
-      yield row;
+    const saved = log.replay(documents, replaces(writing));
+    let next = await saved.next();
+    if (!next.done && !writing.mayRepeat) sayGoingOn('prediction');
+    for (; !next.done; next = await saved.next()) {
+      skipped += next.value.document.text.length;
+      yield next.value;
     }
-    yield* log.record(predict(documents, skipped));
-  }
-  if (writing.mayRepeat) await log.resume();
-  else if (existsSync(log.file))
-    emitWarning('This run replaces the checkpoint of an unfinished one. Only --resume goes on from it.');
-  await folder.keepOnly(writing.mayRepeat ? [log.file] : []);
-  try {
     await lead(team, () => Promise.resolve(log.count));
+    yield* log.record(predict(joined(next.value, documents), skipped));
+  }
+  await folder.keepOnly([log.file]);
+  try {
     await writePredictions(finished(rows()), { ...writing, staging: folder.path });
   } catch (error) {
-    if (log.count > 0) throw stoppedAtCheckpoint(error);
-    await folder.remove().catch(() => undefined);
-    throw error;
+    throw existsSync(log.file) ? stoppedAtCheckpoint(error) : error;
   } finally {
     await documents.return(undefined);
   }
-  await folder.removeAtEnd();
+  await folder.clearAtEnd();
+}
+
+/** The options that a stopped run had, for those that this one does not give. */
+async function stoppedSettings(folder: RunFolder, writing: WriteOptions): Promise<Settings> {
+  try {
+    folder.refuse('index');
+    return inheritedFrom(await loggedIdentity(folder.log), replaces(writing));
+  } catch (error) {
+    if (replaces(writing) && isUnusable(error)) return {};
+    throw error;
+  }
 }
 
 async function countCharacters(documents: AsyncIterable<Document>): Promise<number> {
@@ -105,7 +125,7 @@ export async function predictFiles(
   given: unknown,
   print: Printer,
 ): Promise<void> {
-  const { output, overwrite, format: named, resume, decoder, ...options } = parseOptions(schema, given);
+  const { output, overwrite, format: named, resume, ...options } = parseOptions(schema, given);
   if (resume && output === undefined)
     throw new AcclimateError(
       'OPTION_INVALID',
@@ -116,7 +136,13 @@ export async function predictFiles(
   const reading = { ...readOptionsOf(options), ignoreLabels: true };
   const { signal, onProgress } = options;
 
-  async function predictWith(state: AnyState, team: Team, total: number | undefined): Promise<void> {
+  async function predictWith(
+    state: AnyState,
+    team: Team,
+    total: number | undefined,
+    decoder: Decoder | undefined,
+    folder?: RunFolder,
+  ) {
     const job: Job = {
       team,
       writing,
@@ -135,26 +161,41 @@ export async function predictFiles(
     };
     if (!leads(team)) return help(job);
     await checkPredictionOutput(writing, state.checkpoint.task);
-    if (output === undefined) {
+    if (!folder) {
       await lead(team, () => Promise.resolve(0));
       return print(job.finished(job.predict(job.documents)), format);
     }
-    await Session.run({}, async (session) => {
-      // An export must predict where the engine is not built.
-      const folder = await RunFolder.claim('runtime' in state ? undefined : session, output);
-      const log = new PredictionLog(folder.path, () => identifyPredictor(name, state, decoder));
-      await writeWithLog(job, folder, log);
-    });
+    const chosen = (['decoder', 'precision'] as const).filter((key) => options[key] !== undefined);
+    const identify = async () => ({ ...(await identifyPredictor(name, state, decoder)), given: chosen });
+    await writeWithLog(job, folder, new PredictionLog(folder.log, identify));
+  }
+
+  async function predictInto(team: Team, folder?: RunFolder): Promise<void> {
+    const [stored, total] = await lead(
+      team,
+      async () =>
+        [
+          folder ? await stoppedSettings(folder, writing) : {},
+          // This pass gives the bar its total, and finds bad input before any work. The next one gives the warnings.
+          (await canBeReadTwice({ paths }))
+            ? await countCharacters(readDocuments({ paths }, { ...reading, onWarning: () => undefined }))
+            : undefined,
+        ] as const,
+    );
+    const decoder = options.decoder ?? DECODERS.find((each) => each === stored.decoder);
+    const precision = options.precision ?? PRECISIONS.find((each) => each === stored.precision);
+    const loading = { ...options, precision, ...(await placeOn(team, options)) };
+    await withAnyModel(name, loading, (state) => predictWith(state, team, total, decoder, folder));
   }
 
   await withTeam(options, async (team) => {
-    const total = await lead(team, async () => {
+    await lead(team, async () => {
+      const destination = output ?? (await redirected('stdout'));
+      if (destination)
+        await refuseOverlap(destination, { model: name, data: { paths }, rules: options.rules });
       await checkPredictionOutput(writing);
-      // This pass gives the bar its total, and finds bad input before any work. The next one gives the warnings.
-      if (!(await canBeReadTwice(paths))) return undefined;
-      return countCharacters(readDocuments({ paths }, { ...reading, onWarning: () => undefined }));
     });
-    const loading = { ...options, ...(await placeOn(team, options)) };
-    await withAnyModel(name, loading, (state) => predictWith(state, team, total));
+    if (output === undefined || !leads(team)) return predictInto(team);
+    return withClaim(output, (path) => predictInto(team, new RunFolder(path)));
   });
 }

@@ -3,15 +3,14 @@
 // output again from its start, so no row can be lost or repeated, in any format.
 import { createReadStream } from 'node:fs';
 import { appendFile, rm, truncate } from 'node:fs/promises';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { AcclimateError, messageOf } from '../errors.js';
+import { messageOf } from '../errors.js';
 import { emitWarning } from '../formats/index.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import type { ClassifierPrediction, Document } from '../text/document.js';
 import { DocumentsHash, hashOf } from '../training/hash.js';
-import { type Identity, START_AGAIN, writtenLater } from '../training/resume/format.js';
-import { refuseOther } from '../training/resume/identity.js';
+import { type Identity, ofAnotherRun, writtenLater } from '../training/resume/format.js';
+import { differences } from '../training/resume/identity.js';
 
 const FORMAT_VERSION = 1;
 const SAVE_MILLISECONDS = 1000;
@@ -67,8 +66,17 @@ async function* wholeLines(file: string): AsyncGenerator<{ value: Header | Batch
   }
 }
 
+/** Of the run that began the log, if there is one. */
+export async function loggedIdentity(file: string): Promise<Identity | undefined> {
+  for await (const { value } of wholeLines(file)) {
+    if ('rows' in value) break;
+    if (value.formatVersion > FORMAT_VERSION) throw writtenLater(file);
+    return value.identity;
+  }
+  return undefined;
+}
+
 export class PredictionLog {
-  readonly file: string;
   /** How many predictions it holds. */
   count = 0;
   #started = false;
@@ -76,46 +84,46 @@ export class PredictionLog {
 
   /** `identify` reads the whole model, so a run that ends before its first save never calls it. */
   constructor(
-    folder: string,
+    readonly file: string,
     private readonly identify: () => Promise<Identity>,
-  ) {
-    this.file = join(folder, 'predictions.log');
-  }
+  ) {}
 
-  /** Takes over an earlier run's predictions. */
-  async resume(): Promise<void> {
-    let size = 0;
+  /**
+   * Gives the predictions that it holds, for which it takes as many documents. If it `replaces` what another run
+   * saved, it keeps only what fits, and returns the documents that it took in vain.
+   */
+  async *replay(
+    documents: AsyncIterator<Document>,
+    replaces: boolean,
+  ): AsyncGenerator<Predicted, Document[]> {
+    let [size, taken] = [0, [] as Document[]];
     for await (const { value, bytes } of wholeLines(this.file)) {
-      if ('rows' in value) this.count += value.rows.length;
-      else if (value.formatVersion > FORMAT_VERSION) throw writtenLater(this.file);
-      else refuseOther(value.identity, await this.identify(), this.file);
-      size += bytes + 1;
+      let found: string[];
+      if ('rows' in value) {
+        const hash = new DocumentsHash();
+        while (taken.length < value.rows.length) {
+          const next = await documents.next();
+          if (next.done) break;
+          await hash.add(next.value);
+          taken.push(next.value);
+        }
+        found = hash.digest() === value.data ? [] : ['"data" has changed'];
+      } else {
+        found =
+          value.formatVersion > FORMAT_VERSION
+            ? ['its release']
+            : differences(value.identity, await this.identify());
+      }
+      if (found.length > 0 && replaces) break;
+      if (found.length > 0) throw ofAnotherRun(found, this.file);
+      if ('rows' in value) yield* taken.map((document, index) => unpacked(document, value.rows[index]));
+      [this.count, size, taken] = [this.count + taken.length, size + bytes + 1, []];
     }
     this.#started = size > 0;
-    if (!this.#started) return rm(this.file, { force: true });
     // The last whole line may lack its end.
-    await truncate(this.file, size - 1);
-    await appendFile(this.file, '\n');
-  }
-
-  /** The predictions that it holds, for which it takes as many documents. */
-  async *replay(documents: AsyncIterator<Document>): AsyncGenerator<Predicted> {
-    for await (const { value } of wholeLines(this.file)) {
-      if (!('rows' in value)) continue;
-      const hash = new DocumentsHash();
-      const rows: Predicted[] = [];
-      for (const row of value.rows) {
-        const next = await documents.next();
-        if (next.done) break;
-        await hash.add(next.value);
-        rows.push(unpacked(next.value, row));
-      }
-      if (hash.digest() !== value.data) {
-        const message = `This is the checkpoint of another run: "data" has changed. Give what that run had, or ${START_AGAIN}.`;
-        throw new AcclimateError('CHECKPOINT_MISMATCH', message, { file: this.file });
-      }
-      yield* rows;
-    }
+    if (this.#started) await truncate(this.file, size - 1).then(() => appendFile(this.file, '\n'));
+    else await rm(this.file, { force: true });
+    return taken;
   }
 
   /** Passes the predictions on, and saves them about once a second. */

@@ -2,44 +2,74 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MANIFEST_FILE, type Task } from '../checkpoint/index.js';
+import { withClaim } from '../claim.js';
 import { Session } from '../engine/index.js';
 import { AcclimateError, type ErrorCode } from '../errors.js';
 import { emitWarning } from '../formats/index.js';
-import { DocumentsHash, hashDocuments, hashOf, hashPhrases } from '../training/hash.js';
+import { type Reads, refuseOverlap } from '../formats/overlap.js';
 import { checkModelOutput } from '../model/save.js';
 import type { ModelState } from '../model/state.js';
-import { RunFolder } from '../training/resume/folder.js';
-import { stoppedAtCheckpoint } from '../training/resume/format.js';
-import { identify } from '../training/resume/identity.js';
-import { Journal } from '../training/resume/journal.js';
+import { isWithin } from '../paths.js';
 import { lead, leads } from '../team.js';
 import type { Document } from '../text/document.js';
 import { type Outcome, runRecipe } from '../training/experiment.js';
+import { DocumentsHash, hashDocuments, hashOf, hashPhrases } from '../training/hash.js';
 import type { Recipe } from '../training/recipe.js';
+import { RunFolder } from '../training/resume/folder.js';
+import {
+  type Index,
+  isUnusable,
+  ofAnotherRun,
+  readIndex,
+  stoppedAtCheckpoint,
+} from '../training/resume/format.js';
+import { differences, identify } from '../training/resume/identity.js';
+import { inheritedFrom, sayGoingOn, type Settings } from '../training/resume/inherit.js';
+import { Journal } from '../training/resume/journal.js';
 import type { Call, Result } from './common.js';
 import { type Given, homeFor, setUp } from './set-up.js';
 
+/** Where a run keeps its checkpoint, and what it found there. */
+export interface Resuming {
+  folder: RunFolder;
+  stopped: Index | undefined;
+  inherited: Settings;
+}
+
 interface Job {
   call: Call;
-  resume: boolean | undefined;
+  resuming: Resuming | undefined;
   source: ModelState;
   recipe: Recipe;
-  seed: number;
+  /** As the call gives it. */
+  seed: number | undefined;
   data: AsyncIterable<Document> | Iterable<Document>;
   given: Given;
   /** Lends `work` the source, with whatever the gold needs added to it. */
-  grow: (session: Session, work: (grown: ModelState) => Promise<Outcome>) => Promise<Outcome>;
+  grow: (session: Session, seed: number, work: (grown: ModelState) => Promise<Outcome>) => Promise<Outcome>;
 }
 
 /** A resumed run would only meet these again. */
-const RECURRING: ErrorCode[] = ['NOT_FINITE', 'NOTHING_TO_LEARN'];
+const RECURRING: ErrorCode[] = ['NOT_FINITE', 'NOTHING_TO_LEARN', 'NOT_FITTED'];
 
-/** Before any work. A run that was killed just after it saved has left its output, which resuming accepts. */
-export async function checkRunOutput({ options, team }: Call, resume: boolean | undefined): Promise<void> {
-  const { output, overwrite } = options;
+const isOurModel = (folder: string) => existsSync(join(folder, MANIFEST_FILE));
+/** Whether another run's checkpoint may be destroyed. A call that asks to go on never does that. */
+const replaces = ({ options }: Call) => options.overwrite === true && !options.resume;
+const seedOf = ({ seed, resuming }: Job) => seed ?? Number(resuming?.inherited.seed ?? 0);
+
+async function updatesInPlace(output: string, model: unknown): Promise<boolean> {
+  if (typeof model !== 'string' || !isOurModel(output)) return false;
+  return (await isWithin(output, model)) && isWithin(model, output);
+}
+
+/** Before any work. A run that was killed just after it saved has left its output, which `resume` accepts. */
+export async function checkRunOutput({ options, team }: Call, reads: Reads): Promise<void> {
+  const { output, overwrite, resume, model } = options;
   if (output !== undefined) {
-    const isOwn = resume && existsSync(join(output, MANIFEST_FILE));
-    return lead(team, () => checkModelOutput(output, isOwn ? true : overwrite));
+    return lead(team, async () => {
+      await refuseOverlap(output, { ...reads, model: (await updatesInPlace(output, model)) || model });
+      await checkModelOutput(output, resume && isOurModel(output) ? true : overwrite);
+    });
   }
   if (resume) {
     const message = 'Checkpoints are kept beside the output, so "resume" needs "output".';
@@ -47,13 +77,50 @@ export async function checkRunOutput({ options, team }: Call, resume: boolean | 
   }
 }
 
+async function findStopped(call: Call, folder: RunFolder): Promise<Index | undefined> {
+  try {
+    folder.refuse('log');
+    const found = await readIndex(folder.index);
+    return found && Object.keys(found.fits).length > 0 ? found : undefined;
+  } catch (error) {
+    if (replaces(call) && isUnusable(error)) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Calls `attempt` with the output claimed. A checkpoint may prove useless only once the data has been read, so if
+ * it is to be replaced, and the data can be read again, there is a second attempt.
+ */
+export async function withCheckpoint<T>(
+  call: Call,
+  rereads: boolean,
+  attempt: (resuming: Resuming | undefined) => Promise<T>,
+): Promise<T> {
+  const { team, options } = call;
+  if (options.output === undefined) return attempt(undefined);
+  async function within(claimed: string): Promise<T> {
+    const folder = new RunFolder(await lead(team, () => Promise.resolve(claimed)));
+    const stopped = await lead(team, () => findStopped(call, folder));
+    try {
+      return await attempt({ folder, stopped, inherited: inheritedFrom(stopped?.identity, replaces(call)) });
+    } catch (error) {
+      if (!stopped || !replaces(call) || !isUnusable(error)) throw error;
+      if (rereads) return attempt({ folder, stopped: undefined, inherited: {} });
+      const message =
+        'This checkpoint is of no use, and the data cannot be read a second time. Delete the folder, and run again.';
+      throw new AcclimateError(error.code, message, { file: folder.path, cause: error });
+    }
+  }
+  return leads(team) ? withClaim(options.output, within) : within('');
+}
+
 /** `open` is given the source as it reads the data, once that has been read. */
-function train(
-  { call, source, recipe, seed, data, given, grow }: Job,
-  open?: (reading: ModelState) => Promise<Journal>,
-): Promise<Outcome> {
+function train(job: Job, open?: (reading: ModelState) => Promise<Journal>): Promise<Outcome> {
+  const { call, source, recipe, data, given, grow } = job;
+  const seed = seedOf(job);
   return Session.run({ threads: source.threads, signal: call.options.signal }, (session) =>
-    grow(session, async (grown) => {
+    grow(session, seed, async (grown) => {
       const setup = await setUp(await homeFor(session, call, call.team), call, grown, recipe, data, given);
       const journal = await open?.(setup.target.source);
       return runRecipe(
@@ -65,10 +132,9 @@ function train(
   );
 }
 
-async function openJournal(session: Session, folder: RunFolder, job: Job, reading: ModelState, data: string) {
-  const { call, resume = false, source, recipe, seed, given } = job;
-  const { team } = call;
-  const { labelMap, ignore, positive, output = '', overwrite } = call.options;
+async function identityOf(session: Session, job: Job, reading: ModelState, data: string) {
+  const { call, source, recipe, given } = job;
+  const { labelMap, ignore, positive } = call.options;
   const identity = await identify(session, source, reading, recipe, {
     contents: {
       data,
@@ -77,50 +143,75 @@ async function openJournal(session: Session, folder: RunFolder, job: Job, readin
       hints: hashPhrases(given.hints),
       ...(given.dev && { rules: hashPhrases(reading.rules?.list) }),
     },
-    settings: { seed, labelMap, ...(given.dev && { ignore, positive }) },
-    ranks: team.size,
+    settings: { seed: seedOf(job), labelMap, ...(given.dev && { ignore, positive }) },
+    ranks: call.team.size,
   });
-  await team.gather(hashOf([identity.contents, { ...identity.settings, threads: null }]), undefined);
-  const journal = await Journal.open(session, folder, identity, { resume, warn: call.warn, team });
-  if (resume && !overwrite && journal.isEmpty && existsSync(join(output, MANIFEST_FILE))) {
-    emitWarning(
-      'The output is there already, and has no checkpoint. This run starts from the beginning, and fails unless it makes the same model.',
-    );
-  }
-  return journal;
+  await call.team.gather(hashOf([identity.contents, { ...identity.settings, threads: null }]), undefined);
+  return { ...identity, given: [...recipe.given, ...(job.seed === undefined ? [] : ['seed'])] };
 }
 
-async function leave(folder: RunFolder, journal: Journal | undefined, error: unknown): Promise<void> {
+/** The checkpoint to go on from, if any. */
+function goOnFrom(job: Job, { folder, stopped }: Resuming, now: Index['identity']): Index | undefined {
+  const { call, recipe } = job;
+  const { resume, overwrite, output = '' } = call.options;
+  if (!stopped) {
+    if (resume && !overwrite && isOurModel(output))
+      emitWarning(
+        'The output is there already, and has no checkpoint. This run starts from the beginning, and fails unless it makes the same model.',
+      );
+    return undefined;
+  }
+  const seed = seedOf(job);
+  const own = { ...recipe.inherited, ...(job.seed === undefined && seed !== 0 && { seed }) };
+  const inherits = Object.keys(own).length > 0;
+  const found = differences(stopped.identity, now);
+  if (found.length > 0 && replaces(call) && !inherits) return undefined;
+  if (found.length > 0) throw ofAnotherRun(found, folder.path);
+  if (!resume || inherits) sayGoingOn('run', own);
+  const where = ({ engine, settings }: typeof now) =>
+    `${engine}, with ${String(settings.threads)} thread(s),`;
+  if (where(stopped.identity) !== where(now)) {
+    call.warn(
+      `The run began on ${where(stopped.identity)} and was resumed on ${where(now)} so its rounding may differ from an unbroken run's.`,
+    );
+  }
+  return stopped;
+}
+
+async function leave(folder: RunFolder, journal: Journal, error: unknown): Promise<void> {
   const code = error instanceof AcclimateError ? error.code : undefined;
-  if (journal && !journal.isForeign && code && RECURRING.includes(code)) return folder.remove();
-  await journal?.saveLast(code === 'ABORTED' || code === 'RANK_FAILED');
-  if (journal ? journal.isEmpty : !existsSync(folder.index)) await folder.remove();
+  if (code && RECURRING.includes(code)) return folder.clear();
+  await journal.saveLast(code === 'ABORTED' || code === 'RANK_FAILED');
+  if (journal.isEmpty) await folder.clear();
 }
 
 export async function trainAndSave<Kind extends Task | undefined>(job: Job): Promise<Result<Kind>> {
-  const { call, source, resume, given } = job;
-  const { output } = call.options;
-  if (output === undefined) return call.finish<Kind>(await train(job), given.hints);
+  const { call, source, resuming, given } = job;
+  const { team, options } = call;
+  const { output, model, resume } = options;
+  if (!resuming || output === undefined) return call.finish<Kind>(await train(job), given.hints);
+  // An adapter's base is an input too.
+  const paths = [...new Set(source.checkpoint.weights.map(({ tensor }) => tensor.file))];
+  if (typeof model === 'string' && !(await updatesInPlace(output, model)))
+    await refuseOverlap(output, { data: { paths } });
+  const { folder } = resuming;
   return Session.run({ threads: source.threads }, async (session) => {
-    const writes = leads(call.team);
-    const folder = new RunFolder(
-      await lead(call.team, async () => (await RunFolder.claim(session, output)).path),
-    );
     const hash = new DocumentsHash();
     let journal: Journal | undefined;
     try {
-      const outcome = await train(
-        { ...job, data: hash.through(job.data) },
-        async (reading) => (journal = await openJournal(session, folder, job, reading, hash.digest())),
-      );
+      const outcome = await train({ ...job, data: hash.through(job.data) }, async (reading) => {
+        const identity = await identityOf(session, job, reading, hash.digest());
+        const earlier = goOnFrom(job, resuming, identity);
+        return (journal = await Journal.open(session, folder, identity, earlier, leads(team)));
+      });
       const result = await call.finish<Kind>(outcome, given.hints, {
         staging: folder.path,
         mayRepeat: resume,
       });
-      if (writes) await folder.removeAtEnd();
+      if (leads(team)) await folder.clearAtEnd();
       return result;
     } catch (error) {
-      if (writes) await leave(folder, journal, error).catch(() => undefined);
+      if (journal && leads(team)) await leave(folder, journal, error).catch(() => undefined);
       throw journal?.isEmpty === false ? stoppedAtCheckpoint(error) : error;
     }
   });

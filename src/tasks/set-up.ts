@@ -8,10 +8,12 @@ import type { WordList } from '../model/options.js';
 import { type ModelState, namesOf } from '../model/state.js';
 import { Hints } from '../pipeline/hints.js';
 import type { Team } from '../team.js';
+import { counted } from '../text/display.js';
 import type { Document } from '../text/document.js';
 import { Corpus, type Home } from '../training/corpus.js';
 import type { Setup } from '../training/experiment.js';
 import { prepareGold } from '../training/gold.js';
+import { withoutTrained } from '../training/held-out.js';
 import type { Recipe } from '../training/recipe.js';
 import { readingSettings, Target } from '../training/target.js';
 import type { Call } from './common.js';
@@ -20,6 +22,8 @@ export interface Given {
   dev: Document[] | undefined;
   test: Document[] | undefined;
   labelled?: Document[] | undefined;
+  /** Gold that is trained on as the data itself. */
+  trained?: Document[] | undefined;
   hints?: ListedPhrase[] | undefined;
 }
 
@@ -38,16 +42,19 @@ export function prepareLabelled(call: Call, documents: Document[], source: Model
   return prepareGold(documents, source.checkpoint.task, options);
 }
 
-/** A score on text that was trained on with its labels would flatter the model. */
-export function warnOfLeaks(call: Call, { labelled = [], ...held }: Given): void {
-  const texts = new Set(labelled.map(({ text }) => text));
-  for (const name of ['dev', 'test'] as const) {
-    const shared = held[name]?.filter(({ text }) => texts.has(text)).length ?? 0;
-    if (shared > 0)
-      call.warn(
-        `${shared} document(s) of ${name} are also among the labelled ones, which flatters its score.`,
-      );
+function heldOut(call: Call, name: 'dev' | 'test', given: Given): Document[] | undefined {
+  const [held, trained] = [given[name], given.labelled ?? given.trained];
+  if (!held || !trained) return held;
+  const { documents, left } = withoutTrained(held, trained);
+  if (left.documents + left.sentences === 0) return held;
+  if (!documents.some(({ spans, label }) => spans ?? label)) {
+    call.warn(`All of ${name} is also trained on, so it was not used. Give other documents as ${name}.`);
+    return undefined;
   }
+  const parts = [counted(left.documents, 'document'), counted(left.sentences, 'sentence')];
+  const what = parts.filter((part) => !part.startsWith('0')).join(' and ');
+  call.warn(`Left out of ${name}, since the same text is trained on with its gold: ${what}.`);
+  return documents;
 }
 
 /** `team` is what shares the corpora: the call's, or this rank alone. */
@@ -78,8 +85,7 @@ export async function setUp(
   const labelled = given.labelled && (await Corpus.read(home, given.labelled, target.source.reader));
   if (labelled?.size.units === 0)
     throw new AcclimateError('EMPTY_CORPUS', 'The labelled documents hold no text. Check the paths.');
-  warnOfLeaks(call, given);
-  const dev = await call.openGold(home, target.source, given.dev, settings.denoise);
-  const test = await call.openGold(home, target.source, given.test);
+  const dev = await call.openGold(home, target.source, heldOut(call, 'dev', given), settings.denoise);
+  const test = await call.openGold(home, target.source, heldOut(call, 'test', given));
   return { session: home.session, original, target, dev, test, hints, labelled, quotes, control };
 }

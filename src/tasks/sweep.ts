@@ -4,6 +4,7 @@ import type { Task } from '../checkpoint/index.js';
 import { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { readAll } from '../formats/index.js';
+import { refuseOverlap } from '../formats/overlap.js';
 import { hashDocuments, hashOf, hashPhrases } from '../training/hash.js';
 import { chooseRecipe } from '../methods/index.js';
 import { type ModelFor, withModel } from '../model/load.js';
@@ -18,6 +19,7 @@ import { sendAdapted } from '../training/adapted.js';
 import type { Home } from '../training/corpus.js';
 import { runRecipe, type Setup } from '../training/experiment.js';
 import { checkFit, type Recipe } from '../training/recipe.js';
+import { sayGoingOn, type Settings, type StoredSettings } from '../training/resume/inherit.js';
 import { seedSchema } from '../training/settings.js';
 import { readingSettings } from '../training/target.js';
 import { type AdaptOptions, adaptShape } from './adapt.js';
@@ -108,6 +110,12 @@ async function runTrials(
   best.state = await sendAdapted(session, team, best.state, { source, recipe, seed });
 }
 
+/** What the sweep's runs have in common, without the settings that are named. */
+function baseOf({ shown }: Recipe, without: string[]): StoredSettings {
+  const kept = Object.entries(shown.settings).filter(([key]) => !without.includes(key));
+  return { settings: { ...Object.fromEntries(kept), method: shown.name } };
+}
+
 function resultOf({ warn, warnings }: Call, { entries, reused }: Trials): SweepResult {
   const trials = entries.flatMap(({ trial }) => trial ?? []);
   const last = entries.at(-1)?.fault;
@@ -125,17 +133,24 @@ export async function sweep<Kind extends Task | undefined = undefined>(
   const { output, overwrite, signal } = options;
   if (!grid && !random)
     throw new AcclimateError('OPTION_INVALID', 'Say what to vary, with --grid (grid) or --range (random).');
-  const plans = pointsOf(grid, random).map((point) => ({
-    point,
-    recipe: chooseRecipe(method, preset, point),
-  }));
+  const points = pointsOf(grid, random);
+  const plansWith = (stored?: Settings) =>
+    points.map((point) => ({ point, recipe: chooseRecipe(method, preset, point, stored) }));
+  const fresh = plansWith();
 
-  async function sweepFrom(call: Call, source: ModelState, documents: Document[], gold: Given) {
+  async function sweepFrom(
+    call: Call,
+    source: ModelState,
+    documents: Document[],
+    gold: Given,
+    store?: SweepStore,
+  ) {
     const { team } = call;
-    const fingerprint = await fingerprintOf(call, source, documents, gold);
-    await team.gather(hashOf([fingerprint, plans.map(({ point }) => point), seeds]), undefined);
-    const store =
-      output !== undefined && leads(team) ? await SweepStore.open(output, fingerprint, overwrite) : undefined;
+    const plans = plansWith(await lead(team, () => Promise.resolve(store?.inherited)));
+    const { recipe } = plans[0];
+    if (Object.keys(recipe.inherited).length > 0 && leads(team)) sayGoingOn('sweep', recipe.inherited);
+    const chosen = [...recipe.given, ...(store?.given ?? [])];
+    await store?.describe({ ...baseOf(recipe, Object.keys(points[0])), given: chosen });
     const trials = new Trials(plans, seeds, team, store);
     try {
       await Session.run({ threads: source.threads, signal }, async (session) => {
@@ -143,6 +158,8 @@ export async function sweep<Kind extends Task | undefined = undefined>(
         await runTrials(session, call, trials, seeds[0], setUpsIn(home, call, source, documents, gold));
       });
       const result = resultOf(call, trials);
+      // A finished sweep is not gone on with, so only its defaults still hold.
+      await store?.describe(baseOf(recipe, chosen));
       const { trial, state } = trials.best ?? {};
       if (!state) return result;
       if (output !== undefined)
@@ -155,16 +172,22 @@ export async function sweep<Kind extends Task | undefined = undefined>(
   }
 
   return Call.run(options, async (call) => {
+    if (output !== undefined) await lead(call.team, () => refuseOverlap(output, { ...options, data }));
     const documents = await readAll(data, { ...call.reading, ignoreLabels: true });
     const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
     if (!gold.dev)
       call.warn(
         'There is no dev set, so no setting is chosen. Test scores are for reporting, not for choosing.',
       );
-    return withModel(options.model, call.loading, (source) => {
-      for (const { recipe } of plans) checkFit(recipe, source);
+    return withModel(options.model, call.loading, async (source) => {
+      for (const { recipe } of fresh) checkFit(recipe, source);
       gold.labelled &&= prepareLabelled(call, gold.labelled, source, false).documents;
-      return sweepFrom(call, source, documents, gold) as Promise<SweepResult<Kind>>;
+      const fingerprint = await fingerprintOf(call, source, documents, gold);
+      await call.team.gather(hashOf([fingerprint, points, seeds]), undefined);
+      const run = (store?: SweepStore) =>
+        sweepFrom(call, source, documents, gold, store) as Promise<SweepResult<Kind>>;
+      if (output === undefined || !leads(call.team)) return run();
+      return SweepStore.hold(output, fingerprint, overwrite === true, run);
     });
   });
 }

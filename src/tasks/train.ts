@@ -2,13 +2,13 @@ import { z } from 'zod';
 import type { Task } from '../checkpoint/index.js';
 import { AcclimateError } from '../errors.js';
 import { type Data, dataSchema, readAll } from '../formats/index.js';
-import { supervised } from '../methods/supervised.js';
+import { supervised, trainSettings } from '../methods/supervised.js';
 import { withModel } from '../model/load.js';
 import { namesOf } from '../model/state.js';
 import { parseOptions } from '../options.js';
 import { invocationOf } from '../report/commands.js';
 import { prepareGold, taskOfGold } from '../training/gold.js';
-import { checkFit, recipeOf } from '../training/recipe.js';
+import { checkFit, inheritedBy, recipeOf } from '../training/recipe.js';
 import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
 import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
 import {
@@ -20,8 +20,7 @@ import {
   type Result,
 } from './common.js';
 import { headFor, withGrown } from './grow.js';
-import { checkRunOutput, trainAndSave } from './resumable.js';
-import { warnOfLeaks } from './set-up.js';
+import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
 
 export interface TrainOptions<Kind extends Task | undefined = undefined>
   extends CommonOptions<Kind>, ReportOptions, ResumeOptions, Partial<FitSettings> {
@@ -40,7 +39,7 @@ const schema = z.strictObject({
   data: dataSchema.optional(),
   labelled: dataSchema.optional(),
   addLabels: z.boolean().default(false),
-  seed: seedSchema.default(0),
+  seed: seedSchema.optional(),
   ...z.object(fitShape).partial().shape,
 });
 
@@ -57,22 +56,27 @@ export async function train<Kind extends Task | undefined = undefined>(
       'Give the gold to train on as "data" or as "labelled", and not as both.',
     );
   }
-  const recipe = recipeOf(supervised, z.object(fitShape).partial().parse(options), undefined);
+  const settings = trainSettings(z.object(fitShape).partial().parse(options));
+  recipeOf(supervised, settings, undefined);
   return Call.run(options, async (call) => {
-    await checkRunOutput(call, options.resume);
+    await checkRunOutput(call, options);
     await call.planReport(invocationOf('train', given));
     const all = await readAll(data, call.reading);
     if (all.length === 0)
       throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to train on. Check the paths.');
     const held = await call.readGold();
-    warnOfLeaks(call, { ...held, labelled: all });
 
     const task = options.task ?? taskOfGold(all);
     const { added } = prepareGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
-    return withModel(
-      options.model,
-      { ...call.loading, newHead: headFor(task, added, options.scheme) },
-      (source) => {
+    const loading = { ...call.loading, newHead: headFor(task, added, options.scheme) };
+    return withCheckpoint(call, true, (resuming) =>
+      withModel(options.model, loading, (source) => {
+        const recipe = recipeOf(
+          supervised,
+          settings,
+          undefined,
+          inheritedBy('supervised', resuming?.inherited),
+        );
         checkFit(recipe, source);
         const { bare } = source.checkpoint;
         const gold = prepareGold(all, source.checkpoint.task, {
@@ -82,12 +86,12 @@ export async function train<Kind extends Task | undefined = undefined>(
           warn: call.warn,
         });
         return trainAndSave<Kind>({
-          ...{ call, resume: options.resume, source, recipe, seed },
+          ...{ call, resuming, source, recipe, seed },
           data: gold.documents,
-          given: held,
-          grow: (session, work) => withGrown(session, source, gold, { units, seed }, work),
+          given: { ...held, trained: gold.documents },
+          grow: (session, own, work) => withGrown(session, source, gold, { units, seed: own }, work),
         });
-      },
+      }),
     );
   });
 }

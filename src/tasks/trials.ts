@@ -6,6 +6,7 @@ import { inRounds, lead, type Team } from '../team.js';
 import type { Outcome } from '../training/experiment.js';
 import type { Recipe } from '../training/recipe.js';
 import type { Report } from '../training/report.js';
+import { BEFORE_THEY_CAME } from '../training/resume/inherit.js';
 import type { Point } from './search-space.js';
 import type { SweepStore } from './sweep-store.js';
 
@@ -51,9 +52,12 @@ function trialOf(settings: Point, reports: Report[]): Trial {
   };
 }
 
-/** What tells one stored run from another. It is part of the sweep's format. */
+/** What tells one stored run from another. It is part of the sweep's format, so later settings count only if they act. */
 function keyOf({ shown, method, settings, members }: Recipe, seed: number) {
-  return [shown.settings === settings ? undefined : shown.name, method.name, settings, members, seed];
+  const acting = (own: object) =>
+    Object.fromEntries(Object.entries(own).filter(([key, value]) => BEFORE_THEY_CAME[key] !== value));
+  const listed = members.map((member) => ({ ...member, settings: acting(member.settings) }));
+  return [shown.settings === settings ? undefined : shown.name, method.name, acting(settings), listed, seed];
 }
 
 export class Trials {

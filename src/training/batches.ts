@@ -7,21 +7,23 @@ export interface Schedule {
   seed: number;
   batchSize: number;
   epochs: number;
+  fewestSteps: number;
+}
+
+/** On little data, an epoch goes over it so many times that the run has its fewest steps. */
+export function passesOf({ sequences, batchSize, epochs, fewestSteps }: Omit<Schedule, 'seed'>): number {
+  return Math.max(1, Math.ceil(fewestSteps / (epochs * Math.ceil(sequences.length / batchSize))));
 }
 
 const DRAWS_AT_A_TIME = 2 ** 14;
 
-/** Each step's sequences, which last until the next epoch's first are asked for. */
-export async function* batchesOf({
-  sequences,
-  seed,
-  batchSize,
-  epochs,
-}: Schedule): AsyncGenerator<Int32Array> {
+/** Each step's sequences, which last until the next pass's first are asked for. */
+export async function* batchesOf(schedule: Schedule): AsyncGenerator<Int32Array> {
+  const { sequences, seed, batchSize, epochs } = schedule;
   const random = new Random(seed);
   const order = new Int32Array(sequences.length);
   const pace = pacer();
-  for (let epoch = 0; epoch < epochs; epoch++) {
+  for (let pass = epochs * passesOf(schedule); pass > 0; pass--) {
     order.set(sequences);
     for (let left = order.length; left > 0; left -= DRAWS_AT_A_TIME) {
       random.shuffleEnd(order.subarray(0, left), DRAWS_AT_A_TIME);

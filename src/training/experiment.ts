@@ -10,6 +10,7 @@ import { sum } from '../pipeline/sequences.js';
 import { type Advance, type Control, startStage } from '../progress.js';
 import type { Journal } from './resume/journal.js';
 import { adaptedState } from './adapted.js';
+import { passesOf } from './batches.js';
 import { shiftFrom } from './census.js';
 import type { Corpus, Outputs } from './corpus.js';
 import type { GoldSet } from './gold-set.js';
@@ -151,14 +152,17 @@ class Experiment {
   #runOf(session: Session, seed: number): Run {
     const { target, dev, hints, labelled, control } = this.setup;
     const { source, corpus, sourceOutputs, sourceCensus } = target;
-    const total = this.#chosen.tokens * sum(this.recipe.members.map(({ settings }) => settings.epochs));
+    const { sequences, tokens } = this.#chosen;
+    const passes = this.recipe.members.map(
+      ({ settings }) => settings.epochs * passesOf({ ...settings, sequences }),
+    );
+    const total = tokens * sum(passes);
     return {
       ...{ session, source, corpus, sourceOutputs, sourceCensus, dev, hints, labelled, control },
       journal: this.setup.journal,
       stage: 'method',
-      guarded: false,
       model: source.network.members[0].model,
-      sequences: this.#chosen.sequences,
+      sequences,
       depth: this.#depth,
       precision: this.recipe.settings.trainingPrecision ?? source.network.precision,
       seed: this.seed + seed,

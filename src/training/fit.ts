@@ -1,8 +1,9 @@
 // The loop that every method shares. A method makes targets; this fits the model to them.
 import type { Handle, Term } from '../engine/index.js';
 import { isEcho } from '../team.js';
+import { BOUNDS } from './census.js';
 import type { Outputs } from './corpus.js';
-import { devJudge, driftJudge, type Judge, STRICT } from './judges.js';
+import { devJudge, driftJudge, type Judge } from './judges.js';
 import { Loop } from './loop.js';
 import type { Fitted, Run } from './run.js';
 import type { FitSettings } from './settings.js';
@@ -28,11 +29,30 @@ export interface Plan {
   judge?: Judge | undefined;
 }
 
+/** A method's own judge is at least as strict as the guard against a collapse. */
+function judgeOf(
+  run: Run,
+  settings: FitSettings,
+  plan: Plan,
+): { judge: Judge | undefined; chooses: boolean } {
+  const { earlyStopping, cacheMegabytes } = settings;
+  const dev = devJudge(run, cacheMegabytes);
+  const strict = run.guard === BOUNDS.strict;
+  if (dev) return { judge: dev, chooses: earlyStopping || strict };
+  const own = earlyStopping && !strict ? plan.judge : undefined;
+  const judge = own ?? (run.guard && driftJudge(run, run.guard));
+  return { judge, chooses: judge !== undefined };
+}
+
 function explain(run: Run, settings: FitSettings, judge: Judge | undefined, { tally }: Loop): void {
   const { epochs, keptEpoch, fault, microBatchTokens } = tally;
   if (microBatchTokens < settings.microBatchTokens)
     run.warn(`The GPU ran out of memory, so microBatchTokens was lowered to ${microBatchTokens}.`);
   if (fault !== undefined) run.decide(`Stopped after epoch ${epochs.length}, when ${fault}.`);
+  if (fault !== undefined && keptEpoch > 0 && run.guard === BOUNDS.collapse)
+    run.warn(
+      `In epoch ${epochs.length}, ${fault}. The run went back to epoch ${keptEpoch}, the last healthy one.`,
+    );
   if (judge && keptEpoch === 0) {
     const kept =
       run.stage === 'method'
@@ -51,9 +71,7 @@ export async function fit(run: Run, settings: FitSettings, plan: Plan): Promise<
   const loop = await Loop.start(run, settings, plan);
   const { tally, recorder } = loop;
   const temperature = plan.temperature ?? source.network.temperature;
-  const judge =
-    devJudge(run, settings.cacheMegabytes) ?? (run.guarded ? driftJudge(run, STRICT) : plan.judge);
-  const chooses = judge !== undefined && (settings.earlyStopping || run.guarded);
+  const { judge, chooses } = judgeOf(run, settings, plan);
   const weigh = (model: Handle<'model'>) => judge?.weigh({ model, temperature, outputs: loop.outputs });
 
   if (recorder?.resumed) await loop.replay(recorder);

@@ -1,6 +1,6 @@
 // What chooses among a run's epochs: a dev set if there is one, and else a signal that needs no labels.
 import type { Handle } from '../engine/index.js';
-import { RATIO, shiftFrom } from './census.js';
+import { type Bounds, shiftFrom } from './census.js';
 import type { Outputs } from './corpus.js';
 import type { EpochReport } from './report.js';
 import { type Run, withWeights } from './run.js';
@@ -39,15 +39,6 @@ export function devJudge({ dev, source, depth }: Run, megabytes: number): Judge 
   );
 }
 
-export interface Bounds {
-  /** The lowest ratio of the student's count to the source's, or of the source's to the student's. */
-  ratio: number;
-  retained: number;
-}
-
-export const LOOSE: Bounds = { ratio: RATIO.drifted, retained: 0 };
-export const STRICT: Bounds = { ratio: 0.9, retained: 0.97 };
-
 /** Passes every epoch until the student's predictions drift from the source's. */
 export function driftJudge({ session, source, corpus, sourceCensus }: Run, bounds: Bounds): Judge {
   return {
@@ -55,7 +46,7 @@ export function driftJudge({ session, source, corpus, sourceCensus }: Run, bound
     async weigh({ model, temperature, outputs }) {
       const student = { state: withWeights(source, model, temperature), outputs: [await outputs()] };
       const { ratio, retained } = await shiftFrom(session, corpus, await sourceCensus(), student);
-      const drifted = ratio !== null && (ratio < bounds.ratio || ratio > 1 / bounds.ratio);
+      const drifted = ratio !== null && (ratio < bounds.ratio[0] || ratio > bounds.ratio[1]);
       const fault = drifted
         ? `the count of predictions was ${ratio.toFixed(2)} times the source's`
         : retained < bounds.retained

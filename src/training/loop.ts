@@ -1,7 +1,7 @@
 // The steps of one fit: the learning rate, and what each epoch adds up to.
 import { type Handle, handleOf, type Session } from '../engine/index.js';
 import { pacer } from '../formats/index.js';
-import { batchesOf } from './batches.js';
+import { batchesOf, passesOf } from './batches.js';
 import type { Tally } from './resume/format.js';
 import { Recorder } from './resume/recorder.js';
 import type { Outputs } from './corpus.js';
@@ -21,7 +21,9 @@ function learningRateAt(
 }
 
 const noSums = () => ({ loss: 0, tokens: 0, skipped: 0, seconds: 0 });
-const stepsPerEpoch = (run: Run, { batchSize }: FitSettings) => Math.ceil(run.sequences.length / batchSize);
+const passesIn = ({ sequences }: Run, settings: FitSettings) => passesOf({ ...settings, sequences });
+const stepsPerEpoch = (run: Run, settings: FitSettings) =>
+  passesIn(run, settings) * Math.ceil(run.sequences.length / settings.batchSize);
 
 export class Loop {
   /** The student's outputs, if they have been computed since its last step. */
@@ -130,7 +132,8 @@ export class Loop {
       await this.recorder?.saveIfDue(this.settle);
     }
     await timed(this.settle(run.session));
-    const report = { stage: run.stage, loss: sums.loss / run.sequences.length, seconds: sums.seconds };
+    const loss = sums.loss / (run.sequences.length * passesIn(run, settings));
+    const report = { stage: run.stage, loss, seconds: sums.seconds };
     return settings.negligibleLoss > 0 ? { ...report, skipped: sums.skipped / sums.tokens } : report;
   }
 

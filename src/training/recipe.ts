@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { AcclimateError } from '../errors.js';
 import type { ModelState } from '../model/state.js';
 import { parseOptions } from '../options.js';
+import type { Settings } from './resume/inherit.js';
 import type { Method } from './run.js';
 import { type FitSettings, frozenDepth } from './settings.js';
 
@@ -11,6 +13,10 @@ export interface Recipe {
   /** What the report and the manifest say. It differs where one method wraps another. */
   shown: { name: string; settings: object };
   members: { settings: FitSettings; seed: number; group: number }[];
+  /** The settings that the user chose. */
+  given: string[];
+  /** Those that differ from the defaults since a stopped run had them so. */
+  inherited: Settings;
 }
 
 /** Members read one corpus, through one cache. */
@@ -30,10 +36,26 @@ const SHARED = [
 const defined = (given: object) =>
   Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
 
-export function recipeOf(method: Method, given: object, preset: 'paper' | undefined): Recipe {
+/** A stopped run's settings are only for the method that it ran, and for the one that it was `using`. */
+export function inheritedBy(name: string, stored: Settings = {}, using?: string): Settings {
+  return stored.method === name && stored.using === using ? stored : {};
+}
+
+export function recipeOf(
+  method: Method,
+  given: object,
+  preset: 'paper' | undefined,
+  stored: Settings = {},
+): Recipe {
   const settingsOf = (...layers: object[]) =>
     parseOptions(method.schema, Object.assign({}, ...layers.map(defined)), 'setting');
-  const settings = settingsOf(method.defaults, preset ? method.paper : {}, given);
+  const chosen = { ...method.stated, ...(preset && method.paper), ...defined(given) };
+  const inherited = Object.fromEntries(
+    Object.entries(method.defaults)
+      .filter(([key, value]) => key in stored && !(key in chosen) && !isDeepStrictEqual(stored[key], value))
+      .map(([key]) => [key, stored[key]]),
+  );
+  const settings = settingsOf(method.defaults, inherited, chosen);
   const listed = settings.ensemble === true ? method.ensemble : settings.ensemble || [{}];
   const members = listed.map(({ seed, group = 0, ...own }, index) => {
     const shared = Object.keys(own).find((key) => SHARED.includes(key) || method.shared.includes(key));
@@ -50,7 +72,14 @@ export function recipeOf(method: Method, given: object, preset: 'paper' | undefi
       group,
     };
   });
-  return { method, settings, members, shown: { name: method.name, settings } };
+  return {
+    method,
+    settings,
+    members,
+    shown: { name: method.name, settings },
+    given: Object.keys(chosen),
+    inherited,
+  };
 }
 
 export function checkFit({ method, settings }: Recipe, { checkpoint, network }: ModelState): void {

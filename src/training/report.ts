@@ -33,6 +33,8 @@ export interface Diagnostics {
   charts?: ChartReport;
   /** The share of units on which the first teacher was confident enough to teach. */
   taughtShare?: number;
+  /** On a sample of the gold that was trained on: a tagger's F1, or a classifier's κ. */
+  goldFit?: number | undefined;
   /** How many of the hints occur in the text, and how often. */
   hints?: { phrases: number; matched: number; matches: number };
   /** The last memory: its size for each class, and the share of inputs that it labelled. */
@@ -83,6 +85,9 @@ export interface Report extends Omit<MemberReport, 'group'> {
   /** `loss` is the part of `train` that went into the loss terms. */
   seconds: { total: number; train: number; loss: number };
 }
+
+/** The `goldFit` from which a model has learned its gold. */
+export const FITTED = 0.5;
 
 export function hasCollapsed({ ratio }: Shift): boolean {
   return ratio !== null && ratio < RATIO.collapsed;

@@ -7,7 +7,7 @@ import type { Reader } from '../pipeline/blocks.js';
 import type { Hints } from '../pipeline/hints.js';
 import type { Advance, Control } from '../progress.js';
 import type { Journal } from './resume/journal.js';
-import type { Census } from './census.js';
+import type { Bounds, Census } from './census.js';
 import type { Corpus, Outputs } from './corpus.js';
 import type { GoldSet } from './gold-set.js';
 import type { Diagnostics, EpochReport } from './report.js';
@@ -37,8 +37,8 @@ export interface Run {
   /** Gold to train on. */
   labelled: Corpus | undefined;
   stage: EpochReport['stage'];
-  /** Stops as soon as the student strays from the source, unless a dev set says that it is right to. */
-  guarded: boolean;
+  /** Stops as soon as the student strays so far from the source, unless a dev set says that it is right to. */
+  guard?: Bounds | undefined;
   control: Control;
   /** @internal Where `fit` keeps its checkpoints, if the run has an output. */
   journal?: Journal | undefined;
@@ -66,6 +66,8 @@ export interface Method<Settings extends FitSettings = FitSettings> {
   tasks: readonly Task[];
   schema: z.ZodType<Settings>;
   defaults: Settings;
+  /** Defaults that are the user's own, and so win over those of a stopped run. */
+  stated?: object;
   /** Where the paper's exact setting differs from the defaults. */
   paper: Partial<Settings>;
   /** What `ensemble: true` means. */

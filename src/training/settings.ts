@@ -22,6 +22,8 @@ export interface FitSettings {
   denoise: number;
   earlyStopping: boolean;
   patience: number;
+  guard: boolean;
+  fewestSteps: number;
   cacheFrozen: boolean;
   cacheMegabytes: number;
   microBatchTokens: number;
@@ -69,6 +71,8 @@ export const fitShape = {
   denoise: z.int().min(0),
   earlyStopping: z.boolean(),
   patience: count,
+  guard: z.boolean(),
+  fewestSteps: count.or(z.literal(0)),
   cacheFrozen: z.boolean(),
   cacheMegabytes: z.number().min(0).max(1e9),
   microBatchTokens: count,
@@ -97,6 +101,8 @@ export const FIT_DEFAULTS: Omit<FitSettings, 'epochs' | 'learningRate' | 'batchS
   denoise: 0,
   earlyStopping: true,
   patience: 2,
+  guard: true,
+  fewestSteps: 0,
   cacheFrozen: true,
   cacheMegabytes: 1024,
   microBatchTokens: 2048,

@@ -4,7 +4,7 @@
 // beforehand, so each sentence goes to the rank that has the fewest tokens in the batches that it will be in.
 // That is a descent on Σ load², over all batches and ranks.
 import { pacer } from '../formats/index.js';
-import { batchesOf, type Schedule } from './batches.js';
+import { batchesOf, passesOf, type Schedule } from './batches.js';
 import type { Lengths } from './lengths.js';
 
 /** Later epochs are balanced only by chance. A planned one takes 4 bytes a sequence, while the plan is made. */
@@ -40,8 +40,10 @@ export async function shareOut(lengths: Lengths, schedules: Schedule[], ranks: n
   // The passes in which nothing is learned are like one more epoch, of one batch.
   const epochs: Epoch[] = [{ batches: new Int32Array(count), loads: new Float64Array(ranks) }];
   const each = Math.ceil(Math.min(MOST.epochs, MOST.entries / count) / schedules.length);
-  for (const schedule of schedules)
-    epochs.push(...(await epochsOf({ ...schedule, epochs: Math.min(schedule.epochs, each) }, count, ranks)));
+  for (const schedule of schedules) {
+    const planned = Math.min(schedule.epochs * passesOf(schedule), each);
+    epochs.push(...(await epochsOf({ ...schedule, epochs: planned, fewestSteps: 0 }, count, ranks)));
+  }
 
   const owners = new Uint16Array(count);
   const add = (first: number, end: number, sign: number) => {

@@ -52,7 +52,7 @@ describe.each(Object.keys(GENERATORS))('on a %s,', (kind) => {
         ? { name: 'ptst', temperature: 5, ...WIPING }
         : { name: 'teacher-student', threshold: 0, earlyStopping: false, ...WIPING };
     const call = { model: sources[kind], data };
-    expect((await adapt({ ...call, method: using })).report.collapsed).toBe(true);
+    expect((await adapt({ ...call, method: { ...using, guard: false } })).report.collapsed).toBe(true);
 
     const guarded = await adapt({ ...call, method: { name: 'auto', using } });
     expect(guarded.report).toMatchObject({

@@ -70,29 +70,41 @@ test.each(['2G', '2gb', '1.5 GiB', 2 ** 31, Infinity])('the size %j is taken', a
 });
 
 (process.platform === 'linux' ? test : test.skip)(
-  'the scratch file has no name, is private, and is closed at the end',
+  'the scratch file has no name, is private and encrypted, and is closed at the end',
   async () => {
     const folder = scratch();
     const open = () =>
       readdirSync('/proc/self/fd').flatMap((name) => {
         const path = join('/proc/self/fd', name);
         const found = statSync(path, { throwIfNoEntry: false });
-        return found && readlinkSync(path).startsWith(folder) ? [[found.nlink, found.mode & 0o777]] : [];
+        return found && readlinkSync(path).startsWith(folder)
+          ? [{ path, nlink: found.nlink, mode: found.mode & 0o777 }]
+          : [];
       });
-    await Session.run({}, async (session) => {
-      const store = await session.make('createStore', { tableBytes: 0, diskBytes: MB, strict: true, folder });
-      const corpus = await session.make('createCorpus', { store });
-      const one = Int32Array.of(1);
-      const sequences = {
-        tokens: one,
-        tokenCounts: one,
-        unitRows: Int32Array.of(0),
-        unitCounts: one,
-        continues: Uint8Array.of(0),
-      };
-      await session.call('extendCorpus', { corpus, sequences });
-      expect([open(), readdirSync(folder)]).toEqual([[[0, 0o600]], []]);
-    });
+    const spill = () =>
+      Session.run({}, async (session) => {
+        const store = await session.make('createStore', {
+          tableBytes: 0,
+          diskBytes: MB,
+          strict: true,
+          folder,
+        });
+        const corpus = await session.make('createCorpus', { store });
+        const sequences = {
+          tokens: new Int32Array(5000).fill(77),
+          tokenCounts: Int32Array.of(5000),
+          unitRows: Int32Array.of(0),
+          unitCounts: Int32Array.of(1),
+          continues: Uint8Array.of(0),
+        };
+        await session.call('extendCorpus', { corpus, sequences });
+        expect([open(), readdirSync(folder)]).toMatchObject([[{ nlink: 0, mode: 0o600 }], []]);
+        return readFileSync(open()[0].path, 'hex').match(/.{32}/g);
+      });
+    // In the clear, or under one key stream or one key, the same tokens would give the same blocks.
+    const blocks = [...(await spill()), ...(await spill())];
+    expect(blocks.length).toBeGreaterThan(2500);
+    expect(new Set(blocks).size).toBe(blocks.length);
     expect(open()).toEqual([]);
   },
 );

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import * as acclimate from '../../dist/index.js';
 import { tinyModel } from '../support/models.js';
 import { classified, tagged } from '../support/toy.js';
@@ -166,7 +167,7 @@ describe('a method that does not suit', () => {
         [...instances.map(({ text }) => text).toSpliced(2, 0, line), ''].join('\n'),
       );
       const expected = { ...failure('INPUT_INVALID', /^(?!.*no rain).*<e> word <\/e>/), file, line: 3 };
-      await expect(classifier.predict({ paths: [file] })).rejects.toMatchObject(expected);
+      await expect(classifier.predict(pathToFileURL(file))).rejects.toMatchObject(expected);
       // The second has no tokens for markers, so only the other lines show that it needs them.
       for (const model of [classifier, tinyModel('bert-classifier')])
         await expect(adapt({ model, data: file, method: 'prototypes' })).rejects.toMatchObject(expected);

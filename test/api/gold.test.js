@@ -136,7 +136,11 @@ test('with no dev set, teacher-student stops when its predictions drift, and pts
     entities: { ratio: 1 },
     warnings: [expect.stringMatching(/stayed close/)],
   });
-  const collapsed = await adapt({ model, data, method: { name: 'ptst', temperature: 1, ...WIPING } });
+  const collapsed = await adapt({
+    model,
+    data,
+    method: { name: 'ptst', temperature: 1, guard: false, ...WIPING },
+  });
   expect(collapsed.report).toMatchObject({ collapsed: true, warnings: [expect.stringMatching(/collapsed/)] });
   const count = async (each) => (await each.predict(data)).flatMap(({ spans }) => spans).length;
   expect(collapsed.report.entities).toMatchObject({

@@ -125,6 +125,30 @@ describe('with an output folder', () => {
     expect([mended.reused, untimed(mended.trials)]).toEqual([1, untimed(expected.trials)]);
   });
 
+  test('a stopped sweep keeps the settings that it began with, and a finished one only its defaults', async () => {
+    const output = newFolder();
+    const controller = new AbortController();
+    let started = 0;
+    const onProgress = ({ stage, done }) =>
+      stage === 'train' && done === 0 && ++started === 2 && controller.abort();
+    const whole = { ...call, grid, output };
+    const first = {
+      ...whole,
+      method: { ...method, weightDecay: 0.5 },
+      onProgress,
+      signal: controller.signal,
+    };
+    await expect(sweep(first)).rejects.toMatchObject({ code: 'ABORTED' });
+    const summary = ({ reused, trials }) => [
+      reused,
+      ...new Set(trials.map(({ reports }) => reports[0].settings.weightDecay)),
+    ];
+    expect([summary(await sweep(whole)), summary(await sweep(whole))]).toEqual([
+      [1, 0.5],
+      [0, 0],
+    ]);
+  });
+
   test('other data, gold or weights are refused, and overwrite starts again', async () => {
     const output = newFolder();
     const first = { ...call, grid: { epochs: [1] }, dev: data, output };

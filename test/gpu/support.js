@@ -2,7 +2,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { describeEngine, resolveDevice, Session } from '../../dist/engine/index.js';
+import { chooseDevice } from '../../dist/engine/device.js';
+import { describeEngine, Session } from '../../dist/engine/index.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 
 // These tensors are too small to share out.
@@ -11,8 +12,10 @@ export const TWIN = { device: 'cpu', job: { threads, plain: true } };
 export const CPU = { device: 'cpu', job: { threads } };
 export const emulated = (emulate = {}) => ({ device: 'cpu', job: { threads, emulate } });
 
-const device = await resolveDevice(process.env.ACCLIMATE_TEST_DEVICE ?? 'auto');
-const card = (await describeEngine()).cuda.devices[device.split(':')[1]];
+// Unchecked, since these tests are what says why a GPU fails its check.
+const { cuda } = await describeEngine();
+const device = chooseDevice(process.env.ACCLIMATE_TEST_DEVICE ?? 'auto', cuda);
+const card = cuda.devices[device.split(':')[1]];
 
 /** Runs `body(target)` for the emulation and for a real GPU. `halfEpsilon` is the rounding of its 16 bits. */
 export function onEachGpu(body, { withCpu = false, withFp16 = false } = {}) {

@@ -71,10 +71,9 @@ test('the checkpoint is private, has none of the text, and is not taken for that
   writeFileSync(join(folder, 'data.jsonl'), rowsOf(texts.slice(1)));
   await refused(run(['--resume']), '"data" has changed');
 
-  expect(await run()).toMatchObject({
-    status: 0,
-    stderr: expect.stringContaining('replaces the checkpoint'),
-  });
+  await refused(run(), '"data" has changed');
+
+  expect(await run(['--overwrite'])).toMatchObject({ status: 0, stderr: '' });
   expect(readdirSync(out)).toEqual(['rows.jsonl']);
   // A job's script can always give the flag.
   expect(await run(['--resume'])).toMatchObject({ status: 0, stderr: '' });
@@ -83,6 +82,19 @@ test('the checkpoint is private, has none of the text, and is not taken for that
   expect(await acclimate(['predict', tagger, 'data.jsonl', '--resume'], { cwd: folder })).toMatchObject(
     failure('OPTION_INVALID'),
   );
+});
+
+test.each([
+  [[], texts],
+  [['--overwrite'], texts],
+  [['--overwrite'], texts.with(590, 'Ann')],
+])('%#: the same command goes on by itself, and says so', async (flags, now) => {
+  const [whole, broken] = [0, 1].map(() => command(tagger, 'data.jsonl', 'rows.jsonl'));
+  await broken.kill(2);
+  for (const { folder } of [whole, broken]) writeFileSync(join(folder, 'data.jsonl'), rowsOf(now));
+  await whole.run();
+  expect(await broken.run(flags)).toMatchObject({ status: 0, stderr: expect.stringContaining('Resuming') });
+  expect(bytesOf(broken.out)).toEqual(bytesOf(whole.out));
 });
 
 test('an export resumes too, and goes on from what was saved', async () => {

@@ -1,5 +1,6 @@
 import {
   existsSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   rmSync,
@@ -48,9 +49,11 @@ describe('resuming names the difference, and keeps the checkpoint', () => {
     [{ labelled: tagged(2), dev: tagged(2, 1) }, '"labelled" has changed; "dev" has changed'],
     [{ hints: [{ phrase: 'rain', label: 'PER' }] }, '"hints" has changed'],
   ])('%#: in the data or settings', async (change, named) => {
-    await expect(adapt({ ...options, ...change, output, resume: true })).rejects.toMatchObject(
-      failure('CHECKPOINT_MISMATCH', `another run: ${named}\\. Give`),
-    );
+    for (const flags of [{}, { resume: true }, { resume: true, overwrite: true }]) {
+      await expect(adapt({ ...options, ...change, output, ...flags })).rejects.toMatchObject(
+        failure('CHECKPOINT_MISMATCH', `another run: ${named}\\. Give`),
+      );
+    }
     expect(bytesOf(checkpointOf(output))).toEqual(before);
   });
 
@@ -58,7 +61,7 @@ describe('resuming names the difference, and keeps the checkpoint', () => {
     const resume = (change) =>
       adapt({ ...options, model: tinyModel('bert-tagger'), ...change, output, resume: true });
     await expect(resume({ threads: 2, units: 'pieces' })).rejects.toThrow(
-      /"threads" was 1 and is 2; "units" was "words" and is "pieces"/,
+      /run: "units" was "words" and is "pieces"/,
     );
     const model = await withValues('bert-tagger', 'layers.0.expand.weight', [0.125]);
     await expect(resume({ model })).rejects.toThrow(/run: "model" has changed\./);
@@ -113,7 +116,7 @@ describe('a damaged checkpoint', () => {
     ['another count', /\.json$/, (file) => edit(file, (text) => text.replace('"steps":2', '"steps":3'))],
     ['an index that is cut off', /\.json$/, (file) => truncateSync(file, 50)],
     ['another file as its index', /\.json$/, (file) => writeFileSync(file, 'null')],
-  ])('is refused for %s, and a new run replaces it', async (_, pattern, damage) => {
+  ])('is refused for %s, and overwrite replaces it', async (_, pattern, damage) => {
     const output = await stopped(2, adapt, options);
     const folder = checkpointOf(output);
     const file = join(
@@ -121,11 +124,11 @@ describe('a damaged checkpoint', () => {
       readdirSync(folder).find((name) => pattern.test(name)),
     );
     damage(file);
-    await expect(adapt({ ...options, output, resume: true })).rejects.toMatchObject({
-      ...failure('CHECKPOINT_CORRUPT', /without --resume/),
+    await expect(adapt({ ...options, output })).rejects.toMatchObject({
+      ...failure('CHECKPOINT_CORRUPT', /--overwrite/),
       file,
     });
-    await adapt({ ...options, output });
+    await adapt({ ...options, output, overwrite: true });
     expect([bytesOf(output), beside(output)]).toEqual([expected, ['model']]);
   });
 
@@ -143,11 +146,43 @@ test('a checkpoint is private, and holds none of the text', async () => {
     expect(readFileSync(join(folder, name), 'latin1')).not.toMatch(/Monday/);
 });
 
-test('a run that forgets to resume warns, and can be stopped before it costs the checkpoint', async () => {
-  const output = await stopped(4, adapt, options);
-  await runFor(1, adapt, { ...options, output });
-  expectWarning(/add --resume/);
-  expect((await runFor(Infinity, adapt, { ...options, output, resume: true })).taken).toBe(2);
+test.each([{}, { resume: false }, { overwrite: true }])(
+  'the same run goes on by itself, with %j',
+  async (flags) => {
+    const output = await stopped(4, adapt, options);
+    expect((await runFor(Infinity, adapt, { ...options, output, ...flags })).taken).toBe(2);
+    expectWarning(/^Resuming the stopped run\.$/);
+    expect([bytesOf(output), beside(output)]).toEqual([expected, ['model']]);
+  },
+);
+
+test('it keeps the settings that it began with, and other threads only get a warning', async () => {
+  const output = await stopped(4, adapt, { ...options, seed: 5 });
+  const again = { model: tinyModel('bert-tagger'), data, method: 'ptst', output, threads: 2 };
+  const { taken, report } = await runFor(Infinity, adapt, again);
+  expect([taken, report]).toMatchObject([2, { seed: 5, settings: { epochs: 2, batchSize: 4 } }]);
+  expect(report.warnings).toContainEqual(expect.stringMatching(/1 thread.*2 thread.*rounding/));
+  expectWarning(/began with \(epochs=2 batchSize=4 seed=5\)/);
+});
+
+test.each([
+  ['other data', { data: data.values() }, { data: data.slice(1) }],
+  ['a setting that is now left out', {}, { method: { ...method, learningRate: 0.001 } }],
+])('overwrite replaces the checkpoint of a run with %s', async (_, now, earlier) => {
+  const output = await stopped(4, adapt, { ...options, ...earlier });
+  expect((await runFor(Infinity, adapt, { ...options, ...now, output, overwrite: true })).taken).toBe(6);
+  expect([bytesOf(output), warnings.mock.calls]).toEqual([expected, []]);
+});
+
+test("predict's checkpoint is not taken for a leftover", async () => {
+  const output = newFolder();
+  mkdirSync(checkpointOf(output));
+  writeFileSync(join(checkpointOf(output), 'predictions.log'), 'saved');
+  await expect(adapt({ ...options, output })).rejects.toMatchObject(
+    failure('CHECKPOINT_MISMATCH', /predicting/),
+  );
+  await adapt({ ...options, output, overwrite: true });
+  expect(beside(output)).toEqual(['model']);
 });
 
 test('resuming a finished run accepts its output, and no other', async () => {

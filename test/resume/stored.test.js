@@ -2,7 +2,7 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { adapt, load, newFolder, readJson, weightsIn } from '../api/support.js';
+import { adapt, load, newFolder, readJson, sweep, weightsIn } from '../api/support.js';
 import { workspace } from '../cli/run.js';
 import { differing } from '../support/numbers.js';
 import { checkpointOf, runFor, stopped } from './support.js';
@@ -42,6 +42,18 @@ describe.each(versions)('%s', (version) => {
         .map((row) => JSON.parse(row));
     };
     expect(await rowsIn('resumed.jsonl')).toEqual(roughly(await rowsIn('whole.jsonl')));
+  });
+
+  test("its sweep's runs are found, and a new one has the settings of those", async () => {
+    const output = newFolder();
+    cpSync(stored('sweep'), output, { recursive: true });
+    const call = { ...readJson(stored('sweep-call.json')), model: stored('tagger'), output };
+    const { reused, trials } = await sweep({ ...call, grid: { epochs: [1, 2, 3] } });
+    const { settings } = trials[0].reports[0];
+    expect([reused, trials[2].reports[0].settings]).toMatchObject([
+      2,
+      { guard: false, ...settings, epochs: 3 },
+    ]);
   });
 
   test('its checkpoint resumes, and ends at the model of the unbroken run', async () => {

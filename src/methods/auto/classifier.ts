@@ -6,25 +6,13 @@ import { sum } from '../../pipeline/sequences.js';
 import type { ClassifierPrediction, Document } from '../../text/document.js';
 import type { Run } from '../../training/run.js';
 import { type Lesson, lessonOf } from '../corrections.js';
+import { cohensKappa } from '../kappa.js';
 import { predictViews } from './views.js';
 
 /** Stand-ins for a target that say nothing themselves. */
 const BLANKS = ['it', 'X'];
 /** The view is used only if Cohen's κ is above this by two standard errors. */
 const MODERATE_AGREEMENT = 0.5;
-
-/** κ = (observed − chance) / (1 − chance), with Cohen's approximate standard error. */
-export function cohensKappa(one: string[], other: string[]) {
-  const shareOf = (labels: string[], label: string) =>
-    labels.filter((own) => own === label).length / labels.length;
-  const observed = one.filter((label, index) => label === other[index]).length / one.length;
-  const chance = sum([...new Set(one)].map((label) => shareOf(one, label) * shareOf(other, label)));
-  if (chance === 1) return { kappa: 1, standardError: 0 };
-  return {
-    kappa: (observed - chance) / (1 - chance),
-    standardError: Math.sqrt((observed * (1 - observed)) / one.length) / (1 - chance),
-  };
-}
 
 /** Where a target's context decides its class, words that the source never met in the target can only mislead it. */
 export async function classifierLesson(run: Run, rows: Predicted[]): Promise<Lesson> {

@@ -1,7 +1,7 @@
 // The default method. The source labels a sample of the text, other views of the same text and any hints correct
 // those labels, and the model is fitted to the result. Where nothing is corrected, the source is left as it is.
 import { z } from 'zod';
-import type { Method, Run } from '../../training/run.js';
+import type { Method } from '../../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape } from '../../training/settings.js';
 import { applyHints, fitLesson } from '../corrections.js';
 import { CORRECTING } from '../stages.js';
@@ -42,11 +42,3 @@ export const auto: Method = {
     return { ...fitted, diagnostics: hints && { hints } };
   },
 };
-
-/** Another method, inside auto's guard. */
-export function guarded(method: Method): Method {
-  return {
-    ...method,
-    fit: (run: Run, settings: FitSettings) => method.fit({ ...run, guarded: true }, settings),
-  };
-}

@@ -1,18 +1,19 @@
 // A checkpoint's index, run.json. docs/storage.md describes the folder, and test/fixtures has one of each version.
 import { readFile, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { z } from 'zod';
 import { AcclimateError } from '../../errors.js';
 import { hashOf } from '../hash.js';
 import { writeWhole } from '../../output.js';
 import type { EpochReport } from '../report.js';
+import type { StoredSettings } from './inherit.js';
 
 const FORMAT_VERSION = 1;
-export const INDEX_FILE = 'run.json';
 
-export const START_AGAIN = 'start again without --resume (resume: true)';
+const START_AGAIN = 'start again with --overwrite (overwrite: true) and no --resume';
 
 export interface ResumeOptions {
-  /** Goes on from the checkpoint beside `output`, if there is one. */
+  /** A stopped run goes on by itself. This also accepts its finished output, and never replaces a checkpoint. */
   resume?: boolean | undefined;
 }
 
@@ -21,7 +22,7 @@ export const resumeShape = { resume: z.boolean().optional() };
 /** For a run that has left a checkpoint: if it was stopped on request, says how to go on. */
 export function stoppedAtCheckpoint(error: unknown): unknown {
   if (!(error instanceof AcclimateError) || error.code !== 'ABORTED') return error;
-  const message = `${error.message} To go on from the checkpoint, add --resume (resume: true).`;
+  const message = `${error.message} Run the same again to go on from the checkpoint.`;
   return new AcclimateError('ABORTED', message, { cause: error.cause });
 }
 
@@ -29,10 +30,9 @@ export function stoppedAtCheckpoint(error: unknown): unknown {
 export type FileId = number;
 
 /** What a run's result depends on. */
-export interface Identity {
+export interface Identity extends StoredSettings {
   /** A hash of each of the model, the data and so on. */
   contents: Record<string, string>;
-  settings: Record<string, unknown>;
   /** What may change the rounding, and is not the user's choice. */
   engine: string;
   /** If there were several. */
@@ -94,9 +94,17 @@ export function writtenLater(file: string): AcclimateError {
   return new AcclimateError('CHECKPOINT_MISMATCH', message, { file });
 }
 
+export function ofAnotherRun(differences: string[], file: string): AcclimateError {
+  const message = `This is the checkpoint of another run: ${differences.join('; ')}. Give what that run had, or ${START_AGAIN}.`;
+  return new AcclimateError('CHECKPOINT_MISMATCH', message, { file });
+}
+
+export const isUnusable = (error: unknown): error is AcclimateError =>
+  error instanceof AcclimateError && error.code.startsWith('CHECKPOINT_');
+
 export function writeIndex(file: string, index: Index): Promise<void> {
   const stored = JSON.stringify({ formatVersion: FORMAT_VERSION, checksum: hashOf(index), index });
-  return writeWhole(file, { kind: 'file', overwrite: true }, (temporary) =>
+  return writeWhole(file, { kind: 'file', overwrite: true, staging: dirname(file) }, (temporary) =>
     writeFile(temporary, stored, { flush: true }),
   );
 }

@@ -2,12 +2,12 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { type Handle, Session } from '../../engine/index.js';
-import { AcclimateError } from '../../errors.js';
 import { hashPath } from '../../output.js';
 import { digest, hashOf } from '../hash.js';
 import type { AnyState, ModelState } from '../../model/state.js';
 import type { Recipe } from '../recipe.js';
-import { type Identity, START_AGAIN } from './format.js';
+import type { Identity } from './format.js';
+import { BEFORE_THEY_CAME } from './inherit.js';
 
 /** By what it holds. A name may come to mean another model, and a model may be moved. */
 export async function hashSource(
@@ -88,20 +88,19 @@ export async function identifyPredictor(
   return { contents: { model }, settings: { ...settings, precision }, engine: '' };
 }
 
-/** Only what was stored is compared, since a later release may have more settings. */
-export function refuseOther(stored: Identity, now: Identity, folder: string): void {
-  const changed = (part: 'contents' | 'settings') =>
-    Object.keys(stored[part]).filter((key) => !isDeepStrictEqual(stored[part][key], now[part][key]));
-  // Ranks share out their machine's cores, so another number of them has other threads too.
-  const settings = changed('settings').filter((key) => key !== 'threads' || !(stored.ranks ?? now.ranks));
-  // Another method has other settings throughout.
-  const named = settings.includes('method') ? ['method'] : settings;
-  const show = (identity: Identity, key: string) => JSON.stringify(identity.settings[key] ?? null);
-  const differences = [
-    ...changed('contents').map((key) => `"${key}" has changed`),
-    ...named.map((key) => `"${key}" was ${show(stored, key)} and is ${show(now, key)}`),
+/** Only what was stored is compared, since a later release may have more settings. Threads change only the rounding. */
+export function differences(stored: Identity, now: Identity): string[] {
+  const later = Object.entries(BEFORE_THEY_CAME).filter(([key]) => key in now.settings);
+  const { threads, ...settings } = { ...Object.fromEntries(later), ...stored.settings };
+  const changed = (before: Record<string, unknown>, after: Record<string, unknown>) =>
+    Object.keys(before).filter((key) => !isDeepStrictEqual(before[key], after[key]));
+  const all = changed(settings, now.settings);
+  const show = (value: unknown) => JSON.stringify(value ?? null);
+  return [
+    ...changed(stored.contents, now.contents).map((key) => `"${key}" has changed`),
+    // Another method has other settings throughout.
+    ...(all.includes('method') ? ['method'] : all).map(
+      (key) => `"${key}" was ${show(settings[key])} and is ${show(now.settings[key])}`,
+    ),
   ];
-  if (differences.length === 0) return;
-  const message = `This is the checkpoint of another run: ${differences.join('; ')}. Give what that run had, or ${START_AGAIN}.`;
-  throw new AcclimateError('CHECKPOINT_MISMATCH', message, { file: folder });
 }

@@ -6,7 +6,6 @@ import type { Arguments } from '../../engine/commands.js';
 import type { Handle, Session } from '../../engine/index.js';
 import { AcclimateError, messageOf } from '../../errors.js';
 import { emitWarning } from '../../formats/index.js';
-import { lead, leads, type Team } from '../../team.js';
 import type { RunFolder } from './folder.js';
 import {
   damaged,
@@ -15,11 +14,9 @@ import {
   type FitRecord,
   type Identity,
   type Index,
-  readIndex,
-  START_AGAIN,
+  ofAnotherRun,
   writeIndex,
 } from './format.js';
-import { refuseOther } from './identity.js';
 
 /** A run works for this many times as long as a save takes, between saves. */
 const WORK_TO_SAVE = 50;
@@ -57,50 +54,36 @@ export class Journal {
     private readonly identity: Identity,
     /** As the folder has it. */
     private stored: Index,
-    /** Whether that is the work of an earlier run, which this one does not go on with. */
-    private foreign: boolean,
     writes: boolean,
   ) {
     this.#closed = !writes;
-    this.#fits = foreign ? {} : { ...stored.fits };
+    this.#fits = { ...stored.fits };
     this.#nextFile = 1 + idsOf(stored).reduce((most, id) => Math.max(most, id), 0);
   }
 
+  /** With no `earlier` checkpoint to go on from, it replaces whatever the folder has. */
   static async open(
     session: Session,
     folder: RunFolder,
     identity: Identity,
-    { resume, warn, team }: { resume: boolean; warn: (message: string) => void; team: Team },
+    earlier: Index | undefined,
+    writes: boolean,
   ): Promise<Journal> {
-    const found = await lead(team, () =>
-      resume ? readIndex(folder.index) : readIndex(folder.index).catch(() => undefined),
-    );
-    if (found && resume) refuseOther(found.identity, identity, folder.path);
-    const earlier = found && Object.keys(found.fits).length > 0 ? found : undefined;
-    if (earlier && !resume) {
-      emitWarning(
-        'An unfinished run has a checkpoint for this output, which this run will replace. To go on with that run, stop this one and add --resume (resume: true).',
-      );
-    } else if (earlier && earlier.identity.engine !== identity.engine) {
-      warn(
-        `The run began on ${earlier.identity.engine} and was resumed on ${identity.engine}, so its rounding may differ from an unbroken run's.`,
-      );
-    }
     const stored = earlier ?? { identity, fits: {}, checksums: {} };
-    if (leads(team)) {
-      if (!earlier) await writeIndex(folder.index, stored);
-      await folder.keepOnly(idsOf(stored).map(folder.fileOf));
-    }
-    return new Journal(session, folder, identity, stored, earlier !== undefined && !resume, leads(team));
+    const journal = new Journal(session, folder, identity, stored, writes);
+    if (writes && !earlier) await writeIndex(folder.index, stored);
+    if (writes) await journal.#tidy();
+    return journal;
+  }
+
+  /** Deletes the files that the index no longer names, and those that a killed run left half-written. */
+  #tidy(): Promise<void> {
+    return this.folder.keepOnly([this.folder.index, ...idsOf(this.stored).map(this.folder.fileOf)]);
   }
 
   /** Whether the folder holds no training. */
   get isEmpty(): boolean {
     return Object.keys(this.stored.fits).length === 0;
-  }
-
-  get isForeign(): boolean {
-    return this.foreign;
   }
 
   get isClosed(): boolean {
@@ -121,8 +104,7 @@ export class Journal {
   }
 
   strayed(): AcclimateError {
-    const message = `The method does not do what it did when this checkpoint was made. Use the same release and code, or ${START_AGAIN}.`;
-    return new AcclimateError('CHECKPOINT_MISMATCH', message, { file: this.folder.path });
+    return ofAnotherRun(['the method does not do what it did then'], this.folder.path);
   }
 
   /** Keeps tensors that will not change, though their owner may be freed, for the next save. */
@@ -163,9 +145,9 @@ export class Journal {
     return !this.#closed && performance.now() - ended >= WORK_TO_SAVE * Math.max(quickest, milliseconds);
   }
 
-  /** When the run has been stopped, or has failed. It spares an earlier run's work, which may be much more. */
+  /** When the run has been stopped, or has failed. */
   async saveLast(stopped: boolean, unfinished?: Unfinished): Promise<void> {
-    if (this.foreign || !(unfinished ?? this.#hasNews)) return;
+    if (!(unfinished ?? this.#hasNews)) return;
     if (stopped) this.#deadline ??= AbortSignal.timeout(STOP_MILLISECONDS);
     await this.save(unfinished);
   }
@@ -184,7 +166,7 @@ export class Journal {
         );
       }
     }
-    await this.folder.keepOnly(idsOf(this.stored).map(this.folder.fileOf)).catch(() => undefined);
+    await this.#tidy().catch(() => undefined);
     this.#lastSave = { ended: performance.now(), milliseconds: performance.now() - started };
   }
 
@@ -214,7 +196,7 @@ export class Journal {
     const index = { identity: this.identity, fits, checksums };
     await writeIndex(this.folder.index, index);
     Object.assign(this.#fits, fits);
-    [this.stored, this.foreign, this.#hasNews] = [index, false, false];
+    [this.stored, this.#hasNews] = [index, false];
     await this.drop(idsOf(index));
   }
 }

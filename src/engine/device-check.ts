@@ -1,0 +1,118 @@
+// A GPU is trusted only once it has predicted and trained as the CPU does, on a small random model.
+import type { Architecture } from '../checkpoint/types.js';
+import { messageOf } from '../errors.js';
+import { buildScheme } from '../pipeline/scheme.js';
+import { Random } from '../random.js';
+import type { JobSettings, Precision } from './commands.js';
+import { Session } from './session.js';
+
+const SCHEME = buildScheme(['O', 'B-A', 'I-A', 'B-B', 'I-B'], 'bio').tables;
+/** Its heads are as wide as BERT's, so that attention takes the same kernels. */
+const MODEL: Architecture = {
+  ...{ vocabulary: 64, positions: 48, firstPosition: 0, tokenTypes: 1, hidden: 128, intermediate: 256 },
+  ...{ layers: 2, heads: 2, labels: SCHEME.tags, activation: 'gelu', normEpsilon: 1e-5, pooling: 'none' },
+  dropout: { embeddings: 0, attention: 0, attentionOutput: 0, feedForward: 0, pooling: 0, head: 0 },
+};
+const LENGTHS = [3, 9, 17, 40, 26];
+const WATCHED = ['embeddings.word', 'layers.0.query.weight', 'layers.1.contract.weight', 'crf.transitions'];
+/** The first is captured as a graph, and the others replay it. */
+const STEPS = 3;
+/** As a share of the length of the CPU's result. Rounding gives under a fifth of each. */
+const TOLERANCE = { fp32: 2e-3, half: 0.15 };
+
+export type Trial = Record<string, ArrayLike<number>>;
+
+function sentences() {
+  const random = new Random(1);
+  const draw = (count: number, below: number) =>
+    Int32Array.from({ length: count }, () => random.below(below));
+  const unitRows = Int32Array.from(LENGTHS.flatMap((length) => [...Array(length).keys()].slice(1, -1)));
+  return {
+    tokens: draw(unitRows.length + 2 * LENGTHS.length, MODEL.vocabulary),
+    tokenCounts: Int32Array.from(LENGTHS),
+    unitRows,
+    unitCounts: Int32Array.from(LENGTHS, (length) => length - 2),
+    continues: new Uint8Array(LENGTHS.length),
+    classes: draw(unitRows.length, SCHEME.tags),
+  };
+}
+
+export function runTrial(device: string, precision: Precision | undefined, job: JobSettings = {}) {
+  return Session.run(job, async (session): Promise<Trial> => {
+    // Weights as small as a new model's would leave attention uniform, and every activation linear.
+    const model = await session.make('loadModel', {
+      architecture: MODEL,
+      weights: [],
+      device,
+      seed: 1,
+      spread: 0.09,
+    });
+    const { classes, ...columns } = sentences();
+    const corpus = await session.make('createCorpus', {});
+    await session.call('extendCorpus', { corpus, sequences: columns });
+    const sequences = Int32Array.from(LENGTHS.keys());
+    const shared = { model, corpus, mostTokens: 512, precision, temperature: 1 };
+    const logits = await session.make('encode', { ...shared, sequences });
+
+    const charts = await session.make('createCharts', {
+      scheme: await session.make('createScheme', SCHEME),
+      temperature: 1,
+    });
+    // Every other unit is outside, or of one type, and the rest are free.
+    const sets = Uint8Array.of(1, 0, 0, 0, 0, 0, 1, 1, 0, 0);
+    const kinds = classes.map((tag, unit) => (unit % 2 ? -1 : tag % 2));
+    const constraints = { sets, kinds, joins: new Int8Array(kinds.length).fill(-1) };
+    await session.call('constrainCharts', { charts, corpus, sequences, constraints });
+    const terms = [
+      { charts, weight: 1 },
+      { labels: await session.make('createClassLabels', { ...shared, classes }), weight: 1 },
+    ];
+    // With so large an epsilon a step follows its gradient, and does not magnify the rounding.
+    const optimizer = { epsilon: 1, weightDecay: 0, clipNorm: 1, negligibleLoss: 0 };
+    const trainer = await session.make('createTrainer', {
+      ...shared,
+      ...optimizer,
+      frozenDepth: 0,
+      dropout: false,
+      seed: 0,
+    });
+    for (let step = 0; step < STEPS; step++)
+      await session.call('step', { trainer, sequences, terms, learningRate: 0.02 });
+
+    const trial: Trial = {
+      logits: await session.call('readTensor', { logits }),
+      losses: (await session.call('drain', { trainer })).losses,
+    };
+    const student = await session.make('student', { trainer });
+    for (const name of WATCHED) {
+      const before = await session.call('readTensor', { model, name });
+      const after = await session.call('readTensor', { model: student, name });
+      trial[`the change in ${name}`] = after.map((value, index) => value - before[index]);
+    }
+    return trial;
+  });
+}
+
+/** ‖found − expected‖ / ‖expected‖ */
+function distance(found: ArrayLike<number>, expected: ArrayLike<number>): number {
+  const length = (values: number[]) => Math.sqrt(values.reduce((total, value) => total + value * value, 0));
+  return length(Array.from(expected, (value, index) => value - found[index])) / length(Array.from(expected));
+}
+
+/** How a device's trials differ from the CPU's, if they do by more than rounding. */
+export async function findFault(run: (precision: Precision | undefined) => Promise<Trial>) {
+  const expected = await runTrial('cpu', 'fp32');
+  for (const kind of ['fp32', 'half'] as const) {
+    const bits = kind === 'fp32' ? 'in fp32' : 'in 16 bits';
+    try {
+      const found = await run(kind === 'fp32' ? 'fp32' : undefined);
+      const wrong = Object.keys(expected).find(
+        (key) => !(distance(found[key], expected[key]) <= TOLERANCE[kind]),
+      );
+      if (wrong) return `it disagrees with the CPU on ${wrong}, ${bits}`;
+    } catch (error) {
+      return `a small step failed ${bits}: ${messageOf(error).split('\n')[0]}`;
+    }
+  }
+  return undefined;
+}
