@@ -119,7 +119,9 @@ async function listFiles(paths: string[], pipes: Map<string, TextStream>, option
       if (isPaperwork) paperwork.add(each);
       listed.push(each);
     }
-    if (paperwork.size > 0 && !onlyText) {
+    if (paperwork.size === listed.length - start) {
+      for (const each of paperwork) each.format = options.format ?? each.format;
+    } else if (paperwork.size > 0 && !onlyText) {
       const names = [...paperwork].slice(0, 5).map((each) => nameOf(each, 0));
       const more = paperwork.size > names.length ? ` and ${paperwork.size - names.length} more` : '';
       const remedy = 'To read such a file, give its own path.';

@@ -22,15 +22,14 @@ const isPartial = ({ spans, complete }: Document) => spans !== undefined && comp
 
 /**
  * Marks alone are best fitted by a model that marks everything. So in a partly labelled row, the text that is
- * unmarked is held, lightly, to what the model finds there now.
+ * unmarked is held, lightly, to what the model finds there now. A bare encoder finds nothing.
  */
 async function holdingTerm(run: Run) {
-  const found = new Map(
-    (await sourcePredictions(run)).map(({ document, prediction }) => [document, prediction]),
-  );
+  const rows = run.source.checkpoint.bare ? [] : await sourcePredictions(run);
+  const found = new Map(rows.map(({ document, prediction }) => [document, prediction]));
   const term = await labelTerm(run, (document) => {
-    const prediction = found.get(document);
-    if (!isPartial(document) || !prediction || !('spans' in prediction)) return undefined;
+    const prediction = found.get(document) ?? { spans: [] };
+    if (!isPartial(document) || !('spans' in prediction)) return undefined;
     const marked = document.spans ?? [];
     const unmarked = prediction.spans.filter(({ start, end }) =>
       marked.every((mark) => mark.end <= start || mark.start >= end),
@@ -58,7 +57,9 @@ async function goldTerms(run: Run) {
         'one with a gap was split, and of two that overlap the longer was kept.',
     );
   }
-  const holds = !run.source.checkpoint.bare && documents.some(isPartial);
+  // Complete rows teach a bare encoder what is no entity, and do so better, if there are enough.
+  const partial = documents.filter(isPartial).length;
+  const holds = partial > (run.source.checkpoint.bare ? documents.length / 2 : 0);
   return holds ? [term, await holdingTerm(run)] : [term];
 }
 

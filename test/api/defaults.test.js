@@ -105,6 +105,11 @@ describe('train', () => {
     },
   );
 
+  test('learns from marks alone without marking everything', async () => {
+    const marks = tagged(32).map((row) => ({ ...row, complete: false }));
+    expect(await f1Of((await run({ ...few, data: marks })).model, gold)).toBeGreaterThan(0.9);
+  });
+
   test('tries again for longer before it gives up', async () => {
     const { report, steps } = await run({ ...few, fewestSteps: 10 });
     expect([steps, report.goldFit >= 0.5]).toEqual([50, true]);
