@@ -1,5 +1,5 @@
-export { foldersOf } from './anafora-layout.js';
-export { bratPathOf } from './brat.js';
+export { foldersOf } from './standoff/anafora-layout.js';
+export { bratPathOf } from './standoff/brat.js';
 export { type Data, dataOf, dataSchema } from './data.js';
 export {
   emitWarning,
@@ -12,8 +12,8 @@ export {
 export { LIMITS } from './limits.js';
 export { pacer } from './pace.js';
 export { type GivenPrediction, type PredictionData, readPredictions } from './predictions.js';
-export { partsOf } from './ranges.js';
-export { countMisplaced, placeSpans } from './record.js';
+export { partsOf } from './gold/ranges.js';
+export { countMisplaced, placeSpans } from './gold/entry.js';
 export { INPUT_FORMATS, type InputOptions, inputShape } from './types.js';
 export {
   checkPredictionOutput,
@@ -25,4 +25,4 @@ export {
   type WriteOptions,
   writePredictions,
 } from './write.js';
-export { formatWordList, type ListedPhrase, readWordList } from './word-list.js';
+export { formatWordList, type ListedPhrase, readWordList } from './table/word-list.js';

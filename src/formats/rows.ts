@@ -1,9 +1,9 @@
 // The rows of JSON and tables, brought to the shape of an Input.
 import type { Range } from '../text/document.js';
 import type { OffsetUnit } from '../text/offsets.js';
-import { readJsonValues } from './jsonl.js';
-import { annotatedGold } from './label-studio.js';
-import { parseInput, type PlacedValue } from './record.js';
+import { readJsonValues } from './json/jsonl.js';
+import { annotatedGold } from './tools/label-studio.js';
+import { parseInput, type PlacedValue } from './gold/entry.js';
 import {
   type Fields,
   type Gold,
@@ -14,10 +14,10 @@ import {
   refuse,
   type RowContext,
   toSpans,
-} from './row-gold.js';
-import { readTokens } from './row-tokens.js';
+} from './gold/fields.js';
+import { readTokens } from './gold/tag-lists.js';
 import type { TextStream } from './stream.js';
-import { flagOf, givenName, indexOfName, OTHER_NAMES, plainName } from './table-header.js';
+import { flagOf, givenName, indexOfName, OTHER_NAMES, plainName } from './guess/table-header.js';
 import type { Reading, Row } from './types.js';
 
 export type RowFormat = 'jsonl' | 'csv' | 'tsv' | 'parquet';
@@ -103,8 +103,8 @@ async function* readValues(
 ): AsyncGenerator<PlacedValue> {
   try {
     if (format === 'jsonl') yield* readJsonValues(stream);
-    else if (format === 'parquet') yield* (await import('./parquet.js')).readParquet(stream, reading);
-    else yield* (await import('./table.js')).readTable(stream, format, reading);
+    else if (format === 'parquet') yield* (await import('./table/parquet.js')).readParquet(stream, reading);
+    else yield* (await import('./table/read.js')).readTable(stream, format, reading);
   } finally {
     await stream.close();
   }

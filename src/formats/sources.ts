@@ -1,7 +1,7 @@
 import { basename, dirname, resolve, sep } from 'node:path';
 import { AcclimateError } from '../errors.js';
 import type { InputFormat } from '../text/document.js';
-import { detectFormat } from './detect.js';
+import { detectFormat } from './guess/format.js';
 import { expandPattern } from './globs.js';
 import { pacer } from './pace.js';
 import { STANDARD_INPUT, TextStream } from './stream.js';

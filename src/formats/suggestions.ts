@@ -1,8 +1,8 @@
 import type { Suggestion } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
-import { formatTasks } from './label-studio.js';
-import { rangeFromIndices, spansFromIndices } from './ranges.js';
-import { formatSheet } from './sheet.js';
+import { formatTasks } from './tools/label-studio.js';
+import { rangeFromIndices, spansFromIndices } from './gold/ranges.js';
+import { formatSheet } from './table/sheet.js';
 
 export const SUGGESTION_FORMATS = ['jsonl', 'csv', 'label-studio'] as const;
 type SuggestionFormat = (typeof SUGGESTION_FORMATS)[number];

@@ -1,5 +1,5 @@
 // Spans as a person can type them in a cell: Rain since [June](Month-Of-Year).
-import type { LabelledSpan, Range } from '../text/document.js';
+import type { LabelledSpan, Range } from '../../text/document.js';
 
 const TOKEN = /\\([[\]()\\])|\[|\]\(((?:\\.|[^()\\\r\n]){1,200})\)/g;
 const TARGET = 'target';

@@ -1,15 +1,15 @@
 // brat's standoff format: DOC.txt, and its entities in DOC.ann.
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { AcclimateError, type Place } from '../errors.js';
-import type { Document, LabelledSpan, Range } from '../text/document.js';
-import { Offsets } from '../text/offsets.js';
+import { AcclimateError, type Place } from '../../errors.js';
+import type { Document, LabelledSpan, Range } from '../../text/document.js';
+import { Offsets } from '../../text/offsets.js';
 import { safeNames } from './anafora-layout.js';
-import { readLines, readText } from './decode.js';
-import { emptyRange, rangeFromIndices, rangeToIndices, spanOf } from './ranges.js';
-import { storable, writeDocumentFile, writeToFile } from './sinks.js';
-import { TextStream } from './stream.js';
-import type { Reading, Row } from './types.js';
+import { readLines, readText } from '../lines/decode.js';
+import { emptyRange, rangeFromIndices, rangeToIndices, spanOf } from '../gold/ranges.js';
+import { storable, writeDocumentFile, writeToFile } from '../sinks.js';
+import { TextStream } from '../stream.js';
+import type { Reading, Row } from '../types.js';
 
 interface Entity {
   label: string;

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { AcclimateError } from '../errors.js';
+import { AcclimateError } from '../../errors.js';
 
 export const SYSTEM_SUFFIX = '.TimeNorm.system.completed.xml';
 

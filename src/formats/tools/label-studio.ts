@@ -1,12 +1,12 @@
 // Label Studio's tasks. A guess goes in as a prediction, and only an annotation comes back as gold.
 import { z } from 'zod';
-import { AcclimateError } from '../errors.js';
-import type { Suggestion } from '../text/document.js';
-import { Offsets } from '../text/offsets.js';
-import { escapeXml } from './anafora-xml.js';
-import { formatTarget } from './markup.js';
-import { rangeFromIndices } from './ranges.js';
-import { check, nameOf, type RecordPlace } from './record.js';
+import { AcclimateError } from '../../errors.js';
+import type { Suggestion } from '../../text/document.js';
+import { Offsets } from '../../text/offsets.js';
+import { escapeXml } from '../standoff/anafora-xml.js';
+import { formatTarget } from '../gold/markup.js';
+import { rangeFromIndices } from '../gold/ranges.js';
+import { check, nameOf, type RecordPlace } from '../gold/entry.js';
 
 /** The choice by which an annotator says that unmarked text is unknown. */
 const COVERAGE = 'coverage';

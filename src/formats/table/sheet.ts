@@ -1,10 +1,9 @@
 // Our own CSV: predictions, and suggestions that a person labels in a spreadsheet.
 import { stringify } from 'csv-stringify/sync';
-import type { Suggestion } from '../text/document.js';
+import type { ClassifierPrediction, Document, Suggestion, TaggerPrediction } from '../../text/document.js';
 import { guardCell } from './cells.js';
-import { formatMarkup, formatTarget } from './markup.js';
-import { storable } from './sinks.js';
-import type { PredictedRow } from './write.js';
+import { formatMarkup, formatTarget } from '../gold/markup.js';
+import { storable } from '../sinks.js';
 
 /** Excel takes a file with no byte-order mark for the system's own encoding. */
 const headerOf = (names: string[]) => `\uFEFF${names.join(',')}\n`;
@@ -15,9 +14,10 @@ const lineOf = (cells: (string | number)[]) =>
   });
 
 export function formatCsv(
-  { document: { id, text, target }, prediction }: PredictedRow,
+  { document, prediction }: { document: Document; prediction: TaggerPrediction | ClassifierPrediction },
   first: boolean,
 ): string {
+  const { id, text, target } = document;
   if ('spans' in prediction)
     return (
       (first ? headerOf(['id', 'text', 'spans']) : '') +

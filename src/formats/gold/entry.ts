@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { AcclimateError, type Place } from '../errors.js';
-import type { Document, LabelledSpan } from '../text/document.js';
-import { Offsets, type OffsetUnit } from '../text/offsets.js';
+import { AcclimateError, type Place } from '../../errors.js';
+import type { Document, LabelledSpan } from '../../text/document.js';
+import { Offsets, type OffsetUnit } from '../../text/offsets.js';
 import { emptyRange, partsOf, rangeToIndices, spanOf } from './ranges.js';
-import type { Row } from './types.js';
+import type { Row } from '../types.js';
 
 // Null stands for a missing key, as pandas and SQL exports write it.
 const offset = z.int('expected a whole number').min(0, 'expected a number from 0');

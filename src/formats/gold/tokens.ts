@@ -1,7 +1,7 @@
-import { AcclimateError, type Place } from '../errors.js';
-import type { LabelledSpan, Range } from '../text/document.js';
-import { LIMITS } from './limits.js';
-import { EntityCollector, type Tag } from './tags.js';
+import { AcclimateError, type Place } from '../../errors.js';
+import type { LabelledSpan, Range } from '../../text/document.js';
+import { LIMITS } from '../limits.js';
+import { EntityCollector, type Tag } from '../tags.js';
 
 /** Tagged tokens, as a text in which one space joins them. */
 export class Sentence {

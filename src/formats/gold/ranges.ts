@@ -1,6 +1,6 @@
-import { AcclimateError, type Place } from '../errors.js';
-import type { LabelledSpan, Range } from '../text/document.js';
-import type { Offsets } from '../text/offsets.js';
+import { AcclimateError, type Place } from '../../errors.js';
+import type { LabelledSpan, Range } from '../../text/document.js';
+import type { Offsets } from '../../text/offsets.js';
 
 /** Checks a range that was read, and gives it in JavaScript indices. `name` says which one it is. */
 export function rangeToIndices({ start, end }: Range, offsets: Offsets, name: string, place: Place): Range {

@@ -1,7 +1,7 @@
 // Rows of `tokens` and `ner_tags`, as on the Hugging Face hub. Each reads as a CoNLL sentence does.
-import { type Fields, isList, namedLabel, refuse, type RowContext } from './row-gold.js';
-import { Sentence } from './sentence.js';
-import { parseTag } from './tags.js';
+import { type Fields, isList, namedLabel, refuse, type RowContext } from './fields.js';
+import { Sentence } from './tokens.js';
+import { parseTag } from '../tags.js';
 
 export const TAG_KEYS = ['ner_tags', 'tags', 'labels', 'label'];
 

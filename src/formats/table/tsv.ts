@@ -1,5 +1,5 @@
-import { AcclimateError } from '../errors.js';
-import type { ClassifierPrediction } from '../text/document.js';
+import { AcclimateError } from '../../errors.js';
+import type { ClassifierPrediction } from '../../text/document.js';
 
 export function formatTsv({ label }: ClassifierPrediction): string {
   if (!/^[^\t\r\n]+$/.test(label)) {

@@ -1,6 +1,6 @@
 // Which column holds what, by its name.
-import { AcclimateError, type Place } from '../errors.js';
-import type { ColumnOptions, Reading } from './types.js';
+import { AcclimateError, type Place } from '../../errors.js';
+import type { ColumnOptions, Reading } from '../types.js';
 
 /** How far down a header may stand, under a title. */
 export const HEADER_ROWS = 10;

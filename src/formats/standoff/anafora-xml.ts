@@ -1,7 +1,7 @@
-import { AcclimateError, type Place } from '../errors.js';
-import type { Range } from '../text/document.js';
-import { LIMITS } from './limits.js';
-import { TextStream } from './stream.js';
+import { AcclimateError, type Place } from '../../errors.js';
+import type { Range } from '../../text/document.js';
+import { LIMITS } from '../limits.js';
+import { TextStream } from '../stream.js';
 
 /** An entity, in Anafora's offsets. */
 export interface Entity {

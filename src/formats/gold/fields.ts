@@ -1,11 +1,11 @@
 // The gold of a row, in the ways that tools write it. The result is checked as an Input's is.
-import { AcclimateError } from '../errors.js';
-import { Offsets } from '../text/offsets.js';
-import { PARTLY } from './label-studio.js';
+import { AcclimateError } from '../../errors.js';
+import { Offsets } from '../../text/offsets.js';
+import { PARTLY } from '../tools/label-studio.js';
 import { parseMarkup } from './markup.js';
 import { spansFromIndices } from './ranges.js';
-import { nameOf, type RecordPlace } from './record.js';
-import type { Reading } from './types.js';
+import { nameOf, type RecordPlace } from './entry.js';
+import type { Reading } from '../types.js';
 
 export type Fields = Record<string, unknown>;
 

@@ -1,15 +1,15 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Document, LabelledSpan } from '../text/document.js';
-import { Offsets } from '../text/offsets.js';
+import type { Document, LabelledSpan } from '../../text/document.js';
+import { Offsets } from '../../text/offsets.js';
 import { chooseAnnotations, foldersOf, SYSTEM_SUFFIX } from './anafora-layout.js';
 import { formatEntities, readEntities } from './anafora-xml.js';
-import { readText } from './decode.js';
-import { pacer } from './pace.js';
-import { partsOf, rangeFromIndices, rangeToIndices, spanOf } from './ranges.js';
-import { writeDocumentFile } from './sinks.js';
-import { TextStream } from './stream.js';
-import type { Reading, Row } from './types.js';
+import { readText } from '../lines/decode.js';
+import { pacer } from '../pace.js';
+import { partsOf, rangeFromIndices, rangeToIndices, spanOf } from '../gold/ranges.js';
+import { writeDocumentFile } from '../sinks.js';
+import { TextStream } from '../stream.js';
+import type { Reading, Row } from '../types.js';
 
 /** The text in `file`, with the gold of one of its XML files if it has any. */
 export async function readAnafora(

@@ -1,8 +1,8 @@
 // A text as one document, or as lines.
 import { stat } from 'node:fs/promises';
-import { AcclimateError } from '../errors.js';
-import { LIMITS } from './limits.js';
-import { type Head, type TextStream, withoutMark } from './stream.js';
+import { AcclimateError } from '../../errors.js';
+import { LIMITS } from '../limits.js';
+import { type Head, type TextStream, withoutMark } from '../stream.js';
 
 const HEAD_LINES = 200;
 export const LINE_BREAK = /\r\n|\n|\r/;

@@ -1,13 +1,13 @@
 // JSON Lines, and files that are one JSON value.
-import { AcclimateError, type Place } from '../errors.js';
-import type { ClassifierPrediction, Document, TaggerPrediction } from '../text/document.js';
-import { nestsDeeperThan } from '../text/json.js';
-import { Offsets } from '../text/offsets.js';
-import { readLines, readText } from './decode.js';
-import { LIMITS } from './limits.js';
-import { rangeFromIndices, spansFromIndices } from './ranges.js';
-import type { PlacedValue } from './record.js';
-import type { TextStream } from './stream.js';
+import { AcclimateError, type Place } from '../../errors.js';
+import type { ClassifierPrediction, Document, TaggerPrediction } from '../../text/document.js';
+import { nestsDeeperThan } from '../../text/json.js';
+import { Offsets } from '../../text/offsets.js';
+import { readLines, readText } from '../lines/decode.js';
+import { LIMITS } from '../limits.js';
+import { rangeFromIndices, spansFromIndices } from '../gold/ranges.js';
+import type { PlacedValue } from '../gold/entry.js';
+import type { TextStream } from '../stream.js';
 
 /** An array of objects, or a value that is spread over lines. */
 const ONE_VALUE = /^\s*(\[\s*[[{\]]|[[{][ \t]*[\r\n])/;

@@ -1,10 +1,10 @@
 // How a table's file divides and quotes its cells, told from its first rows.
-import { usualWidth } from './conll-lines.js';
-import { SEPARATOR_LINE, SEPARATORS, splitRows, splitTabs } from './csv.js';
-import { firstLines } from './decode.js';
-import type { Head } from './stream.js';
+import { usualWidth } from '../lines/columns.js';
+import { SEPARATOR_LINE, SEPARATORS, splitRows, splitTabs } from '../lines/csv.js';
+import { firstLines } from '../lines/decode.js';
+import type { Head } from '../stream.js';
 import { findHeader, type Header } from './table-header.js';
-import type { ColumnOptions } from './types.js';
+import type { ColumnOptions } from '../types.js';
 
 export interface Dialect {
   separator: string;

@@ -1,11 +1,11 @@
 // A word list as a spreadsheet saves it: a phrase and its label on each row. docs/methods.md has the rules.
 import { stringify } from 'csv-stringify/sync';
-import { AcclimateError, type Place } from '../errors.js';
+import { AcclimateError, type Place } from '../../errors.js';
 import { guardCell, unguardCell } from './cells.js';
-import type { Cells } from './csv.js';
-import { readText } from './decode.js';
-import { TextStream } from './stream.js';
-import { HEADER_ROWS } from './table-header.js';
+import type { Cells } from '../lines/csv.js';
+import { readText } from '../lines/decode.js';
+import { TextStream } from '../stream.js';
+import { HEADER_ROWS } from '../guess/table-header.js';
 
 export interface ListedPhrase {
   phrase: string;
@@ -27,7 +27,7 @@ function findColumns(rows: Cells[]) {
 }
 
 export async function readWordList(file: string, signal?: AbortSignal): Promise<ListedPhrase[]> {
-  const { SEPARATORS, splitRows } = await import('./csv.js');
+  const { SEPARATORS, splitRows } = await import('../lines/csv.js');
   const { text } = await readText(new TextStream(file, signal));
   // Quotes that are unbalanced under one separator may be right under another.
   const tables = SEPARATORS.map((separator) => splitRows({ text, cut: false }, separator))

@@ -1,6 +1,6 @@
 // The columns of a table that has no header, told from what they hold.
-import { AcclimateError } from '../errors.js';
-import { usualWidth } from './conll-lines.js';
+import { AcclimateError } from '../../errors.js';
+import { usualWidth } from '../lines/columns.js';
 
 export const hasTarget = (text: string) => text.includes('<e>') && text.includes('</e>');
 export const isInteger = (cell: string) => /^[-+]?\d+$/.test(cell);

@@ -1,10 +1,10 @@
-import { AcclimateError } from '../errors.js';
-import { isComment, isDocumentStart, isHeader, splitColumns, tokenRows, usualWidth } from './conll-lines.js';
-import { type Line, parseLines, readLines } from './decode.js';
-import { Sentence } from './sentence.js';
-import type { TextStream } from './stream.js';
-import { parseTag } from './tags.js';
-import type { Reading, Row } from './types.js';
+import { AcclimateError } from '../../errors.js';
+import { isComment, isDocumentStart, isHeader, splitColumns, tokenRows, usualWidth } from '../lines/columns.js';
+import { type Line, parseLines, readLines } from '../lines/decode.js';
+import { Sentence } from '../gold/tokens.js';
+import type { TextStream } from '../stream.js';
+import { parseTag } from '../tags.js';
+import type { Reading, Row } from '../types.js';
 
 interface Token {
   word: string;

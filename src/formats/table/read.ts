@@ -1,15 +1,15 @@
 // CSV and TSV, as rows with named fields.
-import { AcclimateError, type Place } from '../errors.js';
+import { AcclimateError, type Place } from '../../errors.js';
 import { unguardCell } from './cells.js';
-import { readQuoted, readUnquoted } from './csv.js';
-import { parseJson } from './jsonl.js';
-import { checkColumns } from './limits.js';
-import type { PlacedValue } from './record.js';
-import type { TextStream } from './stream.js';
-import { type Dialect, findDialect } from './table-dialect.js';
-import { keysOf } from './table-header.js';
-import { guessLayout, isInteger } from './table-layout.js';
-import type { Reading } from './types.js';
+import { readQuoted, readUnquoted } from '../lines/csv.js';
+import { parseJson } from '../json/jsonl.js';
+import { checkColumns } from '../limits.js';
+import type { PlacedValue } from '../gold/entry.js';
+import type { TextStream } from '../stream.js';
+import { type Dialect, findDialect } from '../guess/table-dialect.js';
+import { keysOf } from '../guess/table-header.js';
+import { guessLayout, isInteger } from '../guess/table-layout.js';
+import type { Reading } from '../types.js';
 
 const HEAD_CHARACTERS = 64 * 1024;
 /** A list of spans, as annotation tools put it in a cell. */

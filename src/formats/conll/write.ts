@@ -1,7 +1,7 @@
-import { AcclimateError } from '../errors.js';
-import type { Document, LabelledSpan, Range } from '../text/document.js';
-import { splitSentences } from '../text/sentences.js';
-import { storable } from './sinks.js';
+import { AcclimateError } from '../../errors.js';
+import type { Document, LabelledSpan, Range } from '../../text/document.js';
+import { splitSentences } from '../../text/sentences.js';
+import { storable } from '../sinks.js';
 
 /** A run of letters and digits, or any other character with what is attached to it. */
 const TOKEN = /[\p{L}\p{N}\p{M}]+|\S(?:[\p{M}\p{Emoji_Modifier}]|\u200D\S){0,50}/gu;

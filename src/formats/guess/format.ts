@@ -1,12 +1,12 @@
 import { extname } from 'node:path';
-import { AcclimateError } from '../errors.js';
-import type { InputFormat } from '../text/document.js';
-import { isDocumentStart, tokenRows, usualWidth } from './conll-lines.js';
-import { firstLines } from './decode.js';
-import { GZIP_SUFFIX, type Head, type TextStream } from './stream.js';
+import { AcclimateError } from '../../errors.js';
+import type { InputFormat } from '../../text/document.js';
+import { isDocumentStart, tokenRows, usualWidth } from '../lines/columns.js';
+import { firstLines } from '../lines/decode.js';
+import { GZIP_SUFFIX, type Head, type TextStream } from '../stream.js';
 import { findHeader } from './table-header.js';
 import { findLabelColumn, hasTarget, isInteger, isOtherwiseSeparated } from './table-layout.js';
-import { type ColumnOptions, INPUT_FORMATS } from './types.js';
+import { type ColumnOptions, INPUT_FORMATS } from '../types.js';
 
 const BY_EXTENSION: [RegExp, InputFormat][] = [
   [/^\.(jsonl|ndjson|jsonlines)$/, 'jsonl'],

@@ -8,14 +8,14 @@ import {
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { z } from 'zod';
-import { AcclimateError, throwIfAborted } from '../errors.js';
-import { LIMITS } from './limits.js';
-import type { PlacedValue } from './record.js';
-import { GOLD_KEYS, isFields, isList } from './row-gold.js';
-import { TAG_KEYS } from './row-tokens.js';
-import { asReadError, type TextStream } from './stream.js';
-import { givenName, indexOfName, OTHER_NAMES, OWN_COLUMNS, plainName, ROLES } from './table-header.js';
-import type { Reading } from './types.js';
+import { AcclimateError, throwIfAborted } from '../../errors.js';
+import { LIMITS } from '../limits.js';
+import type { PlacedValue } from '../gold/entry.js';
+import { GOLD_KEYS, isFields, isList } from '../gold/fields.js';
+import { TAG_KEYS } from '../gold/tag-lists.js';
+import { asReadError, type TextStream } from '../stream.js';
+import { givenName, indexOfName, OTHER_NAMES, OWN_COLUMNS, plainName, ROLES } from '../guess/table-header.js';
+import type { Reading } from '../types.js';
 
 const KEYS = [...ROLES, ...OWN_COLUMNS, ...TAG_KEYS, ...GOLD_KEYS, 'tokens', 'target'];
 
