@@ -59,7 +59,7 @@ export const loadFlags = () => [
 export const inputFlags = () => [
   new Option(
     '--input-format <name>',
-    'text, jsonl, csv, tsv, parquet, conll, brat or anafora (default: told from each file)',
+    'text, lines, jsonl, csv, tsv, parquet, conll, fasttext, brat or anafora (default: told from each file)',
   ),
   new Option('--text-column <name>', 'the column or key that holds the text'),
   new Option('--label-column <name>', 'the column or key that holds the gold'),

@@ -17,7 +17,7 @@ async function run(
   const { checkOutput } = await import('../output.js');
   const { writePieces } = await import('../formats/sinks.js');
   const { formatSuggestions } = await import('../formats/suggestions.js');
-  const { formatLabellingConfig } = await import('../formats/tools/label-studio.js');
+  const { formatLabellingConfig } = await import('../formats/tools/label-studio-tasks.js');
   const { findSuggestions } = await import('../tasks/suggest.js');
   const { parseSuggestOptions } = await import('./suggest-options.js');
   const { output, overwrite, format, ...options } = parseSuggestOptions(await optionsOf(flags));

@@ -1,69 +1,92 @@
-import { basename } from 'node:path';
 import { z } from 'zod';
 import { AcclimateError, throwIfAborted } from '../errors.js';
 import { parseOptions } from '../options.js';
 import type { Document, InputFormat } from '../text/document.js';
-import { readAnafora } from './standoff/anafora.js';
-import { readBrat } from './standoff/brat.js';
-import { readConll } from './conll/read.js';
+import { Offsets } from '../text/offsets.js';
 import { type Data, dataSchema, splitData } from './data.js';
-import { readText } from './lines/decode.js';
-import { pacer, untilAborted } from './pace.js';
-import { parseInput } from './gold/entry.js';
-import { readRows } from './rows.js';
-import { openSources, type Source } from './sources.js';
-import { TextStream } from './stream.js';
+import { collectEntries, type NamedEntry, readItems, readSource } from './entries.js';
+import { classesOf } from './gold/classes.js';
+import { nameOf } from './gold/entry.js';
+import { rangeToIndices } from './gold/ranges.js';
+import { withoutRepeats } from './gold/repeats.js';
+import { checkGoldSpans, type Marked, placeSpans } from './gold/spans.js';
+import { NamedColumns, ROLES } from './names.js';
+import { pacer } from './pace.js';
+import { openSources } from './sources.js';
+import { checkRejected } from './tools/prodigy.js';
 import { type ColumnOptions, INPUT_FORMATS, type InputOptions, type Reading, type Warn } from './types.js';
 
-export interface ReadOptions extends ColumnOptions {
+export interface ReadOptions extends ColumnOptions, Partial<Pick<Reading, 'loneLabels' | 'meant'>> {
   format?: InputFormat | undefined;
   /** Gold is never read: Anafora XML is not opened, and bad gold is no error. */
   ignoreLabels?: boolean | undefined;
-  loneLabels?: boolean;
+  /**
+   * Shared by a call's readings. Text without labels is the last that a call reads, and so checks it; a call that
+   * reads only gold does that itself.
+   */
+  named?: NamedColumns;
   signal?: AbortSignal | undefined;
   /** Told of files that were left out, and the like. By default these are process warnings. */
   onWarning?: Warn | undefined;
 }
 
+type CallOptions = InputOptions &
+  Pick<ReadOptions, 'signal'> & {
+    labelMap?: Record<string, string> | undefined;
+    ignore?: string[] | undefined;
+  };
+
 /** Those of a call's options that say how its data is read. */
-export function readOptionsOf(options: InputOptions & Pick<ReadOptions, 'signal'>): ReadOptions {
-  const { inputFormat, textColumn, labelColumn, idColumn, separator, labelNames, signal } = options;
-  return { format: inputFormat, textColumn, labelColumn, idColumn, separator, labelNames, signal };
+export function readOptionsOf(options: CallOptions): ReadOptions & Pick<Reading, 'named'> {
+  const { inputFormat: format, textColumn, labelColumn, idColumn, separator, labelNames, signal } = options;
+  const meant = new Set([
+    ...Object.keys(options.labelMap ?? {}),
+    ...(options.ignore ?? []),
+    ...(labelNames ?? []),
+  ]);
+  const named = new NamedColumns(options);
+  return { format, textColumn, labelColumn, idColumn, separator, labelNames, signal, meant, named };
 }
 
 const callSchema = z.object({ data: dataSchema, inputFormat: z.enum(INPUT_FORMATS).optional() });
 
 export const emitWarning: Warn = (message) => process.emitWarning(message, 'AcclimateWarning');
 
+export function readingOf({
+  format,
+  ignoreLabels = false,
+  signal,
+  onWarning,
+  named,
+  meant,
+  ...columns
+}: ReadOptions): Reading {
+  const warn = onWarning ?? emitWarning;
+  return {
+    ...columns,
+    ignoreLabels,
+    signal,
+    warn,
+    named: named ?? new NamedColumns(columns),
+    meant: meant ?? new Set(),
+  };
+}
+
 /** Whether the id has the form that a row with none is given, and so says only where the row stands. */
 export function hasPositionalId({ id, origin }: Document): boolean {
   return typeof id === 'string' && (origin.file === undefined ? /^\d+$/ : /#\d+$/).test(id);
 }
 
-async function* readSource(source: Source, reading: Reading): AsyncGenerator<Document> {
-  const { file, name, format, xmlFiles, stream } = source;
-  if (source.kind === 'absent') {
-    // Where plain text was asked for, XML with no text of its own is such text.
-    for (const xml of xmlFiles) {
-      const id = name.replace(/[^/]*$/, '') + basename(xml);
-      const { text } = await readText(new TextStream(xml, reading.signal));
-      yield { id, text, origin: { file: xml, format } };
-    }
-  } else if (format === 'text') {
-    yield { id: name, text: (await readText(stream)).text, origin: { file: stream.file, format } };
-  } else if (format === 'anafora') {
-    yield { id: name, ...(await readAnafora(file, xmlFiles, reading)) };
-  } else if (format === 'brat') {
-    yield { id: name, ...(await readBrat(stream, source.annFile, reading)) };
-  } else {
-    let count = 0;
-    const rows = format === 'conll' ? readConll(stream, reading) : readRows(stream, format, reading);
-    for await (const row of rows) yield { id: `${name}#${++count}`, ...row };
+/** The entries of each file, or of the items. */
+async function* partsOf(data: Data, format: InputFormat | undefined, reading: Reading, onLast: () => void) {
+  const given = splitData(data);
+  if (!('paths' in given)) {
+    yield readItems(given.items, reading);
+    return;
   }
-}
-
-async function* readFiles(paths: string[], format: InputFormat | undefined, reading: Reading) {
-  const sources = openSources(paths, { ...reading, format }, (listed) => {
+  let left = 0;
+  const sources = openSources(given.paths, { ...reading, format }, (listed) => {
+    left = listed.length;
     const orphan = listed.find(({ kind }) => kind === 'absent');
     if (!orphan || format === 'text') return;
     const message =
@@ -71,40 +94,66 @@ async function* readFiles(paths: string[], format: InputFormat | undefined, read
       'To read XML as plain text, use --input-format text.';
     throw new AcclimateError('FORMAT_UNCLEAR', message, { file: orphan.xmlFiles[0] });
   });
-  for await (const source of sources) yield* readSource(source, reading);
-}
-
-async function* readItems(
-  items: Iterable<unknown> | AsyncIterable<unknown>,
-  { ignoreLabels, signal, warn }: Reading,
-) {
-  let index = 0;
-  let warned = false;
-  const onMisplaced = () => {
-    if (warned) return;
-    warned = true;
-    warn(`In the item at index ${index}, a span's "text" is not text.slice(start, end). Check the offsets.`);
-  };
-  for await (const item of untilAborted(items, signal)) {
-    const row = parseInput(item, { origin: {}, index }, { unit: 'index', ignoreLabels, onMisplaced });
-    yield { id: String(index++), ...row };
+  for await (const source of sources) {
+    reading.named.seek(reading.ignoreLabels ? ['text', 'id'] : ROLES, source.stream.file);
+    if (--left === 0) onLast();
+    yield readSource(source, reading);
   }
 }
 
-/** Streams the documents of files, folders or the caller's own items. docs/formats.md has the rules. */
-export async function* readDocuments(data: Data, options: ReadOptions = {}): AsyncGenerator<Document> {
-  const { format, ignoreLabels = false, signal, onWarning = emitWarning, ...columns } = options;
-  parseOptions(callSchema, { data, inputFormat: format });
-  throwIfAborted(signal);
-  const reading = { ...columns, ignoreLabels, signal, warn: onWarning };
-  const given = splitData(data);
-  const documents =
-    'paths' in given ? readFiles(given.paths, format, reading) : readItems(given.items, reading);
-  const pace = pacer(signal);
-  for await (const document of documents) {
+function toDocument(entry: NamedEntry): Document {
+  const { id, usualId, text = '', target, words, complete, runs, origin } = entry;
+  const document: Document = { id: id ?? usualId, text, origin };
+  if (words) document.words = words;
+  if (complete !== undefined) document.complete = complete;
+  if (runs) document.runs = runs;
+  if (!target) return document;
+  const offsets = new Offsets(text, origin.file === undefined ? 'index' : 'codePoint');
+  return { ...document, target: rangeToIndices(target, offsets, `The target of ${nameOf(entry)}`, origin) };
+}
+
+async function* withGold(given: NamedEntry[], reading: Reading): AsyncGenerator<Document> {
+  const entries = await withoutRepeats(given, reading);
+  checkRejected(entries, reading.warn);
+  const classes = classesOf(entries, reading.meant);
+  const isMarked = (entry: NamedEntry): entry is NamedEntry & Marked => entry.spans !== undefined;
+  const placed = (await placeSpans(entries.filter(isMarked), reading.signal)).values();
+  for (const [index, entry] of entries.entries()) {
+    const document = toDocument(entry);
+    if (classes[index] !== undefined) document.label = classes[index];
+    if (isMarked(entry)) checkGoldSpans(entry, (document.spans = placed.next().value ?? []));
     yield document;
-    await pace();
   }
+}
+
+/**
+ * The documents of files, folders or the caller's own items. docs/formats.md has the rules. Text is streamed, and
+ * gold is read whole first, since its rows bear on each other.
+ */
+export async function* readDocuments(data: Data, options: ReadOptions = {}): AsyncGenerator<Document> {
+  parseOptions(callSchema, { data, inputFormat: options.format });
+  throwIfAborted(options.signal);
+  const reading = readingOf(options);
+  const pace = pacer(options.signal);
+  let isLast = false as boolean;
+  const parts = partsOf(data, options.format, reading, () => (isLast = true));
+  if (!reading.ignoreLabels) {
+    const entries = await collectEntries(parts, reading);
+    if (!options.named) reading.named.check();
+    for await (const document of withGold(entries, reading)) {
+      yield document;
+      await pace();
+    }
+    return;
+  }
+  for await (const part of parts) {
+    for await (const entry of part) {
+      if (isLast) reading.named.check(['text']);
+      yield toDocument(entry);
+      await pace();
+    }
+  }
+  reading.named.check();
 }
 
 export async function readAll(data: Data, options: ReadOptions = {}): Promise<Document[]> {

@@ -13,7 +13,8 @@ export { LIMITS } from './limits.js';
 export { pacer } from './pace.js';
 export { type GivenPrediction, type PredictionData, readPredictions } from './predictions.js';
 export { partsOf } from './gold/ranges.js';
-export { countMisplaced, placeSpans } from './gold/entry.js';
+export { hasMarkers } from './gold/classes.js';
+export { countMisplaced, placeSpans } from './gold/spans.js';
 export { INPUT_FORMATS, type InputOptions, inputShape } from './types.js';
 export {
   checkPredictionOutput,

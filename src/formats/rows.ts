@@ -1,46 +1,48 @@
 // The rows of JSON and tables, brought to the shape of an Input.
-import type { Range } from '../text/document.js';
-import type { OffsetUnit } from '../text/offsets.js';
-import { readJsonValues } from './json/jsonl.js';
-import { annotatedGold } from './tools/label-studio.js';
-import { parseInput, type PlacedValue } from './gold/entry.js';
+import { type Entry, parseEntry, placeOf, type PlacedValue } from './gold/entry.js';
 import {
   type Fields,
+  fromLabel,
   type Gold,
-  goldOf,
   isFields,
   isList,
   markedSpans,
+  plainGold,
   refuse,
   type RowContext,
   toSpans,
 } from './gold/fields.js';
+import { COUNTS } from './gold/ranges.js';
 import { readTokens } from './gold/tag-lists.js';
-import type { TextStream } from './stream.js';
-import { flagOf, givenName, indexOfName, OTHER_NAMES, plainName } from './guess/table-header.js';
-import type { Reading, Row } from './types.js';
+import { isTag } from './gold/tokens.js';
+import { findGoldKey, hasUsualGold } from './guess/gold-key.js';
+import { flagOf, givenName, OTHER_NAMES, plainName, PREDICTED, TAG_KEYS } from './names.js';
+import { TOOLS } from './tools/index.js';
+import { labelStudioShort } from './tools/label-studio.js';
+import { aggregated, fromBareList } from './tools/transformers.js';
+import type { Reading } from './types.js';
 
-export type RowFormat = 'jsonl' | 'csv' | 'tsv' | 'parquet';
+const withGold = (fields: Fields, label: unknown): Fields => ({
+  ...fields,
+  ...Object.fromEntries([...TAG_KEYS, 'spans', 'ents', 'entities', 'cats'].map((key) => [key, undefined])),
+  label,
+});
 
 /** Puts the text, id and gold under their usual keys. */
 function withUsualKeys(given: Fields, context: RowContext): Fields {
-  const { textColumn, labelColumn, idColumn } = context;
-  if (typeof given.text === 'string' && (textColumn ?? labelColumn ?? idColumn) === undefined) return given;
-  const keys = Object.keys(given);
-  const keyNamed = (name: string | undefined) => keys[indexOfName(keys, name)] as string | undefined;
+  const { textColumn, labelColumn, idColumn, named, predicted } = context;
+  if (typeof given.text === 'string' && !predicted && (textColumn ?? labelColumn ?? idColumn) === undefined)
+    return given;
+  const keys = Object.keys(given).filter((key) => given[key] !== undefined);
   const isOwn = 'suggested' in given || 'input_id' in given;
-  const fields = { ...given };
-  const gold = keyNamed(labelColumn);
-  if (gold !== undefined) {
-    for (const key of [gold, 'spans', 'ents', 'entities', 'ner_tags', 'tags', 'labels'])
-      fields[key] = undefined;
-    fields.label = given[gold];
-  } else if (labelColumn !== undefined && !isOwn) {
-    // They might hold guesses.
-    fields.label = fields.labels = undefined;
-  }
+  const gold = predicted
+    ? keys.find((key) => PREDICTED.test(plainName(key)))
+    : (keys[named.find('label', keys)] as string | undefined);
+  // The usual keys might hold guesses, or in predictions the gold.
+  const isReplaced = gold !== undefined || (labelColumn !== undefined && !isOwn);
+  const fields = isReplaced ? withGold(given, gold && given[gold]) : { ...given };
   for (const role of ['id', 'text'] as const) {
-    const key = keyNamed(givenName(role, context));
+    const key = keys[named.find(role, keys)] as string | undefined;
     if (key !== undefined) fields[role] = given[key];
     else if (givenName(role, context) !== undefined && !isOwn)
       context.note(`This row lacks the key that ${flagOf(role)} names, so the usual names were used.`);
@@ -48,94 +50,139 @@ function withUsualKeys(given: Fields, context: RowContext): Fields {
   if (fields.text === undefined) {
     // doccano once wrote the text as "data".
     const isText = (name: string) => name === 'text' || name === 'data' || OTHER_NAMES.text.test(name);
-    const found = keys.filter((key) => typeof given[key] === 'string' && isText(plainName(key)));
-    if (found.length === 1) fields.text = given[found[0]];
+    const found = keys.filter((key) => isText(plainName(key)));
+    const filled = found.filter((key) => typeof given[key] === 'string');
+    if (filled.length === 1) fields.text = given[filled[0]];
+    else if (found.length === 1 && given[found[0]] === null) fields.text = null;
   }
   return fields;
 }
 
 function targetOf({ target, target_in_text: marked, text }: Fields, context: RowContext): unknown {
   // Many data sets call their class "target".
-  if (typeof marked !== 'string' || !marked.trim()) return typeof target === 'object' ? target : undefined;
+  if (typeof marked !== 'string' || !marked.trim()) return isFields(target) ? target : undefined;
   const spans = markedSpans(marked, text, 'target_in_text', context);
   if (spans.length <= 1) return spans.at(0);
   throw refuse(context, (row) => `There are several targets in ${row}. Give each a row of its own.`);
 }
 
-interface Shaped {
-  value: unknown;
-  unit: OffsetUnit;
-  words?: Range[];
-}
+const hasScores = ({ scores, spans }: Fields) =>
+  isFields(scores) ||
+  (isList(spans) && spans.some((span) => isFields(span) && typeof span.score === 'number'));
 
-/** `named` rows come from a table, whose header has settled their keys. */
-function shape(value: unknown, named: boolean, context: RowContext): Shaped {
-  // spaCy's training pairs: [text, { entities }].
-  if (isList(value) && typeof value[0] === 'string' && isFields(value[1]))
-    return shape({ ...value[1], text: value[0] }, named, context);
-  if (isList(value))
-    throw refuse(context, (row) => `There is a JSON array in ${row}. Put each object on a line of its own.`);
-  if (!isFields(value)) return { value, unit: 'codePoint' };
-
-  const task = value.text === undefined && isFields(value.data) ? value.data : undefined;
-  const fields = named ? value : withUsualKeys(task ?? value, context);
-  const id = fields.input_id ?? fields.id ?? value.id;
-  const sentence = task ? undefined : readTokens(fields, context);
-  if (sentence)
-    return { value: { id, ...sentence, complete: fields.complete }, unit: 'index', words: sentence.words };
-
-  let gold: Gold = {};
-  if (!context.ignoreLabels)
-    gold = task
-      ? annotatedGold(value, context.place, context.labelColumn, context.note)
-      : goldOf(fields, context);
-  const spans = isList(gold.spans) ? gold.spans.flatMap(toSpans) : gold.spans;
-  return {
-    value: { id, text: fields.text, target: targetOf(fields, context), ...gold, spans },
-    unit: 'codePoint',
+/** An entry for each of a row's annotations, and none for a row whose text is null. */
+function entriesOf(row: unknown, context: RowContext, guessGold?: (row: Fields) => unknown): Entry[] {
+  if (isList(row))
+    throw refuse(
+      context,
+      (name) => `There is a JSON array in ${name}. Put each object on a line of its own.`,
+    );
+  if (!isFields(row)) return row === null ? [] : [parseEntry(row, context, COUNTS.python, context)];
+  const { ignoreLabels, predicted, origin, index } = context;
+  const tool = TOOLS.find(({ wrote }) => wrote(row));
+  const data = tool?.data?.(row, context) ?? row;
+  // A table's header has settled its keys.
+  let fields = origin.format === 'csv' || origin.format === 'tsv' ? data : withUsualKeys(data, context);
+  if (guessGold) fields = withGold(fields, guessGold(row));
+  const id = fields.input_id ?? fields.id ?? row.id;
+  const place = {
+    index,
+    origin: !ignoreLabels && hasScores(fields) ? { ...origin, predicted: true } : origin,
   };
-}
 
-async function* readValues(
-  stream: TextStream,
-  format: RowFormat,
-  reading: Reading,
-): AsyncGenerator<PlacedValue> {
-  try {
-    if (format === 'jsonl') yield* readJsonValues(stream);
-    else if (format === 'parquet') yield* (await import('./table/parquet.js')).readParquet(stream, reading);
-    else yield* (await import('./table/read.js')).readTable(stream, format, reading);
-  } finally {
-    await stream.close();
+  const sentence = data === row ? readTokens(fields, context) : undefined;
+  if (sentence) {
+    const areTags =
+      isList(fields.label) ||
+      (typeof fields.label === 'string' &&
+        fields.label
+          .trim()
+          .split(/[\s,]+/)
+          .every(isTag));
+    const { label } =
+      ignoreLabels || (sentence.tagged && areTags) ? ({} as Gold) : fromLabel(fields.label, context);
+    const record = { id, text: sentence.text, label, complete: fields.complete };
+    return [{ ...parseEntry(record, place, COUNTS.exact, context), ...sentence }];
   }
-}
-
-/** Not yet checked, since a prediction need not be a whole Input. */
-export async function* readRecords(stream: TextStream, format: RowFormat, reading: Reading) {
-  const noted = new Set<string>();
-  for await (const { value, place, doubt, labelNames } of readValues(stream, format, reading)) {
-    const note = (message: string) => {
-      const { line } = place.origin;
-      if (!noted.has(message))
-        reading.warn(`${stream.file}${line === undefined ? '' : `:${line}`}: ${message}`);
-      noted.add(message);
+  if (fields.text === null && !predicted) return [];
+  const input = { id, text: fields.text, target: targetOf(fields, context) };
+  if (ignoreLabels) return [parseEntry(input, place, COUNTS.python, context)];
+  const all = tool?.annotations(fields, context, row) ?? [plainGold(fields, context)];
+  const isBlank = (label: unknown) => isList(label) && label.length === 0;
+  if (!predicted && isBlank(fields.label ?? fields.labels))
+    context.note(
+      'An empty list of labels was read as "no entity". If nobody has labelled such rows yet, leave them out.',
+    );
+  const task = all.length > 1 ? { task: `${String(origin.file)}:${String(origin.line ?? index)}` } : {};
+  return (all.length > 0 ? all : [{} as Gold]).map(({ spans, label, complete, counts, ...provenance }) => {
+    const record = {
+      ...input,
+      spans: isList(spans) ? aggregated(spans).flatMap(toSpans) : spans,
+      label,
+      complete,
     };
-    if (doubt) note(doubt);
-    const context = { ...reading, labelNames: reading.labelNames ?? labelNames, place, note };
-    yield { ...shape(value, format === 'csv' || format === 'tsv', context), place, note };
-  }
+    return Object.assign(parseEntry(record, place, counts ?? COUNTS.python, context), task, provenance);
+  });
+}
+
+/** Takes rows out of the lists and wrappers that tools put them in. */
+function* unwrapped(placed: PlacedValue, { predicted }: Reading): Generator<PlacedValue> {
+  const { value } = placed;
+  // spaCy's training pairs: [text, { entities }].
+  const fromPair = (pair: unknown) =>
+    isList(pair) && typeof pair[0] === 'string' && isFields(pair[1]) ? { ...pair[1], text: pair[0] } : pair;
+  // NER Annotator's list of them.
+  if (isFields(value) && isList(value.classes) && isList(value.annotations))
+    for (const [index, pair] of value.annotations.entries())
+      yield { ...placed, index, value: fromPair(pair) };
+  else yield { ...placed, value: (predicted ? fromBareList(value) : undefined) ?? fromPair(value) };
 }
 
 export async function* readRows(
-  stream: TextStream,
-  format: RowFormat,
+  values: AsyncIterable<PlacedValue>,
+  file: string,
   reading: Reading,
-): AsyncGenerator<Row> {
-  const { ignoreLabels } = reading;
-  for await (const { value, unit, words, place, note } of readRecords(stream, format, reading)) {
-    const onMisplaced = () =>
-      note(`A span's "text" is not what its offsets cover. Offsets in files count code points.`);
-    const row = parseInput(value, place, { unit, ignoreLabels, onMisplaced });
-    yield words ? { ...row, words } : row;
+): AsyncGenerator<Entry> {
+  const noted = new Set<string>();
+  const textless = { count: 0, first: '' };
+  let number = 0;
+  // One for the file, since a copy for each row would take longer than reading it.
+  const context: RowContext = {
+    ...reading,
+    origin: { file },
+    note(message) {
+      if (!noted.has(message)) reading.warn(placeOf(context.origin) + message);
+      noted.add(message);
+    },
+  };
+  function* read(rows: PlacedValue[], guessGold?: (row: Fields) => unknown): Generator<Entry> {
+    for (const { value, origin, index, doubt, labelNames } of rows) {
+      Object.assign(context, { origin, index, labelNames: reading.labelNames ?? labelNames });
+      if (doubt) context.note(doubt);
+      const entries = entriesOf(value, context, guessGold);
+      if (entries.length === 0 && textless.count++ === 0) textless.first = placeOf(origin);
+      number++;
+      for (const entry of entries) yield Object.assign(entry, { number });
+    }
   }
+  // Rows wait here until one shows where the gold is, or all of them can.
+  let held: PlacedValue[] | undefined =
+    reading.ignoreLabels || reading.labelColumn !== undefined ? undefined : [];
+  const showsGold = (row: Fields) =>
+    hasUsualGold(row) ||
+    TOOLS.some((tool) => tool !== labelStudioShort && tool.wrote(row)) ||
+    (reading.predicted === true && Object.keys(row).some((key) => PREDICTED.test(plainName(key))));
+  for await (const placed of values) {
+    for (const row of unwrapped(placed, reading)) {
+      held?.push(row);
+      if (held && !(isFields(row.value) && showsGold(row.value))) continue;
+      yield* read(held ?? [row]);
+      held = undefined;
+    }
+  }
+  if (held) yield* read(held, findGoldKey(held.map(({ value }) => value).filter(isFields), reading, file));
+  if (textless.count > 0)
+    reading.warn(
+      `${textless.first}${textless.count} row(s) have null in place of a text, and were left out.`,
+    );
 }

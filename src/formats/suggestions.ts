@@ -1,6 +1,6 @@
 import type { Suggestion } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
-import { formatTasks } from './tools/label-studio.js';
+import { formatTasks } from './tools/label-studio-tasks.js';
 import { rangeFromIndices, spansFromIndices } from './gold/ranges.js';
 import { formatSheet } from './table/sheet.js';
 

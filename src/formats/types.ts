@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Document, InputFormat } from '../text/document.js';
+import type { InputFormat } from '../text/document.js';
+import type { NamedColumns } from './names.js';
 
 export const INPUT_FORMATS = [
   'text',
@@ -10,6 +11,8 @@ export const INPUT_FORMATS = [
   'csv',
   'parquet',
   'brat',
+  'lines',
+  'fasttext',
 ] as const satisfies InputFormat[];
 
 /** Where the rows of tables and JSON keep their parts. */
@@ -54,9 +57,9 @@ export interface Reading extends ColumnOptions {
   predicted?: boolean;
   /** A lone column of numbers is let through, for a caller that takes them for labels. */
   loneLabels?: boolean;
+  named: NamedColumns;
+  /** Labels that the caller has named, and that are therefore meant as they stand. */
+  meant: ReadonlySet<string>;
   signal: AbortSignal | undefined;
   warn: Warn;
 }
-
-/** A document as its file has it, which may be with no id. */
-export type Row = Omit<Document, 'id'> & Partial<Pick<Document, 'id'>>;

@@ -25,7 +25,8 @@ export interface InputRecord {
 
 export type Input = string | InputRecord;
 
-export type InputFormat = 'text' | 'jsonl' | 'conll' | 'anafora' | 'tsv' | 'csv' | 'parquet' | 'brat';
+export type InputFormat =
+  'text' | 'jsonl' | 'conll' | 'anafora' | 'tsv' | 'csv' | 'parquet' | 'brat' | 'lines' | 'fasttext';
 
 /** What every reader yields. `spans` or `label` is present only where the input has gold. */
 export interface Document extends Omit<InputRecord, 'id' | 'label'> {
@@ -33,7 +34,10 @@ export interface Document extends Omit<InputRecord, 'id' | 'label'> {
   label?: string;
   /** Set where the input fixes the words, as CoNLL does. Such a document is one sentence. */
   words?: Range[];
-  origin: Place & { format?: InputFormat };
+  /** Set where the gold has IO tags, which cannot keep adjacent entities of one type apart. */
+  runs?: boolean;
+  /** `predicted` is set where the file has the marks of a model's output. */
+  origin: Place & { format?: InputFormat; predicted?: boolean };
 }
 
 export interface Span extends Range {

@@ -15,11 +15,14 @@ test.each([
   expect(entitiesOf(document)).toEqual(JUNE);
 });
 
-test('a byte-order mark is not counted, and is reported', async () => {
-  const folder = folderOf(anaforaFiles('d', `\uFEFF${TEXT}`, GOLD));
-  expect(entitiesOf((await read(folder))[0])).toEqual(JUNE);
-  expect(await warningsOf(folder)).toEqual([expect.stringMatching(/byte-order mark/)]);
-});
+test.each(['5,9', '6,10'])(
+  'after a byte-order mark, the count that fits the words is taken (%s)',
+  async (span) => {
+    const folder = folderOf(anaforaFiles('d', '\uFEFFLate June rain', [[span, 'Month']]));
+    expect(entitiesOf((await read(folder))[0])).toEqual([['Month', 'June']]);
+    expect(await warningsOf(folder)).toEqual([]);
+  },
+);
 
 test('a discontinuous span is one entity', async () => {
   const [{ spans }] = await read(folderOf(anaforaFiles('d', 'abcdefghij', [['1,3;6,8', 'X']])));

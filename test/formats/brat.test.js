@@ -48,11 +48,10 @@ test.each([
   expect(entitiesOf(document).map(([label, words]) => [label, words.replace('\r', '')])).toEqual(ENTITIES);
 });
 
-test('entities whose text is elsewhere are counted', async () => {
-  expect(await warningsOf(folderOf({ 'a.txt': `Oh. ${TEXT}`, 'a.ann': ANN }))).toEqual([
-    expect.stringMatching(/a\.ann:1: The text of 3 of 3 entities/),
-  ]);
-});
+test('entities whose text is elsewhere are an error', () =>
+  expect(read(folderOf({ 'a.txt': `Oh. ${TEXT}`, 'a.ann': ANN }))).rejects.toMatchObject(
+    failure('INPUT_INVALID', /a\.ann:1: The entity T1 quotes other text/),
+  ));
 
 test.each([
   ['T9\tPER 8 999\tsecret', /T9.*past the end/],

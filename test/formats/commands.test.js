@@ -25,7 +25,10 @@ test.each(
     data: `${folder}/${flags[1]}`,
     threads: 1,
   });
-  expect({ f1, warnings }).toEqual({ f1: 1, warnings: [] });
+  expect({ f1, warnings }).toEqual({
+    f1: 1,
+    warnings: [expect.stringMatching(/own output/)],
+  });
   expect(byLabel).not.toEqual({});
 });
 
@@ -56,7 +59,7 @@ test('gold spans off the boundaries of units are counted, and still scored', asy
       {
         text: 'Ann met June.',
         spans: [
-          { start: 0, end: 4, label },
+          { start: 0, end: 2, label },
           { start: 9, end: 12, label },
         ],
       },
@@ -79,4 +82,18 @@ test('gold spans off the boundaries of units are counted, and still scored', asy
     test: gold,
   });
   expect(report.warnings).toContainEqual(warning);
+});
+
+test('output that a person has corrected is gold like any other', async () => {
+  const model = await load(tagger);
+  const [{ spans }] = await model.predict(['Ann met June on Monday.']);
+  const warningsOn = async (kept) =>
+    (
+      await evaluate({
+        model,
+        data: fileOf('a.jsonl', jsonl([{ text: 'Ann met June on Monday.', spans: kept }])),
+      })
+    ).warnings;
+  expect(await warningsOn(spans)).toEqual([expect.stringMatching(/own output/)]);
+  expect(await warningsOn(spans.slice(1))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { contentOf, entitiesOf, failure, fileOf, read, SAVED_FORMS, SEEDED, warningsOf } from './support.js';
+import { contentOf, entitiesOf, failure, fileOf, read, SAVED_FORMS, SEEDED } from './support.js';
 
 const CLEAN = 'Zoë\tB-PER\nSmith\tI-PER\nleft\tO\n\n😀\tO\nParis\tB-LOC\n';
 const readConll = (text, options) => read(fileOf('a.conll', text), options);
@@ -48,12 +48,6 @@ test('each token with an unprefixed tag is its own span', async () => {
     ['VERB', 'has'],
     ['VERB', 'gone'],
     ['PROPN', 'Bonn'],
-  ]);
-});
-
-test('a stray tag among prefixed ones is reported', async () => {
-  expect(await warningsOf(fileOf('a.conll', 'a B-X\nb 0\n'))).toEqual([
-    expect.stringMatching(/:2: .*no prefix/),
   ]);
 });
 

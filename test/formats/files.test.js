@@ -80,6 +80,7 @@ describe('telling the format', () => {
     'Good morning\nThank you\nSee you\n',
     'Vitamin B-12\nRoute I-95\nBoeing B-52\n',
     'Send an e-mail',
+    'Born in USA\nWorks for the NHS\nLives in NYC\n',
     'Blood type O',
     'CHIEF COMPLAINT\nCHEST PAIN\nPAST HISTORY\n',
     '\tIt rained.\n\tIt stopped.\n',
@@ -100,6 +101,17 @@ describe('telling the format', () => {
     const file = fileOf(name, text);
     await expect(read(file)).rejects.toMatchObject(failure('FORMAT_UNCLEAR', /--input-format/));
     expect(await read(file, { format: 'text' })).toMatchObject([{ text }]);
+  });
+
+  test('as lines, each that is not empty is a document', async () => {
+    const documents = await read(fileOf('a.txt', '\uFEFFid\ttext\r\n\r\n \n"Rain, then\nsun'), {
+      format: 'lines',
+    });
+    expect(documents.map(({ id, text, origin }) => [id, text, origin.line])).toEqual([
+      ['a.txt#1', 'id\ttext', 1],
+      ['a.txt#2', '"Rain, then', 4],
+      ['a.txt#3', 'sun', 5],
+    ]);
   });
 
   test('JSON Lines is known by its contents', async () => {
@@ -156,7 +168,7 @@ describe('large input', () => {
       import { readDocuments } from '${new URL('../../dist/formats/index.js', import.meta.url)}';
       const heap = () => (gc(), process.memoryUsage().heapUsed);
       let [count, held] = [0, 0];
-      for await (const _ of readDocuments(process.argv[1])) if (++count === ${files}) held = heap();
+      for await (const _ of readDocuments(process.argv[1], { ignoreLabels: true })) if (++count === ${files}) held = heap();
       console.log(held - heap());`;
     const held = execFileSync(process.execPath, ['--expose-gc', '--input-type=module', '-e', script, many]);
     expect(Number(held) / files).toBeLessThan(600);

@@ -18,6 +18,13 @@ const ROWS = [
     data: { text: TEXT },
     annotations: [{ result: [{ type: 'labels', value: { ...span, labels: ['PER'] } }] }],
   },
+  { content: TEXT, annotation: [{ label: ['PER'], points: [{ start: 0, end: 2 }] }] },
+  { text: TEXT, annotations: [{ label: 'PER', start_offset: 0, end_offset: 3, user: 1 }] },
+  { text: TEXT, 'q.responses': ['a'], 'q.responses.status': ['submitted'] },
+  { fields: { text: TEXT }, responses: { q: [{ value: [span] }] } },
+  { classes: [], annotations: [[TEXT, { cats: { a: 1, b: 0 } }]] },
+  { text: TEXT, entities: [{ entity: 'B-PER', index: 1, start: 0, end: 3 }], Comments: [] },
+  { text: 'Ann secret', labels: ['B-PER', 'O'] },
   { text: 'Ann', suggested: '[Ann](PER)', spans: null, checked: 'yes', target_in_text: '[Ann](target)' },
 ];
 const SAMPLES = {
@@ -28,6 +35,13 @@ const SAMPLES = {
   'a.tsv': '1\t"Ann" <e> secret </e>\n-1\tno <e> rain </e>\n',
   'a.txt': 'text;label\nsecret;1\n"a;b";0\n',
   'a.conll': '-DOCSTART- O\n\n# id = 1\nAnn B-PER\nsecret I-PER\n\nRome S-LOC\n',
+  'a.conllu': '1-2\tsecret\t_\t_\t_\t_\t_\t_\t_\tner=S-PER\n1\ta\t_\t_\t_\t_\t_\t_\t_\t_\n',
+  'a.iob': 'Ann|N|B-PER secret|N|O\nRome|N|B-LOC\n',
+  'b.tsv':
+    '#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.A|b\n\n#Text=secret\n1-1\t0-6\tsecret\tX[1]\n1-1.1\t2-6\tcret\tY\n',
+  'b.csv': 'sentence_id,words,labels\n1,Ann,B-PER\n1,secret,O\n2,Rome,B-LOC\n',
+  'c.csv': `tokens,ner_tags\n"['Ann', 'secret']",['B-PER' 'O']\n`,
+  'b.txt': '__label__a secret\n__label__b Rain.\n',
   'doc.ann': 'T1\tPER 0 3\tAnn\nT2\tLOC 4 5;12 18\t😀 secret\nR1\tX Arg1:T1 Arg2:T2\n',
   'doc.xml': anaforaXml([
     ['0,3', 'PER'],

@@ -1,4 +1,4 @@
-import { contentOf, entitiesOf, failure, fileOf, jsonl, read, SAVED_FORMS, warningsOf } from './support.js';
+import { contentOf, entitiesOf, failure, fileOf, jsonl, read, SAVED_FORMS } from './support.js';
 
 const ROW = {
   id: 7,
@@ -48,11 +48,10 @@ describe('JSON Lines', () => {
     expect(contentOf(await read(file, { ignoreLabels: true }))).toEqual([{ id: 'a.jsonl#1', text: 'a' }]);
   });
 
-  test('offsets in another unit are reported when spans carry their text', async () => {
-    const row = { ...ROW, spans: [{ start: 3, end: 6, label: 'PER', text: 'Zoë' }] };
-    expect(await warningsOf(fileOf('a.jsonl', jsonl([row, row])))).toEqual([
-      expect.stringMatching(/code points/),
-    ]);
+  test('offsets in another unit are found by the text that spans carry', async () => {
+    const row = { ...ROW, id: 8, spans: [{ start: 3, end: 6, label: 'PER', text: 'Zoë' }] };
+    for (const data of [fileOf('a.jsonl', jsonl([ROW, row])), [ROW, row]])
+      expect((await read(data)).map(entitiesOf)).toEqual([[['PER', 'Zoë']], [['PER', 'Zoë']]]);
   });
 });
 

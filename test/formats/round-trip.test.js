@@ -52,9 +52,10 @@ const tagged = fc
 const rowsOf = (documents) =>
   documents.map(({ spans, label, ...rest }, index) => {
     const document = { id: `d${index}.txt`, origin: {}, ...rest };
+    const quoting = spans?.map((span) => ({ ...span, text: document.text.slice(span.start, span.end) }));
     return {
       document,
-      prediction: { id: document.id, ...(spans ? { spans } : { label, score: 0.5, scores: {} }) },
+      prediction: { id: document.id, ...(spans ? { spans: quoting } : { label, score: 0.5, scores: {} }) },
     };
   });
 

@@ -1,5 +1,5 @@
-import { readWordList } from '../../dist/formats/index.js';
-import { failure, fileOf, read, SAVED_FORMS, warningsOf } from './support.js';
+import { readDocuments, readWordList } from '../../dist/formats/index.js';
+import { failure, fileOf, folderOf, read, SAVED_FORMS, warningsOf } from './support.js';
 
 const CSV = 'id,text,label\nr1,"Good, and ""cheap"".",pos\nr2,It broke; twice.,neg\nr3,A 5" disk,\n';
 const ROWS = [
@@ -24,6 +24,7 @@ test.each(
     "Excel's separator line": () => `sep=;\n${joinedBy(';')}`,
     'a title': (text) => `Reviews\nExported on 3 May, 2024\n\n${text}`,
     'a title padded with empty cells': (text) => `Reviews,,\n,,\n${text}`,
+    'a Markdown fence': (text) => `\`\`\`csv\n${text}\`\`\`\n`,
     'a header in capitals': (text) => text.replace('id,text,label', 'ID, Text ,LABEL'),
     'other usual names': (text) => text.replace('id,text,label', 'idx,sentence,class'),
     'empty rows': (text) => text.replace('r2', ',,\n\nr2') + ',,\n',
@@ -44,9 +45,78 @@ test('a column "text" wins over others that might be it, and a named one over bo
   const table = 'document,text,title\nd1,Rain.,Wet\n';
   expect(await rowsOf('a.csv', table)).toEqual([['a.csv#1', 'Rain.', undefined]]);
   expect(await rowsOf('a.csv', table, { textColumn: 'title' })).toEqual([['a.csv#1', 'Wet', undefined]]);
-  expect(await warningsOf(fileOf('a.csv', table), { textColumn: 'titel' })).toEqual([
-    expect.stringMatching(/lacks the column that --text-column/),
+});
+
+test.each(['text', 'label', 'id'])('a --%s-column that no file has is an error', async (role) => {
+  const files = {
+    'a.csv': CSV,
+    'a.jsonl': '{"id": 1, "text": "Rain.", "label": 1}',
+    'a.tsv': 'Good case.\t1\nBad.\t0\n',
+    'a.conll': 'a O\n',
+  };
+  for (const [name, text] of Object.entries(files)) {
+    await expect(rowsOf(name, text, { [`${role}Column`]: 'bdy' })).rejects.toMatchObject(
+      failure('INPUT_INVALID', new RegExp(`--${role}-column`)),
+    );
+  }
+});
+
+test('a file may lack the named text if another has it, and nothing is read before the error', async () => {
+  const folder = folderOf({ 'a.csv': 'text\nRain.\n', 'b.csv': 'body\nFog.\n' });
+  const options = { textColumn: 'body', ignoreLabels: true };
+  expect((await read(folder, options)).map(({ text }) => text)).toEqual(['Rain.', 'Fog.']);
+  expect(await warningsOf(folder, options)).toEqual([expect.stringMatching(/a\.csv: .*--text-column/)]);
+  await expect(readDocuments(`${folder}/a.csv`, { ...options, onWarning() {} }).next()).rejects.toMatchObject(
+    { code: 'INPUT_INVALID' },
+  );
+});
+
+test('with no header, columns go by their numbers', async () => {
+  const options = { idColumn: '1', textColumn: '3', labelColumn: '2' };
+  expect(await rowsOf('a.tsv', 'r1\tpos\tGood.\nr2\tneg\tBad.\n', options)).toEqual([
+    ['r1', 'Good.', 'pos'],
+    ['r2', 'Bad.', 'neg'],
   ]);
+});
+
+test('rows of data above the header are read, and one that could be a title is an error', async () => {
+  const sorted = 'Bad.,neg\nGood.,pos\ntext,label\nWorse.,neg\nYes.,pos\n';
+  expect((await rowsOf('a.csv', sorted)).map(([, text]) => text)).toEqual([
+    'Bad.',
+    'Good.',
+    'Worse.',
+    'Yes.',
+  ]);
+  expect(await rowsOf('a.tsv', '1\tRain.\nid\ttext\n2\tFog.\n')).toHaveLength(2);
+  await expect(rowsOf('a.csv', `Hm.,mixed\n${sorted}`)).rejects.toMatchObject(
+    failure('FORMAT_UNCLEAR', /:1: .*line 4.*title/),
+  );
+  expect(await rowsOf('a.csv', 'Exported,in May\n\ntext,label\nYes.,pos\n')).toHaveLength(1);
+  expect(await readWordList(fileOf('a.csv', 'Ann,PER\nphrase,label\nzed,PER\n'))).toHaveLength(2);
+});
+
+describe('two stray quotation marks', () => {
+  const texts = ['"Ann said hi', 'rain', 'she is 5"'];
+  const textsOf = async (...given) => (await rowsOf(...given)).map(([, text]) => text);
+  const numbered = (separator) => texts.map((text, at) => `${at + 1}${separator}${text}\n`).join('');
+
+  test.each([
+    `id\ttext\n${numbered('\t')}`,
+    `text\tlabel\n${texts.map((text) => `${text}\t1\n`).join('')}`,
+    `id\ttext\tlabel\n${texts.map((text, at) => `r${at}\t${text}\tpos\n`).join('')}`,
+    numbered('\t'),
+  ])('are text in the TSV %j', async (table) => expect(await textsOf('a.tsv', table)).toEqual(texts));
+
+  test.each([
+    ['a.csv', `id,text\n${numbered(',')}`],
+    ['a.tsv', `text\n${texts.join('\n')}\n`],
+    ['a.tsv', `id\ttext\n0\t"a ""b"" c"\n${'0\tFog.\n'.repeat(12_000)}${numbered('\t')}`],
+  ])('are an error where they might be quoting (%#)', (name, table) =>
+    expect(textsOf(name, table)).rejects.toMatchObject(failure('INPUT_INVALID', /quotation marks.*rows/)),
+  );
+
+  test('are not seen in a cell that has line breaks', async () =>
+    expect(await textsOf('a.tsv', 'id\ttext\n1\t"Hi,\n\tAnn"\n2\t"a\nb"\n')).toEqual(['Hi,\n\tAnn', 'a\nb']));
 });
 
 test('a column of predictions is not gold', async () => {

@@ -42,15 +42,17 @@ test.each([
 
 test('what Prodigy did not accept is not gold, and a yes to one span is partial', async () => {
   const row = { text, spans: [span], _input_hash: 1 };
-  const documents = await readRows([
-    row,
-    { ...row, answer: 'reject' },
-    { ...row, answer: 'ignore' },
-    { ...row, answer: 'accept', _view_id: 'ner' },
-    { text, answer: 'accept', _view_id: 'ner_manual' },
-    { text, answer: 'accept', accept: ['pos'] },
-    { text, answer: 'reject', label: 'pos' },
-  ]);
+  const documents = await readRows(
+    [
+      row,
+      { ...row, answer: 'reject' },
+      { ...row, answer: 'ignore' },
+      { ...row, answer: 'accept', _view_id: 'ner' },
+      { text, answer: 'accept', _view_id: 'ner_manual' },
+      { text, answer: 'accept', accept: ['pos'] },
+      { text, answer: 'reject', label: 'pos' },
+    ].map((each, index) => ({ ...each, text: text + index })),
+  );
   expect(documents.map(({ spans, label, complete }) => [spans?.length ?? label, complete])).toEqual([
     ...Array(3).fill([undefined, undefined]),
     [1, false],
@@ -100,7 +102,9 @@ describe('rows of tokens', () => {
   const labelNames = ['O', 'B-PER', 'I-PER', 'B-LOC'];
 
   test('keep their words, and take names for numbered tags', async () => {
-    const [document, hidden] = await readRows([row, { ...row, ner_tags: [-1, -1, -1, -1] }], { labelNames });
+    const [document, hidden] = await readRows([row, { ...row, id: '1', ner_tags: [-1, -1, -1, -1] }], {
+      labelNames,
+    });
     expect(entitiesOf(document)).toEqual([
       ['LOC', 'New York'],
       ['PER', 'Ann Lee'],

@@ -1,4 +1,4 @@
-import { failure, fileOf, read, SAVED_FORMS, warningsOf } from './support.js';
+import { failure, fileOf, read, SAVED_FORMS } from './support.js';
 
 const NEGATION = '-1\tHe has <e> fever </e> .\n1\t"No" <e> cough </e> today\n';
 const ROWS = [
@@ -48,9 +48,8 @@ test('a tab inside a text stays there', async () => {
   expect((await rowsOf('a.tsv', `${NEGATION}1\ta\tb\n1\tc d\n`))[2]).toEqual(['1', 'a\tb']);
 });
 
-test('quoting by a spreadsheet is reported', async () => {
-  const warnings = await warningsOf(fileOf('a.tsv', `${NEGATION}1\t"a ""b"" c"\n`));
-  expect(warnings).toEqual([expect.stringMatching(/:3: .*quoted/)]);
+test('a later cell that a spreadsheet quoted loses its quotes', async () => {
+  expect((await rowsOf('a.tsv', `${NEGATION}1\t"a ""b"" c"\n`))[2]).toEqual(['1', 'a "b" c']);
 });
 
 test.each([

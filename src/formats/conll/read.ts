@@ -1,87 +1,67 @@
+// A token on each row, to an entry for each sentence.
 import { AcclimateError } from '../../errors.js';
-import { isComment, isDocumentStart, isHeader, splitColumns, tokenRows, usualWidth } from '../lines/columns.js';
-import { type Line, parseLines, readLines } from '../lines/decode.js';
+import type { Document } from '../../text/document.js';
+import type { Entry } from '../gold/entry.js';
+import { COUNTS } from '../gold/ranges.js';
 import { Sentence } from '../gold/tokens.js';
+import { findSplitter, tokenRows } from '../guess/conll-dialect.js';
+import { findTokenColumns } from '../guess/token-columns.js';
+import type { Cells } from '../lines/csv.js';
+import { firstLines, HEAD_CHARACTERS, readLines } from '../lines/decode.js';
 import type { TextStream } from '../stream.js';
-import { parseTag } from '../tags.js';
-import type { Reading, Row } from '../types.js';
+import type { Reading } from '../types.js';
 
-interface Token {
-  word: string;
-  line: number;
-  /** Absent where the file has no tags, or they are not wanted. */
-  tag?: string;
-}
-
-/** Whether the first column counts the tokens of each sentence. */
-function isNumbered(rows: string[][]): boolean {
-  const follows = ([first]: string[], index: number) =>
-    first === '0' || first === '1' || (index > 0 && first === String(Number(rows[index - 1][0]) + 1));
-  return rows.length > 1 && rows.every(follows);
-}
-
-/** The parser gives null for a line that ends a sentence. */
-function tokenParser(head: string[], file: string, ignoreLabels: boolean) {
-  const rows = tokenRows(head);
-  const width = usualWidth(rows);
-  const wordColumn = width > 2 && isNumbered(rows) ? 1 : 0;
-  let first = true;
-  return ({ text, line }: Line): Token | null | undefined => {
-    if (!text.trim() || isDocumentStart(text)) return null;
-    if (isComment(text)) return undefined;
-    let cells = splitColumns(text);
-    const header = first && isHeader(cells);
-    first = false;
-    if (header) return undefined;
-    if (width === 1 && !text.trim().includes('\t')) {
-      if (cells.length === 1 || cells[0] === ' ') return { word: text.trim(), line };
-    } else if (cells.length > width && !text.trimEnd().includes('\t')) {
-      // Spaces divide these columns, and the token holds one.
-      const end = wordColumn + 1 + cells.length - width;
-      cells = cells.toSpliced(wordColumn, end - wordColumn, cells.slice(wordColumn, end).join(' '));
-    }
-    if (ignoreLabels) return { word: cells.at(wordColumn) ?? cells[0], line };
-    if (cells.length !== width) {
+/** A row of no cells ends a sentence. `head` has the first of the others. */
+export async function* readSentences(
+  rows: AsyncIterable<Cells>,
+  head: string[][],
+  origin: Document['origin'] & { file: string },
+  reading: Reading,
+): AsyncGenerator<Entry> {
+  const { header, width, word, tag, sentence: grouping } = findTokenColumns(head, reading, origin.file);
+  let open: { sentence: Sentence; tags: string[]; lines: number[] } | undefined;
+  let group = '';
+  function* close(): Generator<Entry> {
+    if (!open) return;
+    const { sentence, tags, lines } = open;
+    const { text, words, place } = sentence;
+    const tagged = tag === undefined ? undefined : { tags, tokens: words, lines };
+    open = undefined;
+    yield { text, words, tagged, counts: COUNTS.exact, origin: { ...origin, ...place } };
+  }
+  for await (const { cells, line } of rows) {
+    // Files that were joined end to end repeat their header.
+    if (header?.every((name, column) => name === cells[column])) continue;
+    const given = grouping === undefined ? '' : (cells.at(grouping) ?? '');
+    if (grouping === undefined ? cells.length === 0 : given && given !== group) yield* close();
+    if (cells.length === 0) continue;
+    group = given || group;
+    const place = { file: origin.file, line };
+    if (
+      !reading.ignoreLabels &&
+      (cells.slice(width).some(Boolean) || cells.length <= Math.max(word, tag ?? 0))
+    ) {
       const message =
         `This line has ${cells.length} column(s) where the others have ${width}. ` +
-        'Each line needs its token first and its tag last, with a blank line between sentences.';
-      throw new AcclimateError('INPUT_INVALID', message, { file, line });
+        'Each line needs its token and its tag, with a blank line between sentences.';
+      throw new AcclimateError('INPUT_INVALID', message, place);
     }
-    return { word: cells[wordColumn], line, tag: cells[width - 1] };
-  };
+    open ??= { sentence: new Sentence(place), tags: [], lines: [] };
+    open.sentence.add(cells.at(word) ?? cells[0]);
+    if (tag !== undefined) open.tags.push(cells[tag].trim());
+    open.lines.push(line);
+  }
+  yield* close();
 }
 
-function toRow({ text, words, spans, place }: Sentence, tagged: boolean): Row {
-  const row: Row = { text, words, origin: { ...place, format: 'conll' } };
-  return tagged ? { ...row, spans } : row;
-}
-
-/** A row for each sentence. */
-export async function* readConll(stream: TextStream, { ignoreLabels, warn }: Reading): AsyncGenerator<Row> {
-  const { file } = stream;
-  const tokens = parseLines(readLines(stream), (head) => tokenParser(head, file, ignoreLabels));
-  let sentence: Sentence | undefined;
-  let tagged = false;
-  let anyPrefixed = false;
-  let unprefixedLine: number | undefined;
-  for await (const token of tokens) {
-    if (token === null) {
-      if (sentence) yield toRow(sentence, tagged);
-      sentence = undefined;
-      continue;
-    }
-    const tag = token.tag === undefined ? undefined : parseTag(token.tag);
-    if (tag?.prefixed) anyPrefixed = true;
-    else if (tag) unprefixedLine ??= token.line;
-    sentence ??= new Sentence({ file, line: token.line });
-    tagged = token.tag !== undefined;
-    sentence.add(token.word, tag);
+export async function* readConll(stream: TextStream, reading: Reading): AsyncGenerator<Entry> {
+  const head = firstLines(await stream.peek(HEAD_CHARACTERS), Infinity);
+  const split = findSplitter(head);
+  async function* rows() {
+    for await (const { text, line } of readLines(stream))
+      for (const cells of split(text)) yield { cells, line };
   }
-  if (sentence) yield toRow(sentence, tagged);
-  if (anyPrefixed && unprefixedLine !== undefined) {
-    warn(
-      `${file}:${unprefixedLine}: This tag has no prefix, unlike others in the file. ` +
-        'Each such token was read as an entity of its own; check that the line is right.',
-    );
-  }
+  const isOutput = !reading.ignoreLabels && head[0] === '-DOCSTART-\tO';
+  const origin = { file: stream.file, format: 'conll' as const, ...(isOutput && { predicted: true }) };
+  yield* readSentences(rows(), tokenRows(head), origin, reading);
 }

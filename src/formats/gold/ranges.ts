@@ -1,6 +1,30 @@
 import { AcclimateError, type Place } from '../../errors.js';
 import type { LabelledSpan, Range } from '../../text/document.js';
-import type { Offsets } from '../../text/offsets.js';
+import type { Offsets, OffsetUnit } from '../../text/offsets.js';
+
+/** A way of counting offsets. */
+export interface Count {
+  /** A `browser` has string indices, with CRLF as one. */
+  unit: OffsetUnit | 'browser';
+  /** What is counted before the text starts. */
+  shift?: number;
+  /** An end is the span's last character. */
+  inclusive?: boolean;
+  /** How many spans must fit this count, and not the first, before a file is read by it. 1 by default. */
+  proof?: number;
+}
+
+const CODE_POINTS: Count = { unit: 'codePoint' };
+const OTHERS: Count[] = [{ unit: 'anafora' }, { unit: 'index' }];
+
+/** What each kind of source may count. The first holds unless the spans themselves show another. */
+export const COUNTS = {
+  exact: [{ unit: 'index' }],
+  items: [{ unit: 'index' }, { ...CODE_POINTS, proof: Infinity }],
+  python: [CODE_POINTS, ...OTHERS, { unit: 'browser' }, { ...CODE_POINTS, inclusive: true, proof: 5 }],
+  browser: [{ unit: 'browser' }, CODE_POINTS, ...OTHERS],
+  anafora: [{ unit: 'anafora' }],
+} satisfies Record<string, Count[]>;
 
 /** Checks a range that was read, and gives it in JavaScript indices. `name` says which one it is. */
 export function rangeToIndices({ start, end }: Range, offsets: Offsets, name: string, place: Place): Range {
@@ -11,11 +35,6 @@ export function rangeToIndices({ start, end }: Range, offsets: Offsets, name: st
     throw new AcclimateError('INPUT_INVALID', message, place);
   }
   return { start: offsets.toIndex(start), end: offsets.toIndex(end) };
-}
-
-export function emptyRange(name: string, place: Place): AcclimateError {
-  const message = `${name} is empty. Its end must be one past its last character.`;
-  return new AcclimateError('INPUT_INVALID', message, place);
 }
 
 /** The span made of these parts. */

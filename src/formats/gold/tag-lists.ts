@@ -1,39 +1,60 @@
-// Rows of `tokens` and `ner_tags`, as on the Hugging Face hub. Each reads as a CoNLL sentence does.
+// Rows with a list of tokens or of tags, as on the Hugging Face hub.
+import type { Range } from '../../text/document.js';
+import { TAG_KEYS, TOKEN_KEYS } from '../names.js';
+import type { Entry } from './entry.js';
 import { type Fields, isList, namedLabel, refuse, type RowContext } from './fields.js';
-import { Sentence } from './tokens.js';
-import { parseTag } from '../tags.js';
+import { isTag, Sentence } from './tokens.js';
 
-export const TAG_KEYS = ['ner_tags', 'tags', 'labels', 'label'];
+const isFlat = (list: unknown): list is (string | number | null)[] =>
+  isList(list) && list.every((item) => item === null || typeof item !== 'object');
 
-/** Undefined for a row of another kind. Its offsets are string indices. */
-export function readTokens(fields: Fields, context: RowContext) {
-  const tokens = isList(fields.text) ? fields.text : fields.tokens;
-  if (!isList(tokens) || !tokens.every((token) => typeof token === 'string')) return undefined;
-  const tags = TAG_KEYS.map((key) => fields[key]).find(isList);
-  const tagged = tags?.length === tokens.length && tags.every((tag) => typeof tag !== 'object');
-  if (typeof fields.text === 'string' && !tagged && !isList(fields.ner_tags)) return undefined;
+const rangesOf = (text: string, pattern: RegExp): Range[] =>
+  Array.from(text.matchAll(pattern), ({ 0: word, index }) => ({ start: index, end: index + word.length }));
 
-  const wanted = context.ignoreLabels ? undefined : tags;
-  if (wanted && wanted.length !== tokens.length)
-    throw refuse(
-      context,
-      (row) =>
-        `There are ${tokens.length} tokens and ${wanted.length} tags in ${row}. Give each token one tag.`,
-    );
-  const names = wanted?.map((tag) => namedLabel(tag, context));
-  const sentence = new Sentence(context.place.origin);
-  // A test set may hide its tags as -1.
-  const hidden = names !== undefined && names.length > 0 && names.every((name) => name === undefined);
-  for (const [index, token] of tokens.entries()) {
-    const name = names && !hidden ? names[index] : 'O';
-    if (typeof name !== 'string' || !/^(?!-?\d+$)./.test(name)) {
-      const remedy =
-        'If the tags are numbers, give their names in order with --label-names O B-PER … (labelNames).';
-      throw refuse(context, (row) => `A tag of ${row} is not a name. ${remedy}`);
-    }
-    sentence.add(token || ' ', parseTag(name));
+/** A list of classes repeats none, and has no `O`. */
+function areTags(list: unknown[]): boolean {
+  const areNumbers = list.every((item) => typeof item === 'number');
+  return (
+    list.length > 1 &&
+    (list.includes('O') || list.every(isTag) || (areNumbers && new Set(list).size < list.length))
+  );
+}
+
+function tagsIn(fields: Fields): unknown[] | undefined {
+  const values = TAG_KEYS.map((key) => fields[key]);
+  const spelled = values.map((value) => (typeof value === 'string' ? value.trim().split(/[\s,]+/) : []));
+  return values.find(isFlat) ?? spelled.find((tags) => tags.length > 1 && tags.every(isTag));
+}
+
+/** Undefined for a row of another kind. */
+export function readTokens(
+  fields: Fields,
+  context: RowContext,
+): Pick<Entry, 'text' | 'words' | 'tagged'> | undefined {
+  const { text } = fields;
+  const given = [text, ...TOKEN_KEYS.map((key) => fields[key])].find(
+    (list): list is string[] => isList(list) && list.every((token) => typeof token === 'string'),
+  );
+  const tags = tagsIn(fields);
+  const tagged = (tokens: Range[]) => {
+    if (!tags || context.ignoreLabels || (tags.length === 1 && tokens.length > 1 && !isTag(tags[0])))
+      return undefined;
+    if (tags.length === tokens.length)
+      return { tokens, tags: tags.map((tag) => namedLabel(tag, context) ?? -1).map(String) };
+    const counts = `There are ${tokens.length} tokens and ${tags.length} tags`;
+    throw refuse(context, (row) => `${counts} in ${row}. Give each token one tag.`);
+  };
+  if (given && (typeof text !== 'string' || tags?.length === given.length || isList(fields.ner_tags))) {
+    const sentence = new Sentence(context.origin);
+    for (const token of given) sentence.add(token || ' ');
+    return { text: sentence.text, words: sentence.words, tagged: tagged(sentence.words) };
   }
-  const label = context.ignoreLabels || isList(fields.label) ? undefined : namedLabel(fields.label, context);
-  const { text, words, spans } = sentence;
-  return { text, words, spans: names && !hidden ? spans : undefined, label };
+  if (context.ignoreLabels || typeof text !== 'string' || !tags || !areTags(tags)) return undefined;
+  // Chinese and Japanese have a tag for each character.
+  const tokens = [/\S+/g, /\S/gu]
+    .map((pattern) => rangesOf(text, pattern))
+    .find(({ length }) => length === tags.length);
+  // Numbers may also be a 0 or 1 for each class, and `tags` may be a post's keywords.
+  if (!tags.some(isTag) && (!tokens || tags === fields.tags)) return undefined;
+  return { text, tagged: tagged(tokens ?? rangesOf(text, /\S+/g)) };
 }

@@ -1,16 +1,19 @@
 import { extname } from 'node:path';
 import { AcclimateError } from '../../errors.js';
 import type { InputFormat } from '../../text/document.js';
-import { isDocumentStart, tokenRows, usualWidth } from '../lines/columns.js';
+import { hasMarkers } from '../gold/classes.js';
+import { splitColumns, usualWidth } from '../lines/columns.js';
 import { firstLines } from '../lines/decode.js';
 import { GZIP_SUFFIX, type Head, type TextStream } from '../stream.js';
-import { findHeader } from './table-header.js';
-import { findLabelColumn, hasTarget, isInteger, isOtherwiseSeparated } from './table-layout.js';
 import { type ColumnOptions, INPUT_FORMATS } from '../types.js';
+import { isDocumentStart, isWebAnno, tokenRows } from './conll-dialect.js';
+import { findHeader } from './table-header.js';
+import { findLabelColumn, isInteger, isOtherwiseSeparated } from './table-layout.js';
+import { isTokenHeader } from './token-columns.js';
 
 const BY_EXTENSION: [RegExp, InputFormat][] = [
   [/^\.(jsonl|ndjson|jsonlines)$/, 'jsonl'],
-  [/^\.(conll\d*|iob[12]?|bio|bioes|bilou|bmes)$/, 'conll'],
+  [/^\.(conll(\d*|u)|iob[12]?|bio|bioes|bilou|bmes)$/, 'conll'],
   [/^\.(tsv|tab)$/, 'tsv'],
   [/^\.(csv|psv)$/, 'csv'],
   [/^\.(parquet|parq|pq)$/, 'parquet'],
@@ -18,32 +21,40 @@ const BY_EXTENSION: [RegExp, InputFormat][] = [
 ];
 
 /** These may well decode as text, and would then be trained on with their markup. */
-const OTHER_FORMATS = /^\.(conllu|html?|rtf|pdf|docx?|xlsx?|ods|arrow|spacy|tar|tgz|bz2|xz|zst|zip|ya?ml)$/;
+const OTHER_FORMATS = /^\.(html?|rtf|pdf|docx?|xlsx?|ods|arrow|spacy|tar|tgz|bz2|xz|zst|zip|ya?ml)$/;
 
 type Verdict = 'yes' | 'maybe' | 'no';
 
 const share = <T>(items: T[], test: (item: T) => boolean) => items.filter(test).length / items.length;
 
-function looksLikeConll(head: string[]): Verdict {
-  const rows = tokenRows(head);
-  const tags = rows.map((row) => (row.length > 1 ? (row.at(-1) ?? '') : ''));
-  const isPrefixed = (tag: string) => /^[BIESLUM][-_]\p{L}/iu.test(tag);
+function looksLikeConll(head: string[], options: ColumnOptions): Verdict {
+  if (head.length > 0 && isWebAnno(head[0])) return 'yes';
+  const rows = tokenRows(head).filter((row, index) => index > 0 || !isTokenHeader(row, options));
+  const isPrefixed = (tag: string) => /^[BIESLUM][-_]\p{L}|\p{L}[-_][BI]$/iu.test(tag);
   const isOutside = (tag: string) => /^o$/i.test(tag);
-  const tagged = share(tags, (tag) => isOutside(tag) || isPrefixed(tag) || /^[BI]$/.test(tag));
+  const tagged = (tags: string[]) =>
+    share(tags, (tag) => isOutside(tag) || isPrefixed(tag) || /^[BI]$/.test(tag));
   const width = usualWidth(rows);
   const even = share(rows, (row) => row.length === width) >= 0.8;
   if (head.length > 0 && isDocumentStart(head[0]) && (even || rows.length === 0)) return 'yes';
-  if (even && tagged >= 0.8 && tags.some(isOutside) && (tags.some(isPrefixed) || rows.length >= 20))
-    return 'yes';
-  if (rows.length >= 2 && tagged > 0.5) return 'maybe';
+  // A table of texts may have a class named O.
+  const isProse = share(rows, (row) => row.some((cell) => cell.split(' ', 3).length === 3)) > 0.5;
+  for (let column = 0; even && !isProse && width > 1 && column < width; column++) {
+    const cells = rows.map((row) => row.at(column) ?? '');
+    const isLong = rows.length >= 20 && column === width - 1;
+    if (tagged(cells) >= 0.8 && cells.some(isOutside) && (cells.some(isPrefixed) || isLong)) return 'yes';
+  }
+  const tags = rows.map((row) => (row.length > 1 ? (row.at(-1) ?? '') : ''));
+  if (rows.length >= 2 && tagged(tags) > 0.5) return 'maybe';
   // Tags with no prefix: a column of capitals beside words that are not.
   const capitals = share(tags, (tag) => /^\p{Lu}[^\p{Ll}\d]*$/u.test(tag));
   const lowerCase = rows.some(([word]) => /\p{Ll}/u.test(word));
-  return rows.length >= 3 && even && capitals > 0.6 && lowerCase ? 'maybe' : 'no';
+  const isAligned = share(head, (line) => splitColumns(line).length === width) >= 0.8;
+  return rows.length >= 3 && isAligned && capitals > 0.6 && lowerCase ? 'maybe' : 'no';
 }
 
 function looksLikeTsv(head: string[]): Verdict {
-  if (share(head, hasTarget) >= 0.8) return 'yes';
+  if (share(head, hasMarkers) >= 0.8) return 'yes';
   const rows = head.filter((line) => line.trim().includes('\t')).map((line) => line.trimEnd().split('\t'));
   if (rows.length < 2) return isOtherwiseSeparated(head) ? 'maybe' : 'no';
   const width = usualWidth(rows);
@@ -99,10 +110,11 @@ export async function detectFormat(stream: TextStream, options: ColumnOptions): 
   }
   const head = await stream.peek();
   const lines = firstLines(head);
-  const conll = looksLikeConll(lines);
+  const conll = looksLikeConll(lines, options);
   // Many CoNLL files are named .tsv.
   if (named) return conll === 'yes' ? 'conll' : named;
   if (extension === '.json' || /^\s*(\[\s*)?\{\s*"/.test(lines.slice(0, 3).join(''))) return 'jsonl';
+  if (share(lines, (line) => /^\s*__label__\S|\s__label__\S+\s*$/.test(line)) > 0.5) return 'fasttext';
   if (conll === 'yes') return 'conll';
   const table = await headedTable(head, lines, options);
   if (table) return table;

@@ -1,41 +1,31 @@
 // Which column holds what, by its name.
 import { AcclimateError, type Place } from '../../errors.js';
+import type { Cells } from '../lines/csv.js';
+import {
+  flagOf,
+  givenName,
+  indexOfName,
+  OTHER_NAMES,
+  OWN_COLUMNS,
+  plainName,
+  PREDICTED,
+  type Role,
+  ROLES,
+  TOKEN_KEYS,
+} from '../names.js';
 import type { ColumnOptions, Reading } from '../types.js';
+import { isInteger } from './table-layout.js';
 
 /** How far down a header may stand, under a title. */
 export const HEADER_ROWS = 10;
 
-export const ROLES = ['text', 'label', 'id'] as const;
-type Role = (typeof ROLES)[number];
+/** These mean something else as keys of JSON. */
+const TAKEN: readonly string[] = [...ROLES, 'complete', 'answer'];
 
-/** Besides each role's own name. */
-export const OTHER_NAMES: Record<Role, RegExp> = {
-  text: /^(texts|sentences?|reviews?|content|document|tweet|instance)$/,
-  label: /^(labels|class|gold|category|sentiment|polarity|negated|negation)$/,
-  id: /^(idx|index|guid)$/,
-};
-const PREDICTED = /^(prediction|predicted)$/;
-
-/** Columns that keep their names: those of our own sheets, and of Label Studio's. */
-export const OWN_COLUMNS = [
-  'spans',
-  'target_in_text',
-  'suggested',
-  'checked',
-  'input_id',
-  'annotation_id',
-  'coverage',
-];
-
-/** Letter case, spaces and a byte-order mark make no difference to a name. */
-export const plainName = (name: string) => name.trim().toLowerCase().normalize().replace(/\s+/g, '_');
-
-export const givenName = (role: Role, options: ColumnOptions) => options[`${role}Column`];
-
-/** The index of the name that is exactly this one, or else plainly so. */
-export function indexOfName(names: readonly string[], wanted: string | undefined): number {
-  if (wanted === undefined) return -1;
-  return names.includes(wanted) ? names.indexOf(wanted) : names.map(plainName).indexOf(plainName(wanted));
+/** Each is tried in turn. */
+function usualNames(role: Role): ((name: string) => boolean)[] {
+  const lists = { text: TOKEN_KEYS, label: ['ner_tags'], id: [] as string[] }[role];
+  return [(name) => name === role, (name) => OTHER_NAMES[role].test(name), (name) => lists.includes(name)];
 }
 
 /** How sure it is that these cells are a header. A name that the caller gave counts twice. */
@@ -44,7 +34,7 @@ function weightOf(cells: string[], options: ColumnOptions): number {
   const weights = ROLES.map((role): number => {
     if (indexOfName(cells, givenName(role, options)) >= 0) return 2;
     const fits = (name: string) =>
-      name === role || OTHER_NAMES[role].test(name) || (role === 'label' && PREDICTED.test(name));
+      usualNames(role).some((test) => test(name)) || (role === 'label' && PREDICTED.test(name));
     return Number(names.some(fits));
   });
   const weight = weights[0] + weights[1] + weights[2];
@@ -73,11 +63,30 @@ export function findHeader(rows: string[][], options: ColumnOptions, width = 0):
   return best;
 }
 
-export const flagOf = (role: Role) => `--${role}-column (${role}Column)`;
+/** The rows above a header that are data, as in a file that was sorted. The others are its title. */
+export function dataAbove(rows: Cells[], header: number, file: string): Cells[] {
+  const filled = ({ cells }: Cells) => cells.filter((cell) => cell.trim()).length;
+  const body = rows.slice(header + 1).map(({ cells }) => cells);
+  const isNumeric = (column: number) => body.length > 0 && body.every((cells) => isInteger(cells[column]));
+  const isMisfit = (cell: string, column: number) => isNumeric(column) && /\p{L}/u.test(cell);
+  const isUsual = (cell: string, column: number) =>
+    cell !== '' &&
+    (body.some((cells) => cells[column] === cell) || (column === 0 && isNumeric(0) && isInteger(cell)));
+  return rows.slice(0, header).filter((row, index) => {
+    if (filled(row) > 1 && row.cells.some(isUsual)) return true;
+    const isSetApart = rows[header].line - row.line > header - index || /^#|:$/.test(row.cells[0]);
+    if (isSetApart || row.cells.some(isMisfit) || filled(row) < filled(rows[header])) return false;
+    const message =
+      `This row stands above the header, which is on line ${rows[header].line}, and could be data or a title. ` +
+      'Move the header to the top, or remove the title.';
+    throw new AcclimateError('FORMAT_UNCLEAR', message, { file, line: row.line });
+  });
+}
 
 function columnOf(role: Role, header: string[], reading: Reading, place: Place): number {
   const given = givenName(role, reading);
-  const index = indexOfName(header, given);
+  const index = given === undefined ? -1 : reading.named.find(role, header);
+  if (role === 'label' && reading.ignoreLabels) return -1;
   if (index >= 0) return index;
   const names = header.map(plainName);
   const isOwn = names.includes('suggested') || names.includes('annotation_id');
@@ -86,11 +95,14 @@ function columnOf(role: Role, header: string[], reading: Reading, place: Place):
   // Another column might hold guesses.
   if (given !== undefined && role === 'label' && !isOwn) throw misspelled();
   const matching = (fits: (name: string) => boolean) => [...names.keys()].filter((at) => fits(names[at]));
-  const found = [
-    matching((name) => role === 'label' && reading.predicted === true && PREDICTED.test(name)),
-    matching((name) => name === role),
-    matching((name) => OTHER_NAMES[role].test(name)),
-  ].find((columns) => columns.length > 0);
+  const isPrediction = (name: string) =>
+    role === 'label' && reading.predicted === true && PREDICTED.test(name);
+  // Label Studio's gold has the name of its control, which only the rows can tell.
+  const tests = usualNames(role).slice(
+    0,
+    role === 'label' && names.includes('annotation_id') ? 1 : undefined,
+  );
+  const found = [isPrediction, ...tests].map(matching).find((columns) => columns.length > 0);
   if (found && found.length > 1 && role !== 'id') {
     const message =
       `Columns ${found.map((at) => at + 1).join(' and ')} could each hold the ${role}. ` +
@@ -109,10 +121,16 @@ function columnOf(role: Role, header: string[], reading: Reading, place: Place):
 
 /** For each column, the key of a row that it fills, or '' if it is passed over. */
 export function keysOf(header: string[], reading: Reading, place: Place): string[] {
-  const keys = header.map(plainName).map((name) => (OWN_COLUMNS.includes(name) ? name : ''));
-  for (const role of ['id', 'label', 'text'] as const) {
-    const column = role === 'label' && reading.ignoreLabels ? -1 : columnOf(role, header, reading, place);
-    if (column >= 0) keys[column] = role;
-  }
-  return keys;
+  const [id, label, text] = (['id', 'label', 'text'] as const).map((role) =>
+    columnOf(role, header, reading, place),
+  );
+  const names = header.map(plainName);
+  const maybeGold = !reading.ignoreLabels && (label < 0 || names.includes('annotation_id'));
+  return names.map((name, column) => {
+    if (column === text) return TOKEN_KEYS.includes(name) ? 'words' : 'text';
+    if (column === label) return 'label';
+    if (column === id) return 'id';
+    if (OWN_COLUMNS.includes(name)) return name;
+    return maybeGold && !TAKEN.includes(name) && !TOKEN_KEYS.includes(name) ? header[column].trim() : '';
+  });
 }

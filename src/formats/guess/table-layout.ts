@@ -1,8 +1,8 @@
 // The columns of a table that has no header, told from what they hold.
 import { AcclimateError } from '../../errors.js';
+import { hasMarkers } from '../gold/classes.js';
 import { usualWidth } from '../lines/columns.js';
 
-export const hasTarget = (text: string) => text.includes('<e>') && text.includes('</e>');
 export const isInteger = (cell: string) => /^[-+]?\d+$/.test(cell);
 
 /** Whether these lines are labelled rows with commas or the like where the tabs should be. */
@@ -18,7 +18,7 @@ export function findLabelColumn(rows: string[][]): number | undefined {
     cells.filter((cell) => cell.split(' ', 4).length === 4).length > cells.length / 2;
   if (columns.every(isProse)) return undefined;
   const signsOfText: ((cells: string[]) => number)[] = [
-    (cells) => Number(cells.some(hasTarget)),
+    (cells) => Number(cells.some(hasMarkers)),
     (cells) => Number(cells.filter(isInteger).length < cells.length / 2),
     (cells) => new Set(cells).size,
     (cells) => cells.join(' ').split(' ').length,
@@ -41,7 +41,7 @@ export interface Layout {
 export function guessLayout(rows: string[][], format: 'csv' | 'tsv', file: string): Layout {
   const unclear = (cause: string) => {
     const remedy =
-      'Name its columns with --text-column and --label-column (textColumn, labelColumn), start it with a ' +
+      'Give the names or numbers of its columns with --text-column and --label-column (textColumn, labelColumn), start it with a ' +
       'header such as "text" and "label", or choose another --input-format.';
     return new AcclimateError('FORMAT_UNCLEAR', `${cause} ${remedy}`, { file });
   };
@@ -50,7 +50,7 @@ export function guessLayout(rows: string[][], format: 'csv' | 'tsv', file: strin
   // A few tabs in a file of texts are part of those texts.
   if (pairs.length <= rows.length / 5) {
     const lines = rows.map(([line]) => line);
-    if (format === 'csv' && rows.length > 0 && !lines.every(hasTarget)) throw unclear(unnamed);
+    if (format === 'csv' && rows.length > 0 && !lines.every(hasMarkers)) throw unclear(unnamed);
     if (isOtherwiseSeparated(lines)) {
       const message = 'These columns are not divided by tabs. Read the file with --input-format csv.';
       throw new AcclimateError('INPUT_INVALID', message, { file });

@@ -3,7 +3,7 @@ import { AcclimateError, type Place } from '../../errors.js';
 import type { ClassifierPrediction, Document, TaggerPrediction } from '../../text/document.js';
 import { nestsDeeperThan } from '../../text/json.js';
 import { Offsets } from '../../text/offsets.js';
-import { readLines, readText } from '../lines/decode.js';
+import { type Line, LINE_BREAK, readLines, readText } from '../lines/decode.js';
 import { LIMITS } from '../limits.js';
 import { rangeFromIndices, spansFromIndices } from '../gold/ranges.js';
 import type { PlacedValue } from '../gold/entry.js';
@@ -11,6 +11,7 @@ import type { TextStream } from '../stream.js';
 
 /** An array of objects, or a value that is spread over lines. */
 const ONE_VALUE = /^\s*(\[\s*[[{\]]|[[{][ \t]*[\r\n])/;
+const ARRAY_ON_EACH_LINE = /\][ \t]*[\r\n]+\[/;
 const WHOLE_FILE = { size: LIMITS.lineCharacters, advice: "Make it JSON Lines, as `jq -c '.[]'` does." };
 
 export function parseJson(json: string, place: Place, fault: string): unknown {
@@ -27,18 +28,22 @@ export function parseJson(json: string, place: Place, fault: string): unknown {
 
 export async function* readJsonValues(stream: TextStream): AsyncGenerator<PlacedValue> {
   const { file } = stream;
+  let lines: AsyncIterable<Line> | Line[] = readLines(stream);
   if (ONE_VALUE.test((await stream.peek(8)).text)) {
     const { text } = await readText(stream, WHOLE_FILE);
-    const fault = 'This is not valid JSON. Give one whole array, or one whole object on each line.';
-    for (const [index, value] of [parseJson(text, { file }, fault)].flat().entries())
-      yield { value, place: { origin: { file, format: 'jsonl' }, index } };
-    return;
+    if (!ARRAY_ON_EACH_LINE.test(text)) {
+      const fault = 'This is not valid JSON. Give one whole array, or one whole object on each line.';
+      for (const [index, value] of [parseJson(text, { file }, fault)].flat().entries())
+        yield { value, origin: { file, format: 'jsonl' }, index };
+      return;
+    }
+    lines = text.split(LINE_BREAK).map((each, index) => ({ text: each, line: index + 1 }));
   }
-  for await (const { text, line } of readLines(stream)) {
+  for await (const { text, line } of lines) {
     if (!text.trim()) continue;
     const origin = { file, line, format: 'jsonl' as const };
     const fault = 'This line is not valid JSON. JSON Lines has one whole object on each line.';
-    yield { value: parseJson(text, origin, fault), place: { origin } };
+    yield { value: parseJson(text, origin, fault), origin };
   }
 }
 

@@ -91,11 +91,18 @@ export async function* readQuoted(stream: TextStream, separator: string): AsyncG
 
 export const splitTabs = (line: string) => line.trimEnd().split('\t', LIMITS.columns + 1);
 
+/** Only a writer that quotes its cells doubles the quotation marks inside one. */
+function unquoted(cell: string): string {
+  const inside = cell.slice(1, -1);
+  const isQuoted = /^".*""/s.test(cell) && cell.endsWith('"') && !inside.replaceAll('""', '').includes('"');
+  return isQuoted ? inside.replaceAll('""', '"') : cell;
+}
+
 /** Tabs and line breaks always divide, and quotation marks are text. */
 export async function* readUnquoted(stream: TextStream): AsyncGenerator<Cells> {
   for await (const { text, line } of readLines(stream)) {
     if (!text.trim()) continue;
-    const cells = splitTabs(text);
+    const cells = splitTabs(text).map(unquoted);
     checkColumns(cells, { file: stream.file, line });
     // An empty last cell still shows that the line has its tab.
     yield { cells: cells.length === 1 && text.includes('\t') ? [...cells, ''] : cells, line };

@@ -5,6 +5,8 @@ import { LIMITS } from '../limits.js';
 import { type Head, type TextStream, withoutMark } from '../stream.js';
 
 const HEAD_LINES = 200;
+/** How much of a file of rows is looked at, to tell its columns. */
+export const HEAD_CHARACTERS = 64 * 1024;
 export const LINE_BREAK = /\r\n|\n|\r/;
 
 export interface Line {
@@ -58,33 +60,11 @@ export async function* readLines(stream: TextStream): AsyncGenerator<Line> {
 }
 
 /** The first lines that are not blank, for telling a format. The last is cut short if it is very long. */
-export function firstLines({ text, cut }: Head): string[] {
+export function firstLines({ text, cut }: Head, most = HEAD_LINES): string[] {
   const lines = text.split(LINE_BREAK);
   if (cut && lines.length > 1) lines.pop();
-  return lines.filter((line) => line.trim()).slice(0, HEAD_LINES);
-}
-
-/** Parses each line with a parser chosen from the first ones, in one pass, since the file may be a pipe. */
-export async function* parseLines<T>(
-  lines: AsyncIterable<Line>,
-  chooseParser: (head: string[]) => (line: Line) => T | undefined,
-): AsyncGenerator<T> {
-  const held: Line[] = [];
-  let parse: ((line: Line) => T | undefined) | undefined;
-  function* release() {
-    parse = chooseParser(held.map(({ text }) => text).filter((text) => text.trim()));
-    for (const line of held) {
-      const result = parse(line);
-      if (result !== undefined) yield result;
-    }
-  }
-  for await (const line of lines) {
-    if (parse) {
-      const result = parse(line);
-      if (result !== undefined) yield result;
-    } else if (line.text.trim() || held.at(-1)?.text.trim()) {
-      if (held.push(line) === HEAD_LINES) yield* release();
-    }
-  }
-  if (!parse) yield* release();
+  return lines
+    .filter((line) => line.trim())
+    .slice(0, most)
+    .map(withoutMark);
 }

@@ -5,37 +5,36 @@ import { Offsets } from '../../text/offsets.js';
 import { chooseAnnotations, foldersOf, SYSTEM_SUFFIX } from './anafora-layout.js';
 import { formatEntities, readEntities } from './anafora-xml.js';
 import { readText } from '../lines/decode.js';
-import { pacer } from '../pace.js';
-import { partsOf, rangeFromIndices, rangeToIndices, spanOf } from '../gold/ranges.js';
+import type { Entry } from '../gold/entry.js';
+import { COUNTS, partsOf, rangeFromIndices, spanOf } from '../gold/ranges.js';
 import { writeDocumentFile } from '../sinks.js';
 import { TextStream } from '../stream.js';
-import type { Reading, Row } from '../types.js';
+import type { Reading } from '../types.js';
 
-/** The text in `file`, with the gold of one of its XML files if it has any. */
+/** Tools differ on whether a byte-order mark counts. */
+const AFTER_A_MARK = [...COUNTS.anafora, { ...COUNTS.anafora[0], shift: 1 }];
+
+/** The text in `file`, with the gold of one of its XML files if it has any. Predictions need no text. */
 export async function readAnafora(
   file: string,
   xmlFiles: readonly string[],
-  { ignoreLabels, signal, warn }: Reading,
-): Promise<Row> {
-  const { text, hadMark } = await readText(new TextStream(file, signal));
-  const row: Row = { text, origin: { file, format: 'anafora' } };
-  if (ignoreLabels || xmlFiles.length === 0) return row;
-  if (hadMark) {
-    warn(
-      `${file}: This text starts with a byte-order mark, and its gold offsets were counted from after it. ` +
-        'If the annotation tool counted the mark, replace it with a space.',
-    );
+  { ignoreLabels, predicted, signal }: Reading,
+): Promise<Entry> {
+  const entry: Entry = { counts: COUNTS.anafora, origin: { file, format: 'anafora' } };
+  if (!predicted) {
+    const { text, hadMark } = await readText(new TextStream(file, signal));
+    entry.text = text;
+    if (hadMark) entry.counts = AFTER_A_MARK;
   }
-  const offsets = new Offsets(text, 'anafora');
-  const pace = pacer(signal);
-  row.spans = [];
-  const entities = await readEntities(chooseAnnotations(xmlFiles, 'gold'), signal);
-  for (const { parts, label, name, place } of entities) {
-    const placed = parts.map((part) => rangeToIndices(part, offsets, name, place));
-    row.spans.push(spanOf(placed, label));
-    await pace();
-  }
-  return row;
+  if (ignoreLabels || xmlFiles.length === 0) return entry;
+  const xml = chooseAnnotations(xmlFiles, predicted ? 'system' : 'gold');
+  if (predicted) entry.origin.file = xml;
+  if (xml.endsWith(SYSTEM_SUFFIX)) entry.origin.predicted = true;
+  const entities = await readEntities(xml, signal);
+  return {
+    ...entry,
+    spans: entities.map(({ parts, label, ...rest }) => ({ ...spanOf(parts, label), ...rest })),
+  };
 }
 
 export async function writeAnafora(root: string, document: Document, spans: LabelledSpan[]): Promise<void> {

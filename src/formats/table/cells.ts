@@ -7,3 +7,33 @@ export const guardCell = (cell: string) =>
 
 export const unguardCell = (cell: string) =>
   cell.startsWith("'") && FORMULA.test(cell) ? cell.slice(1) : cell;
+
+/** A list in a cell, as a tool or pandas writes it, or Label Studio's several choices. */
+export const isListCell = (cell: string) =>
+  /^(\[\s*(['"]|\{\s*['"]|[[(]\s*\d+\s*,|-?\d+\s*[,\s\]]|\]$)|\(['"]|\{\s*['"])/.test(cell) &&
+  /[\])}]$/.test(cell);
+
+const PYTHON_TOKEN = /(['"])((?:\\.|(?!\1)[^\\])*)\1?|np\.\w+\(([^()]*)\)|[-+.\w]+|\S/gs;
+const JSON_WORDS = new Map([
+  ['(', '['],
+  [')', ']'],
+  ['True', 'true'],
+  ['False', 'false'],
+  ['None', 'null'],
+]);
+
+/** From Python's way of printing a value, or NumPy's, which has no commas. */
+export function asJson(printed: string): string {
+  let afterValue = false;
+  return printed.replace(PYTHON_TOKEN, (token, _, inside?: string, scalar?: string) => {
+    const word =
+      inside === undefined
+        ? scalar === undefined
+          ? (JSON_WORDS.get(token) ?? token)
+          : asJson(scalar)
+        : `"${inside.replace(/\\.|"/gs, (found) => ({ "\\'": "'", '"': '\\"', '\\x': '\\u00' })[found] ?? found)}"`;
+    const comma = afterValue && !/^[\]},:]$/.test(word) ? ',' : '';
+    afterValue = !/^[[{,:]$/.test(word);
+    return comma + word;
+  });
+}

@@ -11,13 +11,15 @@ import { z } from 'zod';
 import { AcclimateError, throwIfAborted } from '../../errors.js';
 import { LIMITS } from '../limits.js';
 import type { PlacedValue } from '../gold/entry.js';
-import { GOLD_KEYS, isFields, isList } from '../gold/fields.js';
-import { TAG_KEYS } from '../gold/tag-lists.js';
+import { isFields, isList } from '../gold/fields.js';
+import { OTHER_NAMES, OWN_COLUMNS, plainName, PREDICTED, ROLES, TAG_KEYS, TOKEN_KEYS } from '../names.js';
 import { asReadError, type TextStream } from '../stream.js';
-import { givenName, indexOfName, OTHER_NAMES, OWN_COLUMNS, plainName, ROLES } from '../guess/table-header.js';
+import { TOOL_KEYS } from '../tools/index.js';
 import type { Reading } from '../types.js';
 
-const KEYS = [...ROLES, ...OWN_COLUMNS, ...TAG_KEYS, ...GOLD_KEYS, 'tokens', 'target'];
+const KEYS = [...ROLES, ...OWN_COLUMNS, ...TAG_KEYS, ...TOKEN_KEYS, 'target', 'complete'];
+const PATTERNS = [OTHER_NAMES.text, OTHER_NAMES.label, PREDICTED, TOOL_KEYS];
+const isRead = (name: string) => KEYS.includes(name) || PATTERNS.some((pattern) => pattern.test(name));
 
 const classes = z.object({ names: z.array(z.string()) });
 const hubMetadata = z.object({ info: z.object({ features: z.record(z.string(), z.unknown()) }) });
@@ -43,12 +45,8 @@ async function* readGroups(path: string, reading: Reading): AsyncGenerator<Place
   const file = await asyncBufferFromFile(path);
   const metadata = await parquetMetadataAsync(file);
   const names = parquetSchema(metadata).children.map(({ element }) => element.name);
-  const named = (name: string | undefined) => names[indexOfName(names, name)] as string | undefined;
-  const given = ROLES.map((role) => named(givenName(role, reading)));
-  const columns = names.filter(
-    (name) =>
-      given.includes(name) || KEYS.includes(plainName(name)) || OTHER_NAMES.text.test(plainName(name)),
-  );
+  const given = ROLES.map((role) => names[reading.named.find(role, names)] as string | undefined);
+  const columns = names.filter((name) => given.includes(name) || isRead(plainName(name)));
   const origin = { file: path, format: 'parquet' as const };
   if (columns.length === 0) {
     const message = 'No column is named "text" or "tokens". Name one with --text-column (textColumn).';
@@ -56,7 +54,9 @@ async function* readGroups(path: string, reading: Reading): AsyncGenerator<Place
   }
   const labelNames = namesOfClasses(
     metadata,
-    named(reading.labelColumn) ?? TAG_KEYS.find((key) => names.includes(key)),
+    given[ROLES.indexOf('label')] ??
+      TAG_KEYS.find((key) => names.includes(key)) ??
+      names.find((name) => OTHER_NAMES.label.test(name)),
   );
 
   let index = 0;
@@ -74,7 +74,7 @@ async function* readGroups(path: string, reading: Reading): AsyncGenerator<Place
     // Given a range of rows instead, the reader would go through all the groups for each.
     const alone = { ...metadata, row_groups: [group], num_rows: group.num_rows };
     for (const row of await parquetReadObjects({ file, metadata: alone, columns, compressors }))
-      yield { value: asJson(row), place: { origin, index: index++ }, labelNames };
+      yield { value: asJson(row), origin, index: index++, labelNames };
   }
 }
 

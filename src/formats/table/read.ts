@@ -1,19 +1,24 @@
 // CSV and TSV, as rows with named fields.
 import { AcclimateError, type Place } from '../../errors.js';
-import { unguardCell } from './cells.js';
-import { readQuoted, readUnquoted } from '../lines/csv.js';
+import { readSentences } from '../conll/read.js';
+import type { Entry, PlacedValue } from '../gold/entry.js';
+import { type Dialect, findDialect, swallowsRows } from '../guess/table-dialect.js';
+import { dataAbove, keysOf } from '../guess/table-header.js';
+import { guessLayout, isInteger } from '../guess/table-layout.js';
+import { holdsTokens, isTokenHeader } from '../guess/token-columns.js';
 import { parseJson } from '../json/jsonl.js';
 import { checkColumns } from '../limits.js';
-import type { PlacedValue } from '../gold/entry.js';
+import { type Cells, readQuoted, readUnquoted } from '../lines/csv.js';
+import { HEAD_CHARACTERS, LINE_BREAK } from '../lines/decode.js';
+import { OWN_COLUMNS, ROLES } from '../names.js';
 import type { TextStream } from '../stream.js';
-import { type Dialect, findDialect } from '../guess/table-dialect.js';
-import { keysOf } from '../guess/table-header.js';
-import { guessLayout, isInteger } from '../guess/table-layout.js';
 import type { Reading } from '../types.js';
+import { asJson, isListCell, unguardCell } from './cells.js';
 
-const HEAD_CHARACTERS = 64 * 1024;
-/** A list of spans, as annotation tools put it in a cell. */
-const JSON_LIST = /^\[\s*(\{\s*"|\[\s*\d+\s*,|\]$)/;
+type Format = 'csv' | 'tsv';
+
+/** The headers that `predict` writes. */
+const OUTPUT = /^id,text,(spans|label,score,target_in_text)$/;
 
 const invalid = (message: string, place: Place) => new AcclimateError('INPUT_INVALID', message, place);
 
@@ -30,6 +35,25 @@ function labelIn(cell: string): string | null {
   if (/^(|NaN|#N\/A|#[A-Z/0]+[!?])$/.test(cell)) return null;
   const number = /^(-?\d+)(\.0+)?(E\+?0+)?$/i.exec(cell.normalize('NFKC').replace('−', '-'));
   return number?.[1] ?? cell;
+}
+
+function valueIn(cell: string, key: string, place: Place): unknown {
+  if (key === 'text' || key === 'suggested' || key === 'target_in_text') return cell;
+  const trimmed = cell.trim();
+  if (key === 'spans' && (!isListCell(trimmed) || cell.includes(']('))) return trimmed ? cell : null;
+  if (key === 'id' || (key !== 'spans' && OWN_COLUMNS.includes(key))) return trimmed || null;
+  if (!isListCell(trimmed)) return key === 'words' ? cell : labelIn(trimmed);
+  try {
+    return parseJson(
+      asJson(trimmed),
+      place,
+      'This list is neither JSON nor as Python prints it. Export it again.',
+    );
+  } catch (error) {
+    // Another column may hold anything.
+    if (key === 'label' || key === 'spans' || key === 'words') throw error;
+    return trimmed;
+  }
 }
 
 function fieldsOf(
@@ -55,15 +79,10 @@ function fieldsOf(
   }
   const fields: Record<string, unknown> = {};
   for (const [column, key] of keys.entries()) {
-    const cell = cells.at(column) ?? '';
     const isGold = key === 'label' || key === 'spans';
-    if (key === '' || (isGold && reading.ignoreLabels)) continue;
-    if (isGold && JSON_LIST.test(cell) && !cell.includes(']('))
-      fields[key] = parseJson(cell, place, 'This list of spans is not valid JSON. Export it again.');
-    else if (key === 'label') fields[key] = labelIn(cell.trim());
-    else if (key === 'spans') fields[key] = cell.trim() ? cell : null;
-    else if (key === 'text' || key === 'suggested' || key === 'target_in_text') fields[key] = cell;
-    else fields[key] = cell.trim() || null;
+    if (key === '' || key === '__proto__' || (isGold && reading.ignoreLabels)) continue;
+    const value = valueIn(cells.at(column) ?? '', key, place);
+    fields[key === 'words' ? 'text' : key] = value;
   }
   // An empty cell means no gold, except that a blank text has nothing to mark.
   if (fields.spans === null && typeof fields.text === 'string' && !fields.text.trim()) fields.spans = [];
@@ -77,56 +96,99 @@ function fieldsOf(
   return fields;
 }
 
-const looksQuoted = (cell: string) =>
-  cell.startsWith('"') && cell.endsWith('"') && cell.slice(1, -1).includes('""');
+/** The key of each column, and the lines that are no data. */
+function layoutOf({ rows: head, header, width }: Dialect, format: Format, reading: Reading, file: string) {
+  const rows = head.map(({ cells }) => cells);
+  if (header) {
+    const data = dataAbove(head, header.row, file);
+    if (data.length > 0)
+      reading.warn(
+        `${file}:${head[header.row].line}: This line was read as the header, and ${data.length} row(s) above it as data.`,
+      );
+    const skipped = head.slice(0, header.row + 1).filter((row) => !data.includes(row));
+    return { keys: keysOf(rows[header.row], reading, { file }), skipped: skipped.map(({ line }) => line) };
+  }
+  const numbered = ROLES.map((role) => reading.named.find(role, Array<string>(width).fill('')));
+  if (numbered[0] >= 0)
+    return {
+      keys: Array.from({ length: width }, (_, column) => ROLES[numbered.indexOf(column)] ?? ''),
+      skipped: [],
+    };
+  const layout = guessLayout(rows, format, file);
+  // A lone column of predictions is the label, as in the task's system.tsv.
+  let keys = reading.predicted && layout.keys.length === 1 ? ['label'] : layout.keys;
+  if (keys.length === 2 && numbered[1] >= 0 && keys[numbered[1]] !== 'label') keys = keys.toReversed();
+  const numbers = keys.join() === 'text' && rows.length > 1 && rows.every(([cell]) => isInteger(cell.trim()));
+  if (numbers && !reading.loneLabels)
+    throw invalid('This table holds numbers and no text. Give the file that has the text.', { file });
+  return { keys, skipped: layout.skipsFirst ? [head[0].line] : [] };
+}
 
-export async function* readTable(
+async function* cellsOf(stream: TextStream, format: Format, { quoted, separator, rows, width }: Dialect) {
+  const isTsv = format === 'tsv' && separator === '\t';
+  // With one column, only a doubled quotation mark shows that the others are not stray.
+  const isDoubtful = isTsv && width === 1 && !rows.some(({ cells }) => cells[0].includes('"'));
+  for await (const row of quoted ? readQuoted(stream, separator) : readUnquoted(stream)) {
+    const isStray = isDoubtful
+      ? LINE_BREAK.test(row.cells[0])
+      : (isTsv || separator !== '\t') && swallowsRows(row.cells, separator);
+    if (isStray) {
+      const message =
+        'The quotation marks of this cell take in lines that look like rows. If they are text, put quotes around ' +
+        `each such cell and double them${isDoubtful ? ', or use --input-format lines' : ''}.` +
+        (isTsv ? ' If the cell has line breaks, use --input-format csv.' : '');
+      throw invalid(message, { file: stream.file, line: row.line });
+    }
+    // A table that was pasted from Markdown ends in its fence.
+    if (width === 1 || row.cells.length > 1 || row.cells[0] !== '```') yield row;
+  }
+}
+
+/** An empty row ends a sentence. */
+async function* withBreaks(rows: AsyncIterable<Cells>, from: number): AsyncGenerator<Cells> {
+  let next = from;
+  for await (const row of rows) {
+    if (row.line < from) continue;
+    if (row.line > next) yield { cells: [], line: next };
+    next = row.line + 1;
+    yield row;
+  }
+}
+
+async function* valuesOf(
   stream: TextStream,
-  format: 'csv' | 'tsv',
+  format: Format,
+  dialect: Dialect,
   reading: Reading,
 ): AsyncGenerator<PlacedValue> {
   const { file } = stream;
-  const dialect = findDialect(await stream.peek(HEAD_CHARACTERS), format, reading);
-  const { rows, header, quoted, separator } = dialect;
-  for (const cells of rows) checkColumns(cells, { file });
-  let keys: string[];
-  let above: number;
-  if (header) {
-    keys = keysOf(rows[header.row], reading, { file });
-    above = header.row + 1;
-    if (rows.slice(0, header.row).some((cells) => cells.filter(Boolean).length >= keys.length))
-      reading.warn(
-        `${file}: The ${header.row} row(s) above the header were taken for a title, and left out.`,
-      );
-  } else {
-    const layout = guessLayout(rows, format, file);
-    // A lone column of predictions is the label, as in the task's system.tsv.
-    keys = reading.predicted && layout.keys.length === 1 ? ['label'] : layout.keys;
-    above = Number(layout.skipsFirst);
-    const numbers =
-      keys.join() === 'text' && rows.length > 1 && rows.every(([cell]) => isInteger(cell.trim()));
-    if (numbers && !reading.loneLabels)
-      throw invalid('This table holds numbers and no text. Give the file that has the text.', { file });
-    if ((reading.textColumn ?? reading.labelColumn) !== undefined && rows.length > 0)
-      reading.warn(
-        `${file}: No header has the columns that were named, so they were told from what they hold.`,
-      );
-  }
+  const { keys, skipped } = layoutOf(dialect, format, reading, file);
+  const names = dialect.header && dialect.rows[dialect.header.row].cells;
+  const isOutput = !reading.ignoreLabels && OUTPUT.test(String(names));
   // Files that were joined end to end repeat their header.
   const isHeader = (cells: string[]) =>
-    header && keys.length > 1 && rows[header.row].every((name, at) => name.trim() === cells.at(at)?.trim());
-
-  for await (const { cells, line } of quoted ? readQuoted(stream, separator) : readUnquoted(stream)) {
-    if (above-- > 0 || isHeader(cells)) continue;
-    const origin = { file, line, format };
+    keys.length > 1 && names?.every((name, at) => name.trim() === cells.at(at)?.trim());
+  for await (const { cells, line } of cellsOf(stream, format, dialect)) {
+    if (skipped.includes(line) || isHeader(cells)) continue;
+    const origin = { file, line, format, ...(isOutput && { predicted: true }) };
     const value = fieldsOf(cells, keys, dialect, reading, origin);
-    const doubt =
-      !quoted && cells.some(looksQuoted)
-        ? 'This cell looks quoted by a spreadsheet, unlike the first rows, and its quotes were read as text. ' +
-          'If the file quotes its cells, use --input-format csv.'
-        : value.text === ''
-          ? 'This row has no text, and was read as an empty document.'
-          : undefined;
-    yield { value, place: { origin }, doubt };
+    const doubt = value.text === '' ? 'This row has no text, and was read as an empty document.' : undefined;
+    yield { value, origin, doubt };
   }
+}
+
+export async function openTable(
+  stream: TextStream,
+  format: Format,
+  reading: Reading,
+): Promise<{ values: AsyncIterable<PlacedValue> } | { sentences: AsyncIterable<Entry> }> {
+  const { file } = stream;
+  const dialect = findDialect(await stream.peek(HEAD_CHARACTERS), format, reading);
+  for (const { cells } of dialect.rows) checkColumns(cells, { file });
+  const top = dialect.header?.row ?? 0;
+  const rows = dialect.rows.slice(top > 0 && isTokenHeader(dialect.rows[top].cells, reading) ? top : 0);
+  const head = rows.map(({ cells }) => cells);
+  if (!holdsTokens(head, reading)) return { values: valuesOf(stream, format, dialect, reading) };
+  const tokens = withBreaks(cellsOf(stream, format, dialect), rows[0].line);
+  return { sentences: readSentences(tokens, head, { file, format }, reading) };
 }

@@ -5,7 +5,7 @@ import { guardCell, unguardCell } from './cells.js';
 import type { Cells } from '../lines/csv.js';
 import { readText } from '../lines/decode.js';
 import { TextStream } from '../stream.js';
-import { HEADER_ROWS } from '../guess/table-header.js';
+import { dataAbove, HEADER_ROWS } from '../guess/table-header.js';
 
 export interface ListedPhrase {
   phrase: string;
@@ -20,10 +20,9 @@ function findColumns(rows: Cells[]) {
   for (const [index, { cells }] of rows.slice(0, HEADER_ROWS).entries()) {
     const phrase = cells.findIndex((cell) => PHRASE_COLUMN.test(cell));
     const label = cells.findIndex((cell) => LABEL_COLUMN.test(cell));
-    if (phrase >= 0 && label >= 0)
-      return { header: true, width: cells.length, phrase, label, body: rows.slice(index + 1) };
+    if (phrase >= 0 && label >= 0) return { header: index, rows, width: cells.length, phrase, label };
   }
-  return { header: false, width: 2, phrase: 0, label: 1, body: rows };
+  return { header: -1, rows, width: 2, phrase: 0, label: 1 };
 }
 
 export async function readWordList(file: string, signal?: AbortSignal): Promise<ListedPhrase[]> {
@@ -33,19 +32,21 @@ export async function readWordList(file: string, signal?: AbortSignal): Promise<
   const tables = SEPARATORS.map((separator) => splitRows({ text, cut: false }, separator))
     .filter((rows) => rows !== undefined)
     .map(findColumns);
-  const fit = ({ header, body }: (typeof tables)[number]) =>
-    header ? Number.MAX_SAFE_INTEGER : body.filter(({ cells }) => cells.length > 1).length;
+  const fit = ({ header, rows }: (typeof tables)[number]) =>
+    header >= 0 ? Number.MAX_SAFE_INTEGER : rows.filter(({ cells }) => cells.length > 1).length;
   const table = tables.sort((a, b) => fit(b) - fit(a)).at(0);
   const form = 'Give each row a phrase and its label, under the header "phrase,label".';
   const invalid = (cause: string, line?: number) =>
     new AcclimateError('INPUT_INVALID', `${cause} ${form}`, { file, line });
   if (!table) throw invalid('A quotation mark is never closed.');
-  if (table.body.length === 0) throw invalid('The list is empty.');
+  const { header, rows } = table;
+  const body = header < 0 ? rows : [...dataAbove(rows, header, file), ...rows.slice(header + 1)];
+  if (body.length === 0) throw invalid('The list is empty.');
 
-  return table.body.map(({ cells, line }) => {
+  return body.map(({ cells, line }) => {
     const [phrase, label] = [table.phrase, table.label].map((at) => unguardCell(cells.at(at) ?? ''));
     if (!phrase || !label) throw invalid(`This row has no ${phrase ? 'label' : 'phrase'}.`, line);
-    const excess = table.header ? 'more cells than the header' : 'more than two cells';
+    const excess = header >= 0 ? 'more cells than the header' : 'more than two cells';
     if (cells.slice(table.width).some(Boolean)) throw invalid(`This row has ${excess}.`, line);
     return { phrase, label, origin: { file, line } };
   });

@@ -1,0 +1,90 @@
+// One text, several annotations: by several people, or in several passes.
+import { AcclimateError } from '../../errors.js';
+import { pacer } from '../pace.js';
+import type { Reading } from '../types.js';
+import { type Entry, type GivenSpan, placeOf } from './entry.js';
+
+const keyOf = ({ start, end, label }: GivenSpan) => JSON.stringify([start, end, label]);
+const contentOf = ({ spans, label, complete }: Entry) =>
+  JSON.stringify([spans?.map(keyOf).sort(), [label].flat(), complete]);
+
+/** Passes add up where none contradicts another on a type that it marks, or on a place. */
+function merged<Each extends Entry>(passes: Each[]): Each | undefined {
+  const classes = passes.filter(({ label }) => label !== undefined);
+  if (new Set(classes.map(({ label }) => String(label))).size > 1) return undefined;
+  const all = new Map(passes.flatMap(({ spans = [] }) => spans.map((span) => [keyOf(span), span] as const)));
+  const union = [...all.values()].sort((a, b) => a.start - b.start);
+  const whole = passes.filter(({ spans, complete }) => spans && complete !== false);
+  const sizeOf = ({ spans = [] }: Entry) => new Set(spans.map(keyOf)).size;
+  const lacksSome = (pass: Entry) => {
+    const types = new Set(pass.spans?.map(({ label }) => label));
+    return union.filter(({ label }) => types.has(label)).length > sizeOf(pass);
+  };
+  const overlaps = union.some(({ start }, index) => index > 0 && start < union[index - 1].end);
+  if (whole.some(lacksSome) || (overlaps && passes.every((pass) => sizeOf(pass) < union.length)))
+    return undefined;
+  // Annotation tools write an empty list for a row with no class, too.
+  if (classes.length > 0 && union.length === 0) return classes[0];
+  const first = passes.find(({ spans }) => spans?.length) ?? passes[0];
+  return {
+    ...first,
+    spans: union,
+    label: classes.at(0)?.label,
+    complete: whole.length > 0 ? undefined : false,
+  };
+}
+
+function chosen<Each extends Entry>(annotations: Each[]): Each {
+  if (annotations.every(({ rank }) => rank !== undefined))
+    return annotations.reduce((best, other) => (String(other.rank) >= String(best.rank) ? other : best));
+  const contents = annotations.map(contentOf);
+  // What more than half of them say is in the middle.
+  const middle = contents.toSorted()[contents.length >> 1];
+  const agreeing = annotations.filter((_, index) => contents[index] === middle);
+  const found = merged(annotations) ?? (2 * agreeing.length > annotations.length ? agreeing[0] : undefined);
+  if (found) return found;
+  const other = annotations[contents.findIndex((content) => content !== contents[0])];
+  const message =
+    `This text is repeated, and its annotations disagree; another is in ${placeOf(other.origin).slice(0, -2)}. ` +
+    "Keep one annotation of each text, such as the reviewed one or one annotator's, or give each row its own id.";
+  throw new AcclimateError('INPUT_INVALID', message, annotations[0].origin);
+}
+
+/** Rows are of one text where they also share their id or their tool's task. Others may repeat on purpose. */
+export async function withoutRepeats<Each extends Entry>(
+  entries: Each[],
+  { signal, warn }: Reading,
+): Promise<Each[]> {
+  const pace = pacer(signal);
+  const groups = new Map<string, Each[]>();
+  for (const entry of entries) {
+    const { task, id, text, target, origin } = entry;
+    if ((task ?? id) === undefined || text === undefined || origin.file === undefined) continue;
+    const key = JSON.stringify([task ?? String(id), target, text]);
+    if (!groups.get(key)?.push(entry)) groups.set(key, [entry]);
+    await pace();
+  }
+  const replaced = new Map<Each, Each[]>();
+  const repeated: Entry[] = [];
+  for (const group of groups.values()) {
+    const [first] = group;
+    const isCopy = (entry: Entry) =>
+      entry === first ||
+      (entry.task === undefined &&
+        entry.origin.file === first.origin.file &&
+        contentOf(entry) === contentOf(first));
+    if (group.every(isCopy)) continue;
+    const annotations = group.filter(({ spans, label }) => (spans ?? label) !== undefined);
+    if (annotations.length > 1) repeated.push(first);
+    const kept = annotations.length > 1 ? chosen(annotations) : (annotations.at(0) ?? first);
+    for (const entry of group) replaced.set(entry, entry === first ? [kept] : []);
+    await pace();
+  }
+  if (repeated.length > 0) {
+    warn(
+      `${placeOf(repeated[0].origin)}${repeated.length} repeated text(s) have several annotations, and each is read once: ` +
+        "as Label Studio's ground truth or latest, or else as their sum or their majority.",
+    );
+  }
+  return entries.flatMap((entry) => replaced.get(entry) ?? entry);
+}

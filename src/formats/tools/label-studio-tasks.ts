@@ -1,0 +1,59 @@
+// Label Studio's tasks. A guess goes in as a prediction, and only an annotation comes back as gold.
+import type { Suggestion } from '../../text/document.js';
+import { Offsets } from '../../text/offsets.js';
+import { escapeXml } from '../standoff/anafora-xml.js';
+import { formatTarget } from '../gold/markup.js';
+import { rangeFromIndices } from '../gold/ranges.js';
+
+/** The choice by which an annotator says that unmarked text is unknown. */
+export const COVERAGE = 'coverage';
+export const PARTLY = 'Partly labelled';
+export const CONTROL = { from_name: 'label', to_name: 'text' };
+
+function predictionOf({ text, suggested }: Suggestion) {
+  if (!('spans' in suggested))
+    return {
+      score: suggested.score,
+      result: [{ ...CONTROL, type: 'choices', value: { choices: [suggested.label] } }],
+    };
+  const offsets = new Offsets(text);
+  const result = suggested.spans.map((span, index) => ({
+    id: `span${index}`,
+    ...CONTROL,
+    type: 'labels',
+    value: { ...rangeFromIndices(span, offsets), text: span.text, labels: [span.label], score: span.score },
+  }));
+  return { result };
+}
+
+export function* formatTasks(rows: readonly Suggestion[]): Generator<string> {
+  const targets = rows.some(({ target }) => target);
+  yield '[\n';
+  for (const [index, row] of rows.entries()) {
+    const { id, text, target } = row;
+    // The short exports put the task's own number under "id".
+    const data = {
+      text,
+      input_id: id,
+      ...(targets && { target_in_text: target ? formatTarget(text, target) : text }),
+    };
+    const task = { data, predictions: [{ model_version: 'acclimate', ...predictionOf(row) }] };
+    yield `${JSON.stringify(task)}${index < rows.length - 1 ? ',' : ''}\n`;
+  }
+  yield ']\n';
+}
+
+/** The labelling interface that these rows' tasks need. */
+export function formatLabellingConfig(rows: readonly Suggestion[], labels: readonly string[]): string {
+  const control = (tag: 'Label' | 'Choice', name: string, values: readonly string[]) => [
+    `<${tag}s name="${name}" toName="text">`,
+    ...values.map((value) => `  <${tag} value="${escapeXml(value).replaceAll('"', '&quot;')}"/>`),
+    `</${tag}s>`,
+  ];
+  const shown = rows.some(({ target }) => target) ? 'target_in_text' : 'text';
+  const text = `<Text name="text" value="$${shown}"/>`;
+  const body = rows.some(({ suggested }) => 'spans' in suggested)
+    ? [...control('Label', 'label', labels), text, ...control('Choice', COVERAGE, [PARTLY])]
+    : [text, ...control('Choice', 'label', labels)];
+  return ['<View>', ...body.map((line) => `  ${line}`), '</View>'].join('\n');
+}

@@ -1,0 +1,46 @@
+import { AcclimateError } from '../../errors.js';
+import { type Entry, placeOf } from '../gold/entry.js';
+import {
+  type Fields,
+  fromLabel,
+  type Gold,
+  isFields,
+  isList,
+  type RowContext,
+  type Tool,
+} from '../gold/fields.js';
+import type { Warn } from '../types.js';
+
+/** Prodigy keeps the model's guess in rows that were rejected, skipped or never shown. */
+function goldOf(fields: Fields, context: RowContext): Gold {
+  const { accept, spans, label, _view_id: view, _is_binary: binary } = fields;
+  const answer = fields.answer ?? (context.predicted ? 'accept' : undefined);
+  const isClass = view === 'classification' || (spans == null && label != null);
+  if (answer === 'reject') return { rejected: isClass && typeof label === 'string' ? label : true };
+  if (answer !== 'accept') return {};
+  if (isList(accept)) return accept.length > 0 ? fromLabel(accept, context) : {};
+  if (isClass) return { label };
+  const kept = isList(spans)
+    ? spans.filter((span) => !isFields(span) || (span.answer ?? 'accept') === 'accept')
+    : spans;
+  // A yes to one highlighted span says nothing of the others.
+  return { spans: kept ?? [], complete: view === 'ner' || binary === true ? false : undefined };
+}
+
+export const prodigy: Tool = {
+  wrote: (row) => '_input_hash' in row || ['accept', 'reject', 'ignore'].includes(row.answer as string),
+  // Prodigy knows an input by its text alone.
+  annotations: (fields, context) => [{ ...goldOf(fields, context), task: 'prodigy' }],
+};
+
+/** Where every question was about one class, the rejected answers are the whole of the other class. */
+export function checkRejected(entries: Entry[], warn: Warn): void {
+  const rejected = entries.filter((entry) => entry.rejected);
+  if (rejected.length === 0) return;
+  const cause = `${rejected.length} rejected answer(s) say only that a guess was wrong, and not what is right`;
+  const classes = new Set(entries.flatMap((entry) => entry.label ?? entry.rejected ?? []));
+  const message = `${cause}, and the gold has no other class. Give these rows a "label" of their own, with the "answer" accept.`;
+  if (classes.size === 1 && !classes.has(true))
+    throw new AcclimateError('INPUT_INVALID', message, rejected[0].origin);
+  warn(`${placeOf(rejected[0].origin)}${cause}, so they are no gold.`);
+}
