@@ -1,8 +1,9 @@
-import type { LabelMetrics, Metrics } from '../scoring/index.js';
+import { type LabelMetrics, type Metrics, shownRates } from '../scoring/metrics.js';
 import { count, percent, table } from './text.js';
 
-function rates({ precision, recall, f1 }: Metrics | LabelMetrics): string[] {
-  return [precision, recall, f1].map(percent);
+function rates(scored: Metrics | LabelMetrics): string[] {
+  const { precision, recall, f1 } = shownRates(scored);
+  return [precision, recall, f1].map((rate) => (rate === undefined ? '-' : percent(rate)));
 }
 
 export function describeMetrics(metrics: Metrics & { withoutRules?: Metrics }): string {

@@ -10,7 +10,7 @@ import {
 import { parseOptions } from '../options.js';
 import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import type { Predicted } from '../pipeline/outputs.js';
-import { type Metrics, type ScoreOptions, Scorer, scoreShape } from '../scoring/index.js';
+import { type Metrics, type ScoreOptions, Scorer, scoreShape, sumOf } from '../scoring/index.js';
 import type { Document } from '../text/document.js';
 import { warnOfSpansOffUnits } from './boundaries.js';
 import { modelSchema, withAnyModel } from './load.js';
@@ -40,10 +40,15 @@ const schema = z.strictObject({
   ...loadShape,
 });
 
+/** Models are seldom right on so many in a row. */
+const TOO_MANY_TO_BE_RIGHT = 100;
+
 /** Scores a model's own predictions, with its rules and without. */
 export class Evaluator {
   readonly #bare: Scorer;
   readonly #ruled: Scorer | undefined;
+  #goldFile: string | undefined;
+  #looksPredicted = false;
 
   constructor(
     private readonly state: AnyState,
@@ -67,12 +72,26 @@ export class Evaluator {
   }
 
   add(row: Predicted): void {
+    this.#goldFile ??= row.document.origin.file;
+    this.#looksPredicted ||= row.document.origin.predicted === true;
     this.#bare.add(row.document, row.prediction);
     this.#ruled?.add(row.document, withRules(row, this.state.rules).prediction);
   }
 
   result(): Evaluation {
-    return this.#ruled ? { ...this.#ruled.result(), withoutRules: this.#bare.result() } : this.#bare.result();
+    const bare = this.#bare.result();
+    const result = this.#ruled ? { ...this.#ruled.result(), withoutRules: bare } : bare;
+    const isOwn = ({ byLabel }: Metrics) => {
+      const { gold, predicted, correct } = sumOf(Object.values(byLabel));
+      return (
+        gold === correct && predicted === correct && (this.#looksPredicted || correct >= TOO_MANY_TO_BE_RIGHT)
+      );
+    };
+    if (this.#goldFile === undefined || ![result, bare].some(isOwn)) return result;
+    const warning =
+      `${this.#goldFile}: This gold looks like the model's own output, since it equals the predictions throughout. ` +
+      'Unless a person has checked it, the score says nothing: correct the file first, or give other gold.';
+    return { ...result, warnings: [...result.warnings, warning] };
   }
 }
 
@@ -83,7 +102,9 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
   const warnings: string[] = [];
   const onWarning = (message: string) => void warnings.push(message);
   // All gold is read first, so that a fault in it costs no work and progress has a total.
-  const documents = await readAll(data, { ...readOptionsOf(rest), onWarning });
+  const reading = { ...readOptionsOf(rest), onWarning };
+  const documents = await readAll(data, reading);
+  reading.named.check();
 
   return withAnyModel(model, rest, async (state) => {
     const evaluator = new Evaluator(state, rest);

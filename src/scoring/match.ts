@@ -18,6 +18,22 @@ function byOrder(gold: Document[], predictions: GivenPrediction[]): Matches {
   throw new AcclimateError('INPUT_INVALID', message, { file: predictions[0].origin.file });
 }
 
+/** Whether a prediction has its gold's text, or quotes some of it in the right place. Undefined if it has none. */
+function fitsText({ text, spans = [] }: GivenPrediction, gold: Document): boolean | undefined {
+  if (text !== undefined) return text === gold.text;
+  const quoting = spans.filter((span) => typeof span.text === 'string');
+  const characters = [gold.text, quoting.length > 0 ? Array.from(gold.text) : ''];
+  const fits = ({ start, end, text: quote }: (typeof spans)[number]) =>
+    characters.some((all) => [all.slice(start, end)].flat().join('') === quote);
+  return quoting.length > 0 ? quoting.every(fits) : undefined;
+}
+
+function isConfirmedByText(gold: Document[], predictions: GivenPrediction[]): boolean {
+  if (gold.length !== predictions.length) return false;
+  const verdicts = predictions.map((prediction, index) => fitsText(prediction, gold[index]));
+  return verdicts.includes(true) && !verdicts.includes(false);
+}
+
 export async function matchPredictions(
   gold: Document[],
   predictions: GivenPrediction[],
@@ -57,14 +73,16 @@ export async function matchPredictions(
     await pace();
   }
 
-  if (matched === 0 && positional) {
+  if (matched === 0 && positional && isConfirmedByText(gold, predictions)) {
     warnings.push('The gold has no ids of its own, so predictions were matched to it by order.');
-    return byOrder(gold, predictions);
+    return predictions;
   }
   if (matched === 0) {
     const message =
       `No prediction has the id of a gold document: the first are ${showId(predictions[0].id)} and ${showId(gold[0].id)}. ` +
-      'Ids of files are relative to the folder given, so give the same level on both sides.';
+      (positional
+        ? "The gold has no ids of its own, and no text confirms the order. Predict on the gold's own file or, if the order is the same, remove the predictions' ids."
+        : 'Ids of files are relative to the folder given, so give the same level on both sides.');
     throw new AcclimateError('INPUT_INVALID', message);
   }
   if (waiting.size < predictions.length) {

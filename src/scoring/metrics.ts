@@ -50,3 +50,20 @@ export function macroRates(labels: Counts[]): Rates {
   const mean = (key: keyof Rates) => rates.reduce((total, each) => total + each[key], 0) / rates.length;
   return { precision: mean('precision'), recall: mean('recall'), f1: mean('f1') };
 }
+
+/** For a table, which shows no precision of nothing predicted and no recall of no gold, nor a mean over such. */
+export function shownRates(scored: Metrics | LabelMetrics): Partial<Rates> {
+  const rowsOf = ({ byLabel, accuracy, positive }: Metrics): Counts[] => {
+    const rows = Object.entries(byLabel).flatMap(([label, each]) =>
+      (positive ?? label) === label ? [each] : [],
+    );
+    return accuracy === undefined || positive !== undefined ? [sumOf(rows)] : rows;
+  };
+  const rows = 'byLabel' in scored ? rowsOf(scored) : [scored];
+  const { precision, recall, f1 } = scored;
+  return {
+    ...(rows.every(({ predicted }) => predicted > 0) && { precision }),
+    ...(rows.every(({ gold }) => gold > 0) && { recall }),
+    ...(rows.some(({ gold, predicted }) => gold + predicted > 0) && { f1 }),
+  };
+}

@@ -17,7 +17,6 @@ import {
 } from '../formats/index.js';
 import { controlShape, parseOptions } from '../options.js';
 import type { Document } from '../text/document.js';
-import { Offsets } from '../text/offsets.js';
 import { matchPredictions, showId } from './match.js';
 import type { Metrics } from './metrics.js';
 import { type ScoreOptions, scoreShape } from './options.js';
@@ -51,27 +50,28 @@ function withLoneLabels(gold: Document[]): Document[] {
   return gold.every(isLone) ? gold.map((document) => ({ ...document, label: document.text })) : gold;
 }
 
-function taskOf([first]: GivenPrediction[], gold: Document[]): Task {
+const predicts = ({ spans, label }: GivenPrediction) => (spans ?? label) !== undefined;
+
+function taskOf(first: GivenPrediction, gold: Document[]): Task {
   if (first.spans && first.label !== undefined)
     return gold.some(({ spans }) => spans) ? 'tagging' : 'classification';
   return first.spans ? 'tagging' : 'classification';
 }
 
-/** Checks a prediction against its gold document, whose text gives its offsets their meaning. */
-function resolve(given: GivenPrediction, gold: Document, task: Task) {
+function checkPair(given: GivenPrediction, gold: Document, task: Task): void {
   const owner = `the prediction for ${showId(gold.id)}`;
   if (given.text !== undefined && given.text !== gold.text) {
     const message = `The text of ${owner} is not that of the gold. Predict on the gold's own files, and score that.`;
     throw new AcclimateError('INPUT_INVALID', message, given.origin);
   }
-  if (task === 'classification' && given.label !== undefined)
-    return { prediction: { label: given.label }, misplaced: 0 };
-  if (task === 'tagging' && given.spans) {
-    const spans = placeSpans(given.spans, new Offsets(gold.text, given.unit), owner, given.origin);
-    return { prediction: { spans }, misplaced: countMisplaced(given.spans, spans, gold.text) };
-  }
+  if (!predicts(given) || (task === 'tagging' ? given.spans : given.label) !== undefined) return;
   const message = `Unlike the first, ${owner} is not for ${task}. Score each kind of prediction on its own.`;
   throw new AcclimateError('WRONG_TASK', message, given.origin);
+}
+
+/** The gold's text gives a prediction's offsets their meaning. Against Anafora they stand, as in anaforatools. */
+function withTextOf({ spans = [], counts, origin, index }: GivenPrediction, gold: Document) {
+  return { text: gold.text, spans, counts, origin, index, asWritten: gold.origin.format === 'anafora' };
 }
 
 /** Scores stored predictions against gold, with no model. */
@@ -82,30 +82,39 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
   const reading = { ...readOptionsOf(options), onWarning: (message: string) => void warnings.push(message) };
   const predictions = await collect(readPredictions(request.predictions, reading));
   const gold = withLoneLabels(await readAll(request.gold, { ...reading, loneLabels: true }));
-  if (predictions.length === 0) {
+  reading.named.check();
+  const first = predictions.find(predicts);
+  if (!first) {
     throw new AcclimateError(
       'INPUT_INVALID',
       'There are no predictions. Check that the run that made them finished.',
     );
   }
 
-  const task = taskOf(predictions, gold);
-  const scorer = new Scorer(task, { ignore, labelMap, positive });
+  const task = taskOf(first, gold);
+  const spellings = predictions.flatMap(({ spans = [], label }) => label ?? spans.map((span) => span.label));
+  const scorer = new Scorer(task, { ignore, labelMap, positive }, undefined, spellings);
   // Gold of no use is the cause to report, before any failure to match: result() then throws.
   if (!gold.some((document) => scorer.wants(document))) return scorer.result();
   const matches = await matchPredictions(gold, predictions, warnings, signal);
 
   const pace = pacer(signal);
+  const pairs = gold.flatMap((document, index) =>
+    matches[index] ? [{ document, given: matches[index] }] : [],
+  );
+  for (const { document, given } of pairs) checkPair(given, document, task);
+  const marked = task === 'tagging' ? pairs.map(({ document, given }) => withTextOf(given, document)) : [];
+  const placed = (await placeSpans(marked, signal)).values();
   const missing: Document[] = [];
   let misplaced = 0;
   for (const [index, document] of gold.entries()) {
     await pace();
     const given = matches[index];
-    const resolved = given && resolve(given, document, task);
+    const spans = given && placed.next().value;
     if (!scorer.wants(document)) continue;
-    if (resolved) misplaced += resolved.misplaced;
-    else missing.push(document);
-    scorer.add(document, resolved?.prediction);
+    if (!given || !predicts(given)) missing.push(document);
+    if (spans) misplaced += countMisplaced(given.spans ?? [], spans, document.text);
+    scorer.add(document, spans ? { spans } : given?.label === undefined ? undefined : { label: given.label });
   }
   if (missing.length > 0) {
     warnings.push(

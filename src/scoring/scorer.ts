@@ -1,16 +1,22 @@
 import { AcclimateError } from '../errors.js';
+import { hasMarkers } from '../formats/index.js';
 import type { Document, LabelledSpan } from '../text/document.js';
 import { Confusion } from './confusion.js';
 import { type Counts, macroRates, type Metrics, type Rates, ratesOf, sumOf } from './metrics.js';
 import type { ScoreOptions } from './options.js';
-import { pairSpans, touchingMarked } from './spans.js';
+import { joinedRuns, pairSpans, touchingMarked } from './spans.js';
+import { spellerOf } from './spelling.js';
 import { listLabels, warnOfUnknownLabels, warnOfUnusedNames } from './warnings.js';
 
 export type Task = 'tagging' | 'classification';
 
 /** The shared task's conventions. */
-const NEGATION = { negated: '1', affirmed: '-1', skipped: '0' };
+export const NEGATION = { negated: '1', affirmed: '-1', skipped: '0' };
 export const UNSCORED_TYPE = 'Event';
+
+/** Negation is asked of a target. The task's gold.tsv has the label in place of a text. */
+const isNegationInstance = ({ text, target, label }: Document) =>
+  target !== undefined || hasMarkers(text) || text === label;
 
 /** Adds up documents' gold and predictions. docs/formats.md has the rules. */
 export class Scorer {
@@ -19,18 +25,28 @@ export class Scorer {
   readonly #labelMap: Map<string, string>;
   readonly #positive: string | undefined;
   readonly #modelLabels: readonly string[] | undefined;
+  readonly #spelled: (label: string) => string;
 
   readonly #confusion = new Confusion();
-  /** Kept apart, since with no model only the whole of the predictions tells whether Event is scored. */
-  readonly #anaforaConfusion = new Confusion();
+  /** Of gold in the shared task's forms. With no model, only all the predictions tell whether Event or 0 is scored. */
+  readonly #sharedTaskConfusion = new Confusion();
   readonly #goldLabels = new Set<string>();
   readonly #predictedLabels = new Set<string>();
   readonly #passedOver = new WeakSet<Document>();
   readonly #skipped = { noGold: 0, otherTask: 0, ignored: 0, zero: 0 };
   #documents = 0;
 
-  /** `modelLabels` are entity types or class names. Without them, the predictions show what the model has. */
-  constructor(task: Task, { ignore, labelMap, positive }: ScoreOptions, modelLabels?: readonly string[]) {
+  /**
+   * `modelLabels` are entity types or class names. Without them, the predictions show what the model has. Gold is
+   * spelled as `spellings` are.
+   */
+  constructor(
+    task: Task,
+    { ignore, labelMap, positive }: ScoreOptions,
+    modelLabels?: readonly string[],
+    spellings = modelLabels,
+  ) {
+    this.#spelled = spellerOf(spellings ?? []);
     this.#task = task;
     this.#ignore = new Set(ignore);
     this.#labelMap = new Map(Object.entries(labelMap ?? {}));
@@ -68,7 +84,9 @@ export class Scorer {
     }
     const label = prediction && 'label' in prediction ? prediction.label : null;
     if (label !== null) this.#predictedLabels.add(label);
-    this.#confusion.add(this.#rename(gold.label ?? '') ?? null, label);
+    const renamed = this.#rename(gold.label ?? '') ?? null;
+    const maySkip = renamed === NEGATION.skipped && isNegationInstance(gold);
+    (maySkip ? this.#sharedTaskConfusion : this.#confusion).add(renamed, label);
   }
 
   result(): Metrics {
@@ -94,36 +112,44 @@ export class Scorer {
   /** A gold label under the model's name, or undefined if it is left out. */
   #rename(label: string): string | undefined {
     this.#goldLabels.add(label);
-    const renamed = this.#labelMap.get(label) ?? label;
+    const mapped = this.#labelMap.get(label) ?? label;
+    const renamed = this.#labelMap.get(label) === label ? label : this.#spelled(mapped);
     const outside = this.#task === 'tagging' && renamed === 'O';
     return outside || this.#ignore.has(label) || this.#ignore.has(renamed) ? undefined : renamed;
   }
 
-  #reasonToSkip({ spans, label }: Document): 'noGold' | 'otherTask' | 'ignored' | 'zero' | undefined {
+  #reasonToSkip(gold: Document): 'noGold' | 'otherTask' | 'ignored' | 'zero' | undefined {
+    const { spans, label } = gold;
     if (this.#task === 'tagging') return spans ? undefined : label === undefined ? 'noGold' : 'otherTask';
     if (label === undefined) return spans ? 'otherTask' : 'noGold';
     const renamed = this.#rename(label);
     if (renamed === undefined) return 'ignored';
-    return renamed === NEGATION.skipped && this.#modelLabels && this.#isNegation() ? 'zero' : undefined;
+    const maySkip = renamed === NEGATION.skipped && isNegationInstance(gold);
+    return maySkip && this.#modelLabels && this.#isPolar() ? 'zero' : undefined;
   }
 
-  #addSpans({ spans: marked = [], complete, text, origin }: Document, spans: readonly LabelledSpan[]): void {
+  #addSpans(
+    { spans: marked = [], complete, runs, text, origin }: Document,
+    spans: readonly LabelledSpan[],
+  ): void {
     const gold = marked.flatMap((span) => {
       const label = this.#rename(span.label);
       return label === undefined ? [] : [{ ...span, label }];
     });
     for (const { label } of spans) this.#predictedLabels.add(label);
-    let predicted = spans.filter(({ label }) => !this.#ignore.has(label));
+    let predicted = spans.filter(({ label }) => label !== 'O' && !this.#ignore.has(label));
+    if (runs) predicted = joinedRuns(predicted, text);
     if (complete === false) predicted = touchingMarked(predicted, marked, text.length);
-    const confusion = origin.format === 'anafora' ? this.#anaforaConfusion : this.#confusion;
+    const confusion = origin.format === 'anafora' ? this.#sharedTaskConfusion : this.#confusion;
     for (const pair of pairSpans(gold, predicted)) confusion.add(...pair);
   }
 
-  #isNegation(): boolean {
+  /** Whether the labels are -1 and 1. */
+  #isPolar(): boolean {
     const labels = new Set(this.#modelLabels ?? this.#predictedLabels);
     // The predictions may all be of one class, so the gold helps to tell -1/1 from 0/1.
     for (const [gold] of this.#modelLabels ? [] : this.#confusion.cells()) {
-      if (gold !== null && gold !== NEGATION.skipped) labels.add(gold);
+      if (gold !== null) labels.add(gold);
     }
     labels.delete(NEGATION.negated);
     return labels.size === 1 && labels.has(NEGATION.affirmed);
@@ -134,7 +160,7 @@ export class Scorer {
     const confusion = new Confusion();
     let leftOut = 0;
     for (const cell of this.#confusion.cells()) confusion.add(...cell);
-    for (const [gold, predicted, count] of this.#anaforaConfusion.cells()) {
+    for (const [gold, predicted, count] of this.#sharedTaskConfusion.cells()) {
       const unscored = gold === UNSCORED_TYPE && !scored;
       if (unscored) leftOut += count;
       confusion.add(unscored ? null : gold, predicted, count);
@@ -143,11 +169,12 @@ export class Scorer {
   }
 
   #withoutZeros(): { confusion: Confusion; leftOut: number } {
-    const isNegation = this.#isNegation();
+    const isNegation = this.#isPolar();
     const confusion = new Confusion();
     let leftOut = 0;
-    for (const [gold, predicted, count] of this.#confusion.cells()) {
-      if (isNegation && gold === NEGATION.skipped) leftOut += count;
+    for (const cell of this.#confusion.cells()) confusion.add(...cell);
+    for (const [gold, predicted, count] of this.#sharedTaskConfusion.cells()) {
+      if (isNegation) leftOut += count;
       else confusion.add(gold, predicted, count);
     }
     return { confusion, leftOut };
@@ -156,8 +183,8 @@ export class Scorer {
   /** It may be given by its name in the gold or in the model. */
   #findPositive(given: string, labels: readonly string[]): string {
     const known = labels.filter((label) => !this.#ignore.has(label));
-    const found = [given, this.#labelMap.get(given)].find(
-      (label) => label !== undefined && known.includes(label),
+    const found = [given, this.#spelled(this.#labelMap.get(given) ?? given)].find((label) =>
+      known.includes(label),
     );
     if (found !== undefined) return found;
     const message = `--positive (positive) must be one of ${listLabels(known)}; got ${listLabels([given])}.`;
@@ -165,7 +192,8 @@ export class Scorer {
   }
 
   #classRates(counts: Map<string, Counts>, warnings: string[]): Rates & { positive?: string } {
-    let positive = this.#isNegation() && !this.#ignore.has(NEGATION.negated) ? NEGATION.negated : undefined;
+    const isBinary = this.#isPolar() && !counts.has(NEGATION.skipped);
+    let positive = isBinary && !this.#ignore.has(NEGATION.negated) ? NEGATION.negated : undefined;
     if (this.#positive !== undefined)
       positive = this.#findPositive(this.#positive, this.#modelLabels ?? [...counts.keys()]);
     if (positive === undefined) return macroRates([...counts.values()]);

@@ -47,3 +47,15 @@ export function touchingMarked(
     partsOf(span).some(({ start, end }) => isMarked.subarray(start, end).includes(1)),
   );
 }
+
+/** As IO tags would have them: spans of one type with only white space between them are one. */
+export function joinedRuns(spans: readonly LabelledSpan[], text: string): LabelledSpan[] {
+  const runs: LabelledSpan[] = [];
+  for (const span of spans.toSorted((a, b) => a.start - b.start)) {
+    const last = runs.at(-1);
+    if (last?.label === span.label && last.end <= span.start && !text.slice(last.end, span.start).trim())
+      last.end = span.end;
+    else runs.push({ ...span });
+  }
+  return runs;
+}

@@ -24,8 +24,11 @@ export function warnOfUnknownLabels(
     ? `The model lacks the gold label(s) ${labels}`
     : `No prediction has the gold label(s) ${labels}`;
   const known = modelLabels ? ` The model has ${listLabels(modelLabels)}.` : '';
+  const hidden = unknown.some(([label]) => label === '-1')
+    ? ' On the Hugging Face hub, -1 means unlabelled.'
+    : '';
   return [
-    `${cause}, so ${misses} gold item(s) count as misses.${known} ` +
+    `${cause}, so ${misses} gold item(s) count as misses.${known}${hidden} ` +
       'Rename them with --label-map GOLD=MODEL (labelMap), or leave them out with --ignore LABEL (ignore).',
   ];
 }

@@ -25,6 +25,8 @@ test('prints a table, with warnings on standard error', async () => {
   const { status, stdout, stderr } = await run('score', 'found.jsonl', 'gold.jsonl');
   expect(status).toBe(0);
   expect(stdout).toMatch(/^PER +100\.0% +50\.0% +66\.7% +2 +1 +1$/m);
+  expect(stdout).toMatch(/^PLACE +- +0\.0% +0\.0% +1 +0 +0$/m);
+  expect(stdout).toMatch(/^LOC +0\.0% +- +0\.0% +0 +1 +0$/m);
   expect(stdout).toMatch(/^all spans +50\.0% +33\.3% +40\.0%$/m);
   expect(stderr).toMatch(/^acclimate: warning: .*"PLACE"/);
 });

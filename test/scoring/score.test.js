@@ -26,10 +26,44 @@ test('rows with no ids match by order', async () => {
   );
 });
 
-test("a model's results match a file that has no ids by order, with a warning", async () => {
-  const predictions = ['1', '1', '-1'].map((label, index) => ({ id: String(index), label }));
-  const { f1, warnings } = await score({ predictions, gold: negation });
-  expect([f1, warnings[0]]).toEqual([1, expect.stringMatching(/by order/)]);
+describe('against gold with no ids, predictions with other ids', () => {
+  const file = fileOf(
+    'gold.jsonl',
+    jsonl([
+      { text: 'Al', spans: spans(0, 2) },
+      { text: 'Bo', spans: [] },
+    ]),
+  );
+  const scored = (...rows) =>
+    score({ predictions: rows.map((row, id) => ({ id, spans: [], ...row })), gold: file });
+  const quoting = (text) => ({ spans: [{ ...spans(0, 2)[0], text }] });
+
+  test('match by order where their text confirms it', async () => {
+    for (const first of [quoting('Al'), { text: 'Al', spans: spans(0, 2) }])
+      expect(await scored(first, {})).toMatchObject({ f1: 1, warnings: [expect.stringMatching(/by order/)] });
+  });
+
+  test.each([[{ spans: spans(0, 2) }], [quoting('Bo')]])('are otherwise an error (%#)', (first) =>
+    expect(scored(first, {})).rejects.toMatchObject(failure('INPUT_INVALID', /no text confirms/)),
+  );
+});
+
+test("the task's gold.tsv skips its 0, and a table of reviews does not", async () => {
+  const predictions = fileOf('system.tsv', '1\n1\n-1\n');
+  expect(await score({ predictions, gold: fileOf('gold.tsv', '1\n0\n-1\n') })).toMatchObject({
+    documents: 2,
+  });
+  const metrics = await score({
+    predictions,
+    gold: fileOf('a.csv', 'text,label\nGood.,1\nSo so.,0\nBad.,-1\n'),
+  });
+  expect([metrics.documents, metrics.accuracy, metrics.positive]).toEqual([3, 2 / 3, undefined]);
+});
+
+test('gold is spelled as the predictions are', async () => {
+  expect(
+    await score({ predictions: [{ label: 'POS' }], gold: [{ text: 'a', label: ' Pos' }] }),
+  ).toMatchObject(perfect);
 });
 
 test.each(['1\n1\n-1\n', '\uFEFFlabel\r\n1 \r\n1\r\n-1\r\n\r\n'])(

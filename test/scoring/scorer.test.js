@@ -11,10 +11,10 @@ function tag(gold, spans, options = {}, labels = ['PER', 'LOC']) {
 }
 
 /** Each pair is "gold predicted". */
-function classify(pairs, options, labels) {
+function classify(pairs, options, labels, more = { target: { start: 0, end: 1 } }) {
   const scorer = new Scorer('classification', options, labels);
   for (const [label, predicted] of pairs.map((pair) => pair.split(' '))) {
-    const gold = documentOf({ label });
+    const gold = documentOf({ label, ...more });
     scorer.wants(gold);
     scorer.add(gold, { label: predicted });
   }
@@ -109,6 +109,11 @@ describe('classification', () => {
       expect(metrics.warnings).toEqual([expect.stringMatching(/^1 .*label 0/)]);
     },
   );
+
+  test.each([[['-1', '1']], [undefined]])('with no target, 0 is a class, with model labels %j', (labels) => {
+    const metrics = classify(['1 1', '-1 -1', '0 1'], {}, labels, {});
+    expect([metrics.documents, metrics.accuracy, metrics.positive]).toEqual([3, 2 / 3, undefined]);
+  });
 
   test('other labels get the macro mean, or the positive one', () => {
     const pairs = ['1 1', '1 1', '1 0', '0 0'];

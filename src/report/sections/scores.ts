@@ -1,5 +1,5 @@
 import { sum } from '../../pipeline/sequences.js';
-import { type Metrics, NONE, type Rates } from '../../scoring/index.js';
+import { type LabelMetrics, type Metrics, NONE, type Rates, shownRates } from '../../scoring/index.js';
 import { count, counted, percent, points, signed } from '../../text/display.js';
 import type { Report } from '../../training/report.js';
 import { type Content, html } from '../html.js';
@@ -13,10 +13,11 @@ const NARROWEST_COLUMN = 7;
 
 function byLabel(metrics: Metrics, source: Metrics | undefined): Content {
   const earlier = new Map(Object.entries(source?.byLabel ?? {}));
-  const rates = (now: Rates, was: Rates | undefined) => {
+  const rates = (now: Metrics | LabelMetrics, was: Metrics | LabelMetrics | undefined) => {
+    const shown = (rate: number | undefined) => (rate === undefined ? '–' : points(rate));
     const rate = (key: keyof Rates) => [
-      was && html`<span class="was">${points(was[key])} → </span>`,
-      points(now[key]),
+      was && html`<span class="was">${shown(shownRates(was)[key])} → </span>`,
+      shown(shownRates(now)[key]),
     ];
     return [
       rate('precision'),
