@@ -115,7 +115,10 @@ export class Call {
   /** `inputFormat` was meant for the data alone if it has no gold, or if the gold is what `suggest` writes. */
   readLabelled(gold: Data): Promise<Document[]> {
     const { format } = this.reading;
-    const isOwn = format === 'text' || pathsOf(gold)?.every((path) => /\.(jsonl?|csv)$/i.test(path));
+    const isOwn =
+      format === 'text' ||
+      format === 'lines' ||
+      pathsOf(gold)?.every((path) => /\.(jsonl?|csv)$/i.test(path));
     return readAll(gold, { ...this.reading, format: isOwn ? undefined : format });
   }
 

@@ -175,6 +175,7 @@ export async function sweep<Kind extends Task | undefined = undefined>(
     if (output !== undefined) await lead(call.team, () => refuseOverlap(output, { ...options, data }));
     const documents = await readAll(data, { ...call.reading, ignoreLabels: true });
     const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
+    const documents = await readAll(data, { ...call.reading, ignoreLabels: true });
     if (!gold.dev)
       call.warn(
         'There is no dev set, so no setting is chosen. Test scores are for reporting, not for choosing.',
