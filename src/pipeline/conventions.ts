@@ -1,6 +1,6 @@
 // A config lists a tagger's labels, but not whether it was trained on words or on pieces, nor whether an
 // entity opens with B- or I-. Its answers on a fixed text tell, and so are the same for every corpus.
-import { parseTag } from '../formats/tags.js';
+import { parseTags } from '../formats/tags.js';
 import { argmax, softmax } from './probabilities.js';
 import { type SchemeName, schemeOfLabels } from './scheme.js';
 import type { Sequences, Tokenized, UnitKind } from './sequences.js';
@@ -22,10 +22,11 @@ const PROBE = [
 const SURE = 0.8;
 
 function sureTags(logits: Float32Array, labels: readonly string[]) {
+  const tags = parseTags(labels);
   return Array.from({ length: logits.length / labels.length }, (_, row) => {
     const probabilities = softmax(logits.subarray(row * labels.length, (row + 1) * labels.length));
     const best = argmax(probabilities);
-    return { tag: parseTag(labels[best]), sure: probabilities[best] > SURE };
+    return { tag: tags[best], sure: probabilities[best] > SURE };
   });
 }
 

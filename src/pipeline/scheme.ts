@@ -1,4 +1,4 @@
-import { parseTag, type Tag } from '../formats/tags.js';
+import { parseTag, parseTags, type Tag } from '../formats/tags.js';
 
 export const SCHEME_NAMES = ['bio', 'iob1', 'bioes', 'plain'] as const;
 export type SchemeName = (typeof SCHEME_NAMES)[number];
@@ -25,7 +25,7 @@ export interface Scheme {
 
 /** IOB1 has the same labels as BIO, so only a model's output can tell them apart. */
 export function schemeOfLabels(labels: readonly string[]): SchemeName {
-  const prefixed = labels.map(parseTag).filter((tag) => tag?.prefixed);
+  const prefixed = parseTags(labels).filter((tag) => tag?.prefixed);
   if (prefixed.length === 0) return 'plain';
   if (prefixed.some((tag) => tag?.closes)) return 'bioes';
   return prefixed.some((tag) => tag?.opens) ? 'bio' : 'iob1';
@@ -36,7 +36,7 @@ function wholeTag(label: string): Tag | undefined {
 }
 
 export function buildScheme(labels: readonly string[], name: SchemeName): Scheme {
-  const tags = labels.map(name === 'plain' ? wholeTag : parseTag);
+  const tags = name === 'plain' ? labels.map(wholeTag) : parseTags(labels);
   const types = [...new Set(tags.flatMap((tag) => (tag ? [tag.type] : [])))];
   // A rule holds only for a type that has the tags to obey it: with no B-X, an I-X must be free to open.
   const has = (type: string, opens: boolean, closes: boolean) =>
