@@ -16,6 +16,8 @@ export interface ModelFiles {
   source: Source;
   /** The file's absolute path, once it is on this machine; undefined if the model has no such file. */
   find(name: string): Promise<string | undefined>;
+  /** Whether a file that was not found may exist all the same, on a hub that was not reached. */
+  mayHave?(name: string): Promise<boolean>;
   /** Called when the model has opened: from then on it is the version to use offline. */
   keep?(): Promise<void>;
 }
@@ -40,5 +42,6 @@ export function folderFiles(folder: string): ModelFiles {
 }
 
 export function subfolder(files: ModelFiles, folder: string): ModelFiles {
-  return { ...files, place: join(files.place, folder), find: (name) => files.find(`${folder}/${name}`) };
+  const find = (name: string) => files.find(`${folder}/${name}`);
+  return { place: join(files.place, folder), source: files.source, find };
 }

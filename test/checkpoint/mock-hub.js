@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 const digest = (algorithm, bytes) => createHash(algorithm).update(bytes).digest('hex');
 
-async function listen(handle) {
+export async function listen(handle) {
   const requests = [];
   const server = createServer((request, response) => {
     requests.push({ method: request.method, url: request.url, headers: request.headers });
@@ -16,7 +16,7 @@ async function listen(handle) {
     server.close();
     server.closeAllConnections();
   };
-  return { url: `http://127.0.0.1:${server.address().port}`, requests, close };
+  return { server, url: `http://127.0.0.1:${server.address().port}`, requests, close };
 }
 
 export function sendRange(request, response, bytes) {
@@ -50,6 +50,7 @@ export async function startHub() {
     if (hub.intercept?.(request, response)) return;
     if (request.url.startsWith('/small/'))
       return sendRange(request, response, blobs.get(request.url.slice(7)));
+    if (!request.url.includes('/resolve/')) return response.writeHead(404).end();
     const [, name, revision, file] = /^\/(.+)\/resolve\/([^/]+)\/(.+)$/.exec(request.url);
     const found = revisions.get(`${name}@${decodeURIComponent(revision)}`);
     if (!found && revisions.has(`${name}@main`))

@@ -3,6 +3,7 @@ import { copyFile, mkdir, readdir, readFile, rename, rm, stat, symlink, writeFil
 import { dirname, join, relative } from 'node:path';
 import { AcclimateError, messageOf } from '../../errors.js';
 import { existingFile, kindOf } from '../files.js';
+import type { HubSettings } from './settings.js';
 
 const ABANDONED_AFTER = 60 * 60 * 1000;
 const TEMPORARY = /\.[0-9a-f-]{36}\.incomplete$/;
@@ -10,9 +11,11 @@ const TEMPORARY = /\.[0-9a-f-]{36}\.incomplete$/;
 /** Whether a value from a server or a ref can serve as a file's name. */
 export const isPlainName = (value: string) => /^\w[\w-]{0,127}$/.test(value);
 
+const temporaryFor = (file: string) => `${file}.${randomUUID()}.incomplete`;
+
 /** Has `write` make a file under a name of its own, then renames it: two writers never meet, so none locks. */
 async function place(file: string, write: (temporary: string) => Promise<void>): Promise<void> {
-  const temporary = `${file}.${randomUUID()}.incomplete`;
+  const temporary = temporaryFor(file);
   try {
     await mkdir(dirname(file), { recursive: true });
     await write(temporary);
@@ -29,8 +32,10 @@ async function place(file: string, write: (temporary: string) => Promise<void>):
 /** One repository's folder in the cache, laid out as huggingface_hub does it. */
 export class RepositoryCache {
   private readonly root: string;
+  private readonly links: boolean;
 
-  constructor(cache: string, name: string) {
+  constructor({ cache, links }: HubSettings, name: string) {
+    this.links = links;
     this.root = join(cache, `models--${name.replace('/', '--')}`);
   }
 
@@ -68,16 +73,25 @@ export class RepositoryCache {
     download: (temporary: string) => Promise<void>,
   ): Promise<string> {
     const blob = join(this.root, 'blobs', etag);
-    const found = await stat(blob).catch(() => undefined);
-    if (!found || found.size !== size) {
-      await this.removeAbandoned();
-      await place(blob, download);
-    }
     const file = join(this.root, 'snapshots', commit, name);
-    // Windows allows links only to some users.
-    await place(file, (temporary) =>
-      symlink(relative(dirname(file), blob), temporary).catch(() => copyFile(blob, temporary)),
-    );
+    // Windows allows links only to some users. Without them, a new file is kept in its snapshot alone.
+    const link = async (path: string) =>
+      this.links &&
+      symlink(relative(dirname(file), blob), path).then(
+        () => true,
+        () => false,
+      );
+    const found = await stat(blob).catch(() => undefined);
+    if (found && found.size === size) {
+      await place(file, async (temporary) => {
+        if (!(await link(temporary))) await copyFile(blob, temporary);
+      });
+    } else {
+      await this.removeAbandoned();
+      const downloaded = temporaryFor(blob);
+      await place(downloaded, download);
+      await place(file, async (temporary) => rename(downloaded, (await link(temporary)) ? blob : temporary));
+    }
     return file;
   }
 

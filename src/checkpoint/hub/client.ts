@@ -2,12 +2,16 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AcclimateError, messageOf, throwIfAborted } from '../../errors.js';
+import { emitWarning } from '../../formats/index.js';
+import { agentFor, proxyFor } from './proxy.js';
 import type { HubSettings } from './settings.js';
 
 const MAX_REDIRECTS = 10;
 const ATTEMPTS = 5;
 const FIRST_PAUSE = 200;
-const LONGEST_PAUSE = 60_000;
+/** The hub counts requests in windows of five minutes. */
+const LONGEST_PAUSE = 301_000;
+const LONGEST_SILENT_PAUSE = 10_000;
 
 /** A failure that another attempt may not meet. */
 export class Transient extends Error {
@@ -20,6 +24,13 @@ export class Transient extends Error {
   ) {
     super(message);
   }
+}
+
+/** How long the server asks to be left alone, in milliseconds. `RateLimit` comes with every answer. */
+function pauseAskedBy({ statusCode, headers }: IncomingMessage): number {
+  const reset = /;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d+)/.exec(String(headers.ratelimit))?.[1];
+  // The header's seconds are rounded down.
+  return 1000 * (statusCode === 429 && reset ? Number(reset) + 1 : Number(headers['retry-after']) || 0);
 }
 
 export interface Request {
@@ -48,7 +59,7 @@ export class HubClient {
       const { statusCode: status = 0, headers } = response;
       if (status === 408 || status === 429 || status >= 500) {
         response.destroy();
-        throw new Transient(`HTTP ${status}`, 1000 * (Number(headers['retry-after']) || 0));
+        throw new Transient(`HTTP ${status}`, pauseAskedBy(response));
       }
       if (status < 300 || status >= 400 || !headers.location || isFinal(response)) return response;
       response.destroy();
@@ -69,18 +80,28 @@ export class HubClient {
         failures = error.advanced ? 0 : failures + 1;
         if (failures === ATTEMPTS) throw this.failed(file, error.message);
         const pause = Math.min(Math.max(error.pause, FIRST_PAUSE * 2 ** (failures - 1)), LONGEST_PAUSE);
+        if (pause > LONGEST_SILENT_PAUSE)
+          emitWarning(
+            `The hub is busy (${error.message}), so the download waits ${Math.round(pause / 1000)} s.`,
+          );
         await sleep(pause, undefined, { signal: this.signal }).catch(() => throwIfAborted(this.signal));
       }
     }
   }
 
   failed(file: string, reason: string): AcclimateError {
-    const from = `Could not download from ${this.settings.endpoint.origin} (${reason}).`;
-    const message = `${from} Check the connection and try again, set HF_ENDPOINT to a mirror, or give a folder.`;
+    const { endpoint } = this.settings;
+    const proxy = proxyFor(endpoint);
+    const way = proxy ? ` through the proxy in ${proxy.name}` : '';
+    const remedy =
+      reason === 'HTTP 429'
+        ? 'The hub limits requests: wait a few minutes, set HF_TOKEN for a higher limit'
+        : `Check the ${proxy ? 'proxy' : 'connection'} and try again, set HF_ENDPOINT to a mirror`;
+    const message = `Could not download from ${endpoint.origin}${way} (${reason}). ${remedy}, or give a folder.`;
     return new AcclimateError('DOWNLOAD_FAILED', message, { file });
   }
 
-  private send(url: URL, { method, timeout, headers }: Request): Promise<IncomingMessage> {
+  private async send(url: URL, { method, timeout, headers }: Request): Promise<IncomingMessage> {
     const { token, endpoint } = this.settings;
     const authorization = token && url.origin === endpoint.origin ? { authorization: `Bearer ${token}` } : {};
     const allHeaders = {
@@ -89,20 +110,35 @@ export class HubClient {
       ...authorization,
       ...headers,
     };
-    return new Promise<IncomingMessage>((resolve, reject) => {
-      let response: IncomingMessage | undefined;
-      const options = { method, timeout, headers: allHeaders, signal: this.signal };
-      const request = (url.protocol === 'http:' ? http : https).request(url, options, (received) => {
-        response = received;
-        resolve(received);
+    // Until a proxy has answered, a request has no socket, and so heeds neither its timeout nor its signal.
+    const tunnel = new AbortController();
+    const agent = await agentFor(url, tunnel.signal);
+    const giveUp = () => tunnel.abort();
+    const timer = setTimeout(giveUp, timeout);
+    this.signal?.addEventListener('abort', giveUp);
+    const silence = `no answer for ${timeout / 1000} s`;
+    try {
+      return await new Promise<IncomingMessage>((resolve, reject) => {
+        let response: IncomingMessage | undefined;
+        const options = { method, timeout, agent, headers: allHeaders, signal: this.signal };
+        const request = (url.protocol === 'http:' ? http : https).request(url, options, (received) => {
+          response = received;
+          resolve(received);
+        });
+        request.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+          if (statusCode !== 200)
+            request.destroy(new Error(`the proxy refused ${url.host} with HTTP ${statusCode}`));
+        });
+        request.on('timeout', () => (response ?? request).destroy(new Error(silence)));
+        request.on('error', reject);
+        request.end();
       });
-      request.on('timeout', () =>
-        (response ?? request).destroy(new Error(`no answer for ${timeout / 1000} s`)),
-      );
-      request.on('error', reject);
-      request.end();
-    }).catch((error: unknown) => {
-      throw new Transient(messageOf(error) || String((error as NodeJS.ErrnoException).code));
-    });
+    } catch (error) {
+      const reason = messageOf(error) || String((error as NodeJS.ErrnoException).code);
+      throw new Transient(tunnel.signal.aborted ? silence : reason);
+    } finally {
+      clearTimeout(timer);
+      this.signal?.removeEventListener('abort', giveUp);
+    }
   }
 }

@@ -5,6 +5,9 @@ import { messageOf } from '../../errors.js';
 import { type HubClient, Transient } from './client.js';
 import type { Lookup } from './lookup.js';
 
+/** Between two reports of progress, in milliseconds. */
+const REPORT_EVERY = 200;
+
 /** Tells the network's failures, which are worth another attempt, from those of the disk. */
 async function* chunksOf(response: IncomingMessage): AsyncGenerator<Buffer> {
   try {
@@ -19,6 +22,7 @@ class Download {
   /** The most that any attempt has had. */
   private furthest = 0;
   private hash = createHash('sha256');
+  private reported = { bytes: 0, at: performance.now() };
 
   constructor(
     private readonly client: HubClient,
@@ -33,6 +37,7 @@ class Download {
     try {
       if (this.received !== this.remote.size) await this.receive();
       await this.verify();
+      this.report();
     } catch (error) {
       if (error instanceof Transient) error.advanced = this.furthest > before;
       throw error;
@@ -62,9 +67,13 @@ class Download {
     await this.handle.appendFile(chunk);
     this.hash.update(chunk);
     this.received += chunk.length;
-    if (this.received <= this.furthest) return;
-    this.advance(this.received - this.furthest);
-    this.furthest = this.received;
+    this.furthest = Math.max(this.furthest, this.received);
+    if (performance.now() - this.reported.at >= REPORT_EVERY) this.report();
+  }
+
+  private report(): void {
+    if (this.furthest > this.reported.bytes) this.advance(this.furthest - this.reported.bytes);
+    this.reported = { bytes: this.furthest, at: performance.now() };
   }
 
   private async verify(): Promise<void> {

@@ -7,8 +7,9 @@ import type { HubClient } from './client.js';
 export interface Lookup {
   url: URL;
   status: number;
-  /** Whether a 404 is about the repository or the revision, and so says nothing of the file. */
-  revisionMissing: boolean;
+  /** The hub's name for a failure, such as `EntryNotFound`, and its words. A proxy or a mirror may give none. */
+  errorCode: string | undefined;
+  errorMessage: string | undefined;
   commit: string | undefined;
   /** Names the content; for a large file it is its SHA-256. */
   etag: string;
@@ -45,7 +46,8 @@ export async function lookUp(
   return {
     url,
     status,
-    revisionMissing: /^(Repo|Revision)NotFound$/.test(header(response, 'x-error-code') ?? ''),
+    errorCode: header(response, 'x-error-code'),
+    errorMessage: header(response, 'x-error-message'),
     commit: commit !== undefined && isPlainName(commit) ? commit : undefined,
     etag: isPlainName(etag)
       ? etag

@@ -1,6 +1,7 @@
 import { AcclimateError, throwIfAborted } from '../../errors.js';
 import { type Control, startStage } from '../../progress.js';
 import type { ModelFiles } from '../files.js';
+import { CRF_FILE } from '../manifest.js';
 import { RepositoryCache } from './cache.js';
 import { HubClient } from './client.js';
 import { download } from './download.js';
@@ -24,7 +25,7 @@ class Repository {
     private readonly settings: HubSettings,
     private readonly control: Control,
   ) {
-    this.cache = new RepositoryCache(settings.cache, name);
+    this.cache = new RepositoryCache(settings, name);
     this.client = new HubClient(settings, control.signal);
   }
 
@@ -41,8 +42,8 @@ class Repository {
       await this.cache.noteCommit(this.revision, commit);
       return this.filesAt(commit, { online: true });
     }
-    if (isCommit(this.revision)) return this.filesAt(cached, { online: true });
-    const commit = await this.quickCommit(cached);
+    if (isCommit(this.revision)) return this.filesAt(cached, { online: !(await this.mustDoAlone(cached)) });
+    const commit = (await this.quickLookUp(cached))?.commit;
     if (commit === undefined && (await this.hasWeights(cached)))
       return this.filesAt(cached, { online: false });
     const files = this.filesAt(commit ?? (await this.currentCommit()), { online: true });
@@ -63,6 +64,7 @@ class Repository {
         if (cached || !online || (await this.cache.isKnownAbsent(commit, file))) return cached;
         return this.fetch(commit, file);
       },
+      mayHave: async (file) => !online && !(await this.cache.isKnownAbsent(commit, file)),
     };
   }
 
@@ -71,14 +73,22 @@ class Repository {
     return (await this.cache.list(commit)).some((file) => /model.*\.(safetensors|bin)$/.test(file));
   }
 
-  /** One attempt; undefined if the hub gives no commit, for whatever reason. */
-  private async quickCommit(cached: string): Promise<string | undefined> {
+  /** A cache that Python or a mirror filled does not say which files a commit lacks, so the hub would be asked. */
+  private async mustDoAlone(commit: string): Promise<boolean> {
+    const isKnown = async (file: string) =>
+      (await this.cache.file(commit, file)) ?? this.cache.isKnownAbsent(commit, file);
+    if ((await isKnown(CRF_FILE)) && (await isKnown(CONFIGS[1]))) return false;
+    return (await this.hasWeights(commit)) && !(await this.quickLookUp(commit));
+  }
+
+  /** One attempt; undefined if the hub gives no answer. */
+  private async quickLookUp(cached: string): Promise<Lookup | undefined> {
     const file = (await this.cache.file(cached, CONFIGS[1])) ? CONFIGS[1] : CONFIGS[0];
     const timeout = Math.min(this.settings.lookupTimeout, QUICK_TIMEOUT);
     const url = this.url(this.revision, file);
     const found = await lookUp(this.client, url, timeout, { commitOnly: true }).catch(() => undefined);
     throwIfAborted(this.control.signal);
-    return found?.commit;
+    return found;
   }
 
   private async currentCommit(): Promise<string> {
@@ -95,7 +105,9 @@ class Repository {
     let remote = await this.lookUp(this.revision, file);
     if ((remote.commit ?? commit) !== commit) remote = await this.lookUp(commit, file);
     if (remote.status === 404) {
-      await this.cache.noteAbsent(commit, file);
+      // Python trusts the note for good, and a 404 with no code may be a proxy's.
+      if (remote.errorCode === 'EntryNotFound' && remote.commit === commit)
+        await this.cache.noteAbsent(commit, file);
       return undefined;
     }
     return this.cache.add(commit, file, remote, (target) => {
@@ -112,10 +124,23 @@ class Repository {
     const found = await this.client.persist(this.name, () =>
       lookUp(this.client, url, this.settings.lookupTimeout),
     );
-    if (found.revisionMissing || found.status === 401 || found.status === 403)
-      throw this.absent(found.status);
-    if (found.status === 200 || found.status === 404) return found;
-    throw this.client.failed(this.name, `HTTP ${found.status}`);
+    const { status, errorCode = '', errorMessage = '' } = found;
+    const { token, endpoint } = this.settings;
+    const isTokenRefused = errorCode === '' || /invalid credentials|expired/i.test(errorMessage);
+    if (token && status === 401 && isTokenRefused) {
+      throw this.notFound(
+        'The hub refused your token, which has expired or is wrong. Put a new one in HF_TOKEN or the token ' +
+          'file. For a public model, HF_HUB_DISABLE_IMPLICIT_TOKEN=1 sends none.',
+      );
+    }
+    if (errorCode === 'GatedRepo') {
+      const step = token ? 'with the account of your token' : 'and set HF_TOKEN to a token of that account';
+      throw this.notFound(`The model is gated. Ask for access at ${endpoint.origin}/${this.name} ${step}.`);
+    }
+    if (/^(Repo|Revision)NotFound$/.test(errorCode) || status === 401 || status === 403)
+      throw this.absent(status);
+    if (status === 200 || status === 404) return found;
+    throw this.client.failed(this.name, `HTTP ${status}`);
   }
 
   private url(revision: string, file: string): URL {

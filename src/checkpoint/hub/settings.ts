@@ -9,12 +9,14 @@ export interface HubSettings {
   cache: string;
   token: string | undefined;
   offline: boolean;
+  /** Whether the cache may hold symbolic links. */
+  links: boolean;
   /** How long the server may stay silent, in milliseconds. */
   lookupTimeout: number;
   stallTimeout: number;
 }
 
-const variable = (name: string) => process.env[name]?.trim() || undefined;
+export const variable = (name: string) => process.env[name]?.trim() || undefined;
 const isOn = (name: string) => /^(1|on|yes|true)$/i.test(variable(name) ?? '');
 
 function path(name: string): string | undefined {
@@ -38,6 +40,7 @@ function endpoint(): URL {
 }
 
 async function token(home: string): Promise<string | undefined> {
+  if (isOn('HF_HUB_DISABLE_IMPLICIT_TOKEN')) return undefined;
   const given = variable('HF_TOKEN') ?? variable('HUGGING_FACE_HUB_TOKEN');
   const found =
     given ?? (await readFile(path('HF_TOKEN_PATH') ?? join(home, 'token'), 'utf8').catch(() => '')).trim();
@@ -55,6 +58,7 @@ export async function hubSettings(): Promise<HubSettings> {
     cache: path('HF_HUB_CACHE') ?? path('HUGGINGFACE_HUB_CACHE') ?? join(home, 'hub'),
     token: await token(home),
     offline: isOn('HF_HUB_OFFLINE') || isOn('TRANSFORMERS_OFFLINE'),
+    links: !isOn('HF_HUB_DISABLE_SYMLINKS'),
     lookupTimeout: milliseconds('HF_HUB_ETAG_TIMEOUT', 10),
     stallTimeout: milliseconds('HF_HUB_DOWNLOAD_TIMEOUT', 30),
   };
