@@ -51,6 +51,13 @@ export type DistilbertSettings = z.output<typeof distilbertSettings>;
 /** The encoder's part of config.json, under transformers' keys. */
 export type EncoderSettings = BertSettings | DistilbertSettings;
 
+const scores = z.array(z.number());
+const crfSchema = z.object({
+  transitions: z.array(scores),
+  start_transitions: scores.optional(),
+  end_transitions: scores.optional(),
+});
+
 const configSchema = z.looseObject({
   model_type: z.string().optional(),
   architectures: z.array(z.string()).nullish(),
@@ -59,6 +66,7 @@ const configSchema = z.looseObject({
   _num_labels: z.int32().nullish(),
   pruned_heads: z.record(z.string(), z.array(z.unknown())).nullish(),
   auto_map: z.record(z.string(), z.unknown()).nullish(),
+  crf_state_dict: crfSchema.nullish(),
 });
 type RawConfig = z.output<typeof configSchema>;
 
@@ -70,6 +78,10 @@ export interface Config {
   /** Absent where the config has no names, or only transformers' placeholders. */
   labels: string[] | undefined;
   labelCount: number | undefined;
+  /** T-NER keeps its CRF here. */
+  crf: z.output<typeof crfSchema> | undefined;
+  /** Like `storedConfig`'s. Every transformers that writes `dtype` also writes its version. */
+  looksLikeOurs: boolean;
 }
 
 const SUPPORTED = 'Use a BERT, DistilBERT, RoBERTa, XLM-RoBERTa or CamemBERT tagger or classifier.';
@@ -136,6 +148,8 @@ export async function readConfig(file: string): Promise<Config> {
     head,
     labels,
     labelCount: labels?.length ?? raw.num_labels ?? raw._num_labels ?? undefined,
+    crf: raw.crf_state_dict ?? undefined,
+    looksLikeOurs: raw.dtype === 'float32' && raw.transformers_version === undefined,
   };
 }
 

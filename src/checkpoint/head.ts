@@ -1,3 +1,4 @@
+import { hasSuffixes } from '../formats/tags.js';
 import type { Config } from './config.js';
 import { FAMILIES } from './families.js';
 import { corrupt, notFineTuned, unsupported } from './faults.js';
@@ -12,7 +13,7 @@ export function hasHead({ byName }: Tensors): boolean {
 export function inferTask({ encoder, labels }: Config, tensors: Tensors): Task {
   if (!tensors.byName.has(`${FAMILIES[encoder.model_type].sequenceHead.dense}.weight`)) return 'tagging';
   // BERT's taggers of that time carry an unused pooler, so only their labels tell them from classifiers.
-  const hasTags = labels?.some((label) => /^[BI]-/.test(label));
+  const hasTags = labels && (hasSuffixes(labels) || labels.some((label) => /^[BI]-/.test(label)));
   return encoder.model_type === 'bert' && hasTags ? 'tagging' : 'classification';
 }
 

@@ -1,3 +1,4 @@
+export { withCrfWeights } from './crf.js';
 export type { Source } from './files.js';
 export type { OpenOptions } from './locate.js';
 export { type Manifest, MANIFEST_FILE, MOST_MEMBERS, RULES_FILE } from './manifest.js';

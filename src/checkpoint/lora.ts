@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { FOREIGN_CRF } from './crf.js';
 import { type Family, modernName, type Parameter } from './families.js';
 import { corrupt, unsupported } from './faults.js';
 import { readJson } from './json.js';
@@ -105,7 +106,7 @@ export function lowRankTerms(
   tensors: Tensors,
   parameters: Parameter[],
 ): Map<string, WeightSource['lora']> {
-  const unused = new Set(tensors.byName.keys());
+  const unused = new Set([...tensors.byName.keys()].filter((name) => !FOREIGN_CRF.test(name)));
   const take = (stored: string, shape: number[]) => {
     unused.delete(stored);
     return requireTensor(tensors, { stored, shape });

@@ -14,6 +14,8 @@ export const manifestSchema = z.object({
   task: z.enum(['tagging', 'classification']),
   units: z.enum(['pieces', 'words']).optional(),
   scheme: z.enum(['bio', 'iob1', 'bioes', 'plain']).optional(),
+  /** A tagger's label for what is in no entity, unless that is `O`; null if it has none. */
+  outside: z.string().nullish(),
   temperature: z.number().positive(),
   /** Present if the model must be given a target. */
   markers: z.tuple([z.string(), z.string()]).optional(),

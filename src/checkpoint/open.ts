@@ -1,7 +1,9 @@
 import { throwIfAborted } from '../errors.js';
 import { architectureOf } from './architecture.js';
+import { refuseLeftovers, refuseShortVocabulary, requireSavedFiles } from './completeness.js';
 import { type EncoderSettings } from './config.js';
-import { crfParameters, FAMILIES, modelParameters, type Parameter } from './families.js';
+import { type CrfScores, crfWeights, foreignCrf } from './crf.js';
+import { FAMILIES, modelParameters, type Parameter } from './families.js';
 import { corrupt } from './faults.js';
 import { type ModelFiles, type Source, subfolder } from './files.js';
 import { hasHead, inferTask, labelsOfHead } from './head.js';
@@ -9,17 +11,21 @@ import { locate, type OpenOptions } from './locate.js';
 import { lowRankTerms } from './lora.js';
 import { CRF_FILE, type Manifest, MANIFEST_FILE, readManifest } from './manifest.js';
 import { lacks, type Parts, readAdapted, readWhole } from './parts.js';
-import { readSafetensors } from './safetensors.js';
 import { requireTensor } from './tensors.js';
 import { defaultTokenizerClass } from './tokenizer-files.js';
+import { withSettings } from './tokenizer/settings.js';
 import type { TokenizerFiles } from './tokenizer.js';
 import type { Architecture, Task, WeightSource } from './types.js';
 
 export interface Checkpoint {
   task: Task;
   labels: string[];
+  /** As in the manifest. It is set once the model's conventions are known. */
+  outside?: string | null | undefined;
   architecture: Architecture;
   weights: WeightSource[];
+  /** Of a CRF that was trained elsewhere, which `weights` lack. */
+  crf?: CrfScores | undefined;
   /** The longest sequence, with its opening and closing tokens. */
   maxTokens: number;
   tokenizer: TokenizerFiles;
@@ -30,7 +36,7 @@ export interface Checkpoint {
   /** A bare encoder, whose `weights` lack the head. */
   bare: boolean;
   /** Empty unless the model is an ensemble. The rest then describes its first member. */
-  members: { weights: WeightSource[]; group: number }[];
+  members: (Pick<Checkpoint, 'weights' | 'crf'> & { group: number })[];
   rulesFile?: string | undefined;
 }
 
@@ -44,11 +50,8 @@ export interface CheckpointOptions extends OpenOptions {
   newHead?: NewHead | undefined;
 }
 
-function weightsOf(
-  { config, tensors, adapter }: Parts,
-  architecture: Architecture,
-  bare: boolean,
-): WeightSource[] {
+function weightsOf(parts: Parts, architecture: Architecture, bare: boolean): WeightSource[] {
+  const { config, tensors, adapter } = parts;
   const parameters: Parameter[] = [];
   const weights: WeightSource[] = [];
   for (const parameter of modelParameters(FAMILIES[config.encoder.model_type], architecture)) {
@@ -57,6 +60,7 @@ function weightsOf(
     weights.push({ name: parameter.name, tensor: requireTensor(tensors, parameter) });
     parameters.push(parameter);
   }
+  refuseLeftovers(parts, parameters, bare);
   if (!adapter) return weights;
   const terms = lowRankTerms(adapter.config, adapter.tensors, parameters);
   return weights.map((weight) =>
@@ -64,15 +68,11 @@ function weightsOf(
   );
 }
 
-async function crfWeights(file: string, architecture: Architecture): Promise<WeightSource[]> {
-  const tensors = await readSafetensors(file);
-  return crfParameters(architecture).map((parameter) => ({
-    name: parameter.name,
-    tensor: requireTensor(tensors, parameter),
-  }));
-}
-
-async function openSingle(files: ModelFiles, options: CheckpointOptions): Promise<Checkpoint> {
+async function openSingle(
+  files: ModelFiles,
+  manifest: Manifest | undefined,
+  options: CheckpointOptions,
+): Promise<Checkpoint> {
   const crfFile = await files.find(CRF_FILE);
   const adapterFile = await files.find('adapter_config.json');
   const parts = await (adapterFile
@@ -86,26 +86,42 @@ async function openSingle(files: ModelFiles, options: CheckpointOptions): Promis
   const labels = newHead?.labels ?? labelsOfHead(config, task, tensors);
   const architecture = architectureOf(config, task, labels.length);
   const weights = weightsOf(parts, architecture, newHead !== undefined);
+  await requireSavedFiles(files, parts, task, {
+    manifest: manifest !== undefined,
+    crf: crfFile !== undefined,
+  });
+  const { encoder } = config;
+  const { vocabulary } = architecture;
+  const tokenizer = withSettings({
+    ...parts.tokenizer,
+    defaultClass: defaultTokenizerClass(encoder),
+    vocabulary,
+  });
+  const mayHaveLostMarkers = manifest?.markers !== undefined && !tensors.savedWith;
+  await refuseShortVocabulary(tokenizer, weights[0].tensor, mayHaveLostMarkers);
+  const mayHaveCrf = task === 'tagging' && !crfFile && !newHead;
+  const crf = mayHaveCrf ? await foreignCrf(config, tensors, labels.length) : undefined;
   if (crfFile && task === 'tagging') weights.push(...(await crfWeights(crfFile, architecture)));
 
   await parts.base?.keep?.();
-  const { encoder } = config;
   return {
     task,
     labels,
     architecture,
     weights,
+    crf,
     maxTokens: architecture.positions - architecture.firstPosition,
-    tokenizer: {
-      ...parts.tokenizer,
-      defaultClass: defaultTokenizerClass(encoder),
-      vocabulary: architecture.vocabulary,
-    },
+    tokenizer,
     source: files.source,
     encoder,
     bare: newHead !== undefined,
     members: [],
   };
+}
+
+async function findManifest(files: ModelFiles) {
+  const file = await files.find(MANIFEST_FILE);
+  return file === undefined ? undefined : { file, manifest: await readManifest(file) };
 }
 
 async function openEnsemble(files: ModelFiles, listed: Manifest['members'], options: OpenOptions) {
@@ -114,11 +130,11 @@ async function openEnsemble(files: ModelFiles, listed: Manifest['members'], opti
   const shapeOf = ({ architecture, labels }: Checkpoint) => JSON.stringify([architecture, labels]);
   for (const { folder, group } of listed) {
     const own = subfolder(files, folder);
-    const member = await openSingle(own, options);
+    const member = await openSingle(own, (await findManifest(own))?.manifest, options);
     if (shapeOf(member) !== shapeOf((first ??= member))) {
       throw corrupt(own.place, "This member's config differs from the first member's.");
     }
-    members.push({ weights: member.weights, group });
+    members.push({ weights: member.weights, crf: member.crf, group });
   }
   return first && { ...first, members };
 }
@@ -127,10 +143,10 @@ async function openEnsemble(files: ModelFiles, listed: Manifest['members'], opti
 export async function openCheckpoint(name: string, options: CheckpointOptions = {}): Promise<Checkpoint> {
   throwIfAborted(options.signal);
   const files = await locate(name, options);
-  const manifestFile = await files.find(MANIFEST_FILE);
-  const manifest = manifestFile === undefined ? undefined : await readManifest(manifestFile);
+  const { file: manifestFile, manifest } = (await findManifest(files)) ?? {};
   const checkpoint =
-    (await openEnsemble(files, manifest?.members ?? [], options)) ?? (await openSingle(files, options));
+    (await openEnsemble(files, manifest?.members ?? [], options)) ??
+    (await openSingle(files, manifest, options));
   if (manifestFile && manifest?.task !== checkpoint.task) {
     throw corrupt(manifestFile, `"task" must be the model's, ${checkpoint.task}.`);
   }

@@ -85,8 +85,10 @@ export async function readAdapted(
   const ownConfig = await findConfig(files);
   const ownTokenizer = await findTokenizer(files);
   const stored = (await findTensors(files, ADAPTER_WEIGHTS)) ?? lacks(files, ADAPTER_WEIGHTS.join(' or '));
-  // As in transformers, a whole model in the adapter's own folder is its base.
-  const ownWeights = ownConfig && (await findTensors(files, MODEL_WEIGHTS));
+  // As in transformers, a whole model beside the adapter is its base in a folder, but not on the hub, where
+  // it is mostly the two merged.
+  const isFolder = files.source.revision === undefined;
+  const ownWeights = ownConfig && isFolder ? await findTensors(files, MODEL_WEIGHTS) : undefined;
   const base = ownWeights ? files : await locateBase(adapterConfig, options);
   const found = ownConfig ?? (await findConfig(base)) ?? lacks(base, 'config.json');
   const tokenizer = ownTokenizer ?? (await findTokenizer(base)) ?? lacks(base, TOKENIZER);

@@ -16,6 +16,11 @@ const entrySchema = z.object({
   data_offsets: z.tuple([count, count]),
 });
 
+// transformers writes new metadata when it saves, so the list stays only with the weights that we wrote.
+const savedWithSchema = z
+  .object({ __metadata__: z.object({ acclimate_files: z.string().regex(/^\w[\w.]*( \w[\w.]*)*$/) }) })
+  .transform(({ __metadata__ }) => __metadata__.acclimate_files.split(' '));
+
 export async function readSafetensors(file: string): Promise<Tensors> {
   const { bytes, size } = await readStart(file, LENGTH_BYTES);
   if (size < LENGTH_BYTES) throw cutOff(file);
@@ -37,11 +42,13 @@ export async function readSafetensors(file: string): Promise<Tensors> {
     if (dataStart + end > size) throw cutOff(file);
     byName.set(name, { file, offset: dataStart + begin, dtype, shape, strides: contiguousStrides(shape) });
   }
-  return { file, byName };
+  return { file, byName, savedWith: savedWithSchema.safeParse(header).data };
 }
 
-function headerOf(parameters: Parameter[]): Buffer {
-  const entries: Record<string, unknown> = { __metadata__: { format: 'pt' } };
+function headerOf(parameters: Parameter[], savedWith: string[] | undefined): Buffer {
+  const entries: Record<string, unknown> = {
+    __metadata__: { format: 'pt', acclimate_files: savedWith?.join(' ') },
+  };
   let end = 0;
   for (const { stored, shape } of parameters) {
     const begin = end;
@@ -60,11 +67,12 @@ function headerOf(parameters: Parameter[]): Buffer {
 export async function writeSafetensors(
   file: string,
   parameters: Parameter[],
-  slicesOf: (parameter: Parameter) => AsyncIterable<Float32Array>,
+  slicesOf: (parameter: Parameter) => AsyncIterable<Float32Array> | Iterable<Float32Array>,
+  savedWith?: string[],
 ): Promise<void> {
   const handle = await open(file, 'wx');
   try {
-    await handle.appendFile(headerOf(parameters));
+    await handle.appendFile(headerOf(parameters, savedWith));
     for (const parameter of parameters) {
       for await (const { buffer, byteOffset, byteLength } of slicesOf(parameter)) {
         await handle.appendFile(new Uint8Array(buffer, byteOffset, byteLength));

@@ -55,11 +55,15 @@ function storedManifest({ source, ...rest }: CheckpointContent['manifest']): Man
 /** The config and the manifest. An ensemble's own folder has no more of a model than this. */
 export async function writeDescription(
   dir: string,
-  { encoder, task, labels }: Checkpoint,
+  { encoder, task, labels, outside }: Checkpoint,
   manifest: CheckpointContent['manifest'],
 ): Promise<void> {
   await writeFile(join(dir, 'config.json'), formatJson(storedConfig(encoder, task, labels)), { flush: true });
-  await writeFile(join(dir, MANIFEST_FILE), formatJson(storedManifest(manifest)), { flush: true });
+  await writeFile(
+    join(dir, MANIFEST_FILE),
+    formatJson(storedManifest({ ...manifest, outside: outside === 'O' ? undefined : outside })),
+    { flush: true },
+  );
 }
 
 /** Fills the empty folder `dir`. The caller makes it appear whole, and removes it on failure. */
@@ -72,9 +76,11 @@ export async function writeCheckpoint(
   const { encoder, task, architecture } = checkpoint;
   const slicesOf = (parameter: Parameter) => checkedSlices(parameter, content, control);
   const parameters = [...modelParameters(FAMILIES[encoder.model_type], architecture)];
-  await writeSafetensors(join(dir, 'model.safetensors'), parameters, slicesOf);
+  const tokenizerFiles = storedTokenizerFiles(checkpoint.tokenizer);
+  const others = [MANIFEST_FILE, ...(task === 'tagging' ? [CRF_FILE] : []), ...Object.keys(tokenizerFiles)];
+  await writeSafetensors(join(dir, 'model.safetensors'), parameters, slicesOf, others.sort());
   if (task === 'tagging') await writeSafetensors(join(dir, CRF_FILE), crfParameters(architecture), slicesOf);
-  for (const [name, data] of Object.entries(storedTokenizerFiles(checkpoint.tokenizer))) {
+  for (const [name, data] of Object.entries(tokenizerFiles)) {
     await writeFile(join(dir, name), data, { flush: true });
   }
   await writeDescription(dir, checkpoint, content.manifest);

@@ -12,6 +12,11 @@ export interface Tag {
 
 const isOutside = (tag: string) => tag === 'O' || tag === 'o';
 
+/** A tag as a type of its own, whatever it looks like. */
+export function wholeTag(tag: string): Tag | undefined {
+  return isOutside(tag) ? undefined : { type: tag, prefixed: false, opens: true, closes: true };
+}
+
 function splitPrefix(tag: string) {
   const match = /^([BIESLUM])-(.+)$/i.exec(tag) ?? /^([BI])_(.+)$/.exec(tag) ?? /^([BIES])$/.exec(tag);
   return match ? { position: match[1].toUpperCase(), type: match.at(2) ?? '_' } : undefined;
@@ -43,17 +48,34 @@ export function parseTag(
   tag: string,
   suffixed = splitSuffix(tag) !== undefined && hasSuffixes([tag]),
 ): Tag | undefined {
-  if (isOutside(tag)) return undefined;
   const parts = suffixed ? splitSuffix(tag) : splitPrefix(tag);
-  if (!parts) return { type: tag, prefixed: false, opens: true, closes: true };
+  if (!parts) return wholeTag(tag);
   const { position, type } = parts;
   return { type, prefixed: true, opens: 'BSU'.includes(position), closes: 'ELSU'.includes(position) };
 }
 
-/** Reads the whole set of a model's tags. */
+/** Reads the whole set of a model's tags. Among parts of speech, `S` and `E` are not positions. */
 export function parseTags(tags: readonly string[]): (Tag | undefined)[] {
   const suffixed = hasSuffixes(tags);
-  return tags.map((tag) => parseTag(tag, suffixed));
+  const parsed = tags.map((tag) => parseTag(tag, suffixed));
+  const placed = parsed.filter((tag) => tag?.prefixed);
+  if (placed.some((tag) => tag?.type !== '_') || placed.length >= tags.length / 3) return parsed;
+  return tags.map(wholeTag);
+}
+
+/**
+ * The tag of a set that marks what is in no entity. Null for parts of speech, which have none, and whose `X` is
+ * a real one. Undefined where the names do not tell, as with `LABEL_0` and `LABEL_1`.
+ */
+export function outsideOf(tags: readonly string[]): string | null | undefined {
+  const usual = tags.find(isOutside);
+  if (usual !== undefined) return usual;
+  const parsed = parseTags(tags);
+  const bare = tags.filter((tag, at) => !parsed[at]?.prefixed && !/^([<[].+[>\]]|pad|M)$/i.test(tag));
+  if (parsed.some((tag) => tag?.prefixed) && bare.length <= 1) return bare.at(0) ?? null;
+  if (bare.some((tag) => /^(NOUN|VERB|NN|VB)$/.test(tag))) return null;
+  const areNumbers = bare.includes('1');
+  return bare.find((tag) => /^(out|outside)$/i.test(tag) || (tag === '0' && !areNumbers));
 }
 
 /** Gathers a sentence's entities as seqeval's default mode does, so that BIO, IOB1 and BIOES read right. */

@@ -13,7 +13,7 @@ import { AcclimateError, throwIfAborted } from '../errors.js';
 import { graphFile, type OnnxPrecision, weightsFile } from '../onnx/layout.js';
 import { schemeOfLabels } from '../pipeline/scheme.js';
 import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
-import { checkKind, openRules, readerOf, schemeFor } from './open.js';
+import { checkKind, openRules, readerOf, schemeFor, statedOutside } from './open.js';
 import type { LoadOptions } from './options.js';
 import type { ExportState } from './state.js';
 
@@ -51,13 +51,15 @@ async function describe(files: ModelFiles, manifest: ExportManifest) {
     throw corrupt(config.file, `This must describe a model for ${task}, with its labels.`);
   const labels = config.labels ?? Array.from({ length: config.labelCount }, (_, index) => `LABEL_${index}`);
   const architecture = architectureOf(config, task, labels.length);
+  for (const name of ['tokenizer.json', 'tokenizer_config.json']) await requireFile(files, name);
   const tokenizer: TokenizerFiles = {
     ...((await findTokenizer(files)) ?? lacks(files, 'tokenizer.json')),
     defaultClass: defaultTokenizerClass(config.encoder),
     vocabulary: architecture.vocabulary,
   };
   const maxTokens = architecture.positions - architecture.firstPosition;
-  return { task, labels, architecture, tokenizer, maxTokens, manifest, source: files.source };
+  const outside = task === 'tagging' ? statedOutside({ labels, manifest }) : undefined;
+  return { task, labels, outside, architecture, tokenizer, maxTokens, manifest, source: files.source };
 }
 
 export async function openExport(

@@ -1,5 +1,5 @@
 // From a name to a model in the engine.
-import { type Checkpoint, type NewHead, openCheckpoint } from '../checkpoint/index.js';
+import { type Checkpoint, type NewHead, openCheckpoint, withCrfWeights } from '../checkpoint/index.js';
 import {
   describeEngine,
   encodeMembers,
@@ -10,11 +10,13 @@ import {
 } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { emitWarning, readWordList } from '../formats/index.js';
+import { outsideOf } from '../formats/tags.js';
 import type { Reader } from '../pipeline/blocks.js';
 import { type Conventions, probeConventions } from '../pipeline/conventions.js';
 import { Rules } from '../pipeline/rules.js';
 import { buildScheme, type Scheme, schemeOfLabels } from '../pipeline/scheme.js';
 import { DEFAULT_MARKERS } from '../pipeline/segments.js';
+import type { Sequences } from '../pipeline/sequences.js';
 import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
 import type { LoadOptions, WordList } from './options.js';
 import type { AnyState, Description, ModelState } from './state.js';
@@ -65,18 +67,30 @@ export function checkKind({ task, labels }: Description, options: LoadOptions): 
 }
 
 /** A classifier is never decoded as a chain, so one tag serves, however many labels it has. */
-export function schemeFor({ task, labels }: Description, name: Scheme['name']): Scheme {
-  return buildScheme(task === 'tagging' ? labels : labels.slice(0, 1), name);
+export function schemeFor(
+  { task, labels, outside }: Pick<Checkpoint, 'task' | 'labels' | 'outside'>,
+  name: Scheme['name'],
+): Scheme {
+  return buildScheme(task === 'tagging' ? labels : labels.slice(0, 1), name, outside);
+}
+
+/** Undefined where only the model's answers can tell. */
+export function statedOutside({ labels, manifest }: Pick<Description, 'labels' | 'manifest'>) {
+  const saved = manifest?.outside;
+  // Labels may have been renamed since.
+  const holds = saved === null || (saved !== undefined && labels.includes(saved));
+  return holds && !labels.includes('O') ? saved : outsideOf(labels);
 }
 
 async function loadMembers(session: Session, checkpoint: Checkpoint, device: string, seed: number) {
   const { architecture } = checkpoint;
-  const listed =
-    checkpoint.members.length > 0 ? checkpoint.members : [{ weights: checkpoint.weights, group: 0 }];
+  const listed = checkpoint.members.length > 0 ? checkpoint.members : [{ ...checkpoint, group: 0 }];
   const members: Network['members'] = [];
   let sharedDepth = architecture.layers + 1;
-  for (const { weights, group } of listed) {
-    const model = await session.make('loadModel', { architecture, weights, device, seed });
+  for (const { weights, crf, group } of listed) {
+    const model = await withCrfWeights(crf, architecture, (more) =>
+      session.make('loadModel', { architecture, weights: [...weights, ...more], device, seed }),
+    );
     if (members.length > 0) {
       sharedDepth = Math.min(
         sharedDepth,
@@ -90,22 +104,28 @@ async function loadMembers(session: Session, checkpoint: Checkpoint, device: str
 
 async function conventionsOf(
   session: Session,
-  { labels, manifest, maxTokens, bare }: Checkpoint,
+  { labels, manifest, maxTokens, bare, tokenizer: files }: Checkpoint,
   { members }: Pick<Network, 'members'>,
   tokenizer: TokenizerThread,
   options: LoadOptions,
 ): Promise<Conventions> {
   const units = options.units ?? manifest?.units;
   const scheme = options.scheme ?? manifest?.scheme;
-  if (units && scheme) return { units, scheme };
+  const outside = statedOutside({ labels, manifest });
+  if (units && scheme && outside !== undefined) return { units, scheme, outside };
   const first = { members: members.slice(0, 1), sharedDepth: 0, precision: undefined };
+  const logitsOf = async (sequences: Sequences) => {
+    const [logits] = await encodeMembers(session, first, sequences);
+    return session.call('readTensor', { logits });
+  };
   const found: Conventions = bare
-    ? { units: 'words', scheme: schemeOfLabels(labels) }
-    : await probeConventions(labels, tokenizer, maxTokens, async (sequences) => {
-        const [logits] = await encodeMembers(session, first, sequences);
-        return session.call('readTensor', { logits });
-      });
-  return { units: units ?? found.units, scheme: scheme ?? found.scheme };
+    ? { units: 'words', scheme: schemeOfLabels(labels), outside: null }
+    : await probeConventions({ labels, files, tokenizer, maxTokens, logitsOf });
+  return {
+    units: units ?? found.units,
+    scheme: scheme ?? found.scheme,
+    outside: outside === undefined ? found.outside : outside,
+  };
 }
 
 export async function readerOf(
@@ -155,6 +175,7 @@ export async function openModel(name: string, options: OpenOptions): Promise<Mod
       const conventions =
         task === 'tagging' ? await conventionsOf(session, checkpoint, loaded, tokenizer, options) : undefined;
       const reader = await readerOf(checkpoint, tokenizer, conventions?.units, options);
+      checkpoint.outside = conventions?.outside;
       const scheme = schemeFor(checkpoint, conventions?.scheme ?? 'plain');
       const rules = await openRules(options.rules ?? checkpoint.rulesFile, { checkpoint, scheme }, signal);
       const network: Network = {

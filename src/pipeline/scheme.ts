@@ -1,4 +1,4 @@
-import { parseTag, parseTags, type Tag } from '../formats/tags.js';
+import { hasSuffixes, parseTags, wholeTag } from '../formats/tags.js';
 
 export const SCHEME_NAMES = ['bio', 'iob1', 'bioes', 'plain'] as const;
 export type SchemeName = (typeof SCHEME_NAMES)[number];
@@ -20,6 +20,8 @@ export interface SchemeTables {
 export interface Scheme {
   name: SchemeName;
   types: string[];
+  /** The model's own spelling of `O`, which its gold may share. */
+  outside: string;
   tables: SchemeTables;
 }
 
@@ -31,11 +33,23 @@ export function schemeOfLabels(labels: readonly string[]): SchemeName {
   return prefixed.some((tag) => tag?.opens) ? 'bio' : 'iob1';
 }
 
-function wholeTag(label: string): Tag | undefined {
-  return parseTag(label) && { type: label, prefixed: false, opens: true, closes: true };
+export function withOutside(labels: readonly string[], outside: string | null | undefined): string[] {
+  return labels.map((label) => (label === outside ? 'O' : label));
 }
 
-export function buildScheme(labels: readonly string[], name: SchemeName): Scheme {
+const POSITIONS = { bio: ['B', 'I'], iob1: ['B', 'I'], bioes: ['B', 'I', 'E', 'S'] };
+
+/** The tags of new types, spelled as a model's `labels` are. */
+export function tagsOf(types: readonly string[], name: SchemeName, labels: readonly string[] = []): string[] {
+  if (name === 'plain') return [...types];
+  const suffixed = hasSuffixes(labels);
+  return types.flatMap((type) =>
+    POSITIONS[name].map((position) => (suffixed ? `${type}-${position}` : `${position}-${type}`)),
+  );
+}
+
+export function buildScheme(given: readonly string[], name: SchemeName, outside?: string | null): Scheme {
+  const labels = withOutside(given, outside);
   const tags = name === 'plain' ? labels.map(wholeTag) : parseTags(labels);
   const types = [...new Set(tags.flatMap((tag) => (tag ? [tag.type] : [])))];
   // A rule holds only for a type that has the tags to obey it: with no B-X, an I-X must be free to open.
@@ -61,5 +75,5 @@ export function buildScheme(labels: readonly string[], name: SchemeName): Scheme
     joins,
     types: Int32Array.from(tags, (tag) => (tag ? types.indexOf(tag.type) : -1)),
   };
-  return { name, types, tables };
+  return { name, types, outside: outside ?? 'O', tables };
 }

@@ -1,6 +1,8 @@
 import { execFile, execFileSync } from 'node:child_process';
 import {
+  cpSync,
   existsSync,
+  lstatSync,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -9,12 +11,16 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs';
+import { request as send } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { HubClient } from '../../dist/checkpoint/hub/client.js';
+import { proxyFor } from '../../dist/checkpoint/hub/proxy.js';
+import { hubSettings } from '../../dist/checkpoint/hub/settings.js';
 import { openCheckpoint } from '../../dist/checkpoint/index.js';
 import { tinyModel } from '../support/models.js';
-import { sendRange, startHub } from './mock-hub.js';
-import { changedModel, failure, scratch } from './support.js';
+import { listen, sendRange, startHub } from './mock-hub.js';
+import { changedModel, failure, readWeight, scratch } from './support.js';
 
 const NAME = 'owner/tagger';
 const outerEnvironment = { ...process.env };
@@ -43,7 +49,7 @@ beforeEach(async () => {
   home = scratch();
   commit = hub.publish(NAME, tinyModel('bert-tagger'));
   const unrelated = Object.entries(outerEnvironment).filter(
-    ([name]) => !/^(HF_|HUGGING|TRANSFORMERS_)/.test(name),
+    ([name]) => !/^(HF_|HUGGING|TRANSFORMERS_)|_proxy$/i.test(name),
   );
   process.env = { ...Object.fromEntries(unrelated), HF_ENDPOINT: hub.url, HF_HOME: home };
 });
@@ -143,6 +149,39 @@ describe('the cache', () => {
     expect(existsSync(abandoned)).toBe(false);
   });
 
+  test('notes no file as absent on a 404 that has no code, and still serves a commit with the hub down', async () => {
+    hub.intercept = ({ url }, response) =>
+      !existsSync(join(tinyModel('bert-tagger'), url.split('/').at(-1))) &&
+      url.includes('resolve') &&
+      response.writeHead(404).end();
+    expectWholeWeights(await openCheckpoint(NAME));
+    expect(existsSync(cached('.no_exist'))).toBe(false);
+    hub.close();
+    expectWholeWeights(await openCheckpoint(NAME, { revision: commit }));
+  });
+
+  test('that Python filled is refused offline if it lacks our files, and completed online', async () => {
+    const folder = scratch();
+    cpSync(new URL('../fixtures/v1/tagger', import.meta.url), folder, { recursive: true });
+    hub.publish(NAME, folder);
+    const script = `from huggingface_hub import hf_hub_download as get
+for name in ['config.json', 'model.safetensors', 'vocab.txt']: get('${NAME}', name)`;
+    await promisify(execFile)(process.env.ACCLIMATE_TEST_PYTHON, ['-c', script], { env: process.env });
+    process.env.HF_HUB_OFFLINE = '1';
+    await expect(openCheckpoint(NAME)).rejects.toMatchObject(
+      failure('MODEL_NOT_FOUND', /cached copy.*acclimate.json/),
+    );
+    delete process.env.HF_HUB_OFFLINE;
+    expect((await openCheckpoint(NAME)).weights.at(-1).name).toBe('crf.start');
+  });
+
+  test('holds each file once where there are no links', async () => {
+    process.env.HF_HUB_DISABLE_SYMLINKS = '1';
+    expectWholeWeights(await openCheckpoint(NAME));
+    expect(lstatSync(cached('snapshots', commit, 'model.safetensors')).isFile()).toBe(true);
+    expect(readdirSync(cached('blobs'))).toEqual([]);
+  });
+
   test('that cannot be written is a clear error', async () => {
     writeFileSync(join(home, 'hub'), '');
     await expect(openCheckpoint(NAME)).rejects.toMatchObject(failure('WRITE_FAILED', /HF_HUB_CACHE/));
@@ -237,6 +276,17 @@ describe('names and revisions', () => {
     expect(hub.requests).toHaveLength(2);
   });
 
+  test('an adapter is added to its base, and not to the merged weights beside it', async () => {
+    hub.publish('owner/base', tinyModel('roberta-encoder'));
+    const changes = {
+      'adapter_config.json': { base_model_name_or_path: 'owner/base' },
+      'model.safetensors': readFileSync(join(tinyModel('roberta-tagger'), 'model.safetensors')),
+    };
+    hub.publish('owner/both', changedModel('roberta-tagger-lora', changes));
+    const valuesOf = async (name) => (await openCheckpoint(name)).weights.map(readWeight);
+    expect(await valuesOf('owner/both')).toEqual(await valuesOf(tinyModel('roberta-tagger-lora')));
+  });
+
   test('a bare encoder fails before its weights are fetched', async () => {
     hub.publish('owner/base', tinyModel('roberta-encoder'));
     await expect(openCheckpoint('owner/base')).rejects.toMatchObject(
@@ -264,7 +314,116 @@ test.each([
   await expect(openCheckpoint(NAME)).rejects.toMatchObject(failure('OPTION_INVALID', variable));
 });
 
+test('HF_HUB_DISABLE_IMPLICIT_TOKEN keeps the token back', async () => {
+  Object.assign(process.env, { HF_TOKEN: 'hf_test', HF_HUB_DISABLE_IMPLICIT_TOKEN: '1' });
+  await openCheckpoint(NAME);
+  expect(hub.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
+});
+
+test.each([
+  [
+    'hf_test',
+    401,
+    { 'x-error-message': 'Invalid credentials in Authorization header' },
+    /token, which has expired/,
+  ],
+  ['', 401, { 'x-error-code': 'GatedRepo' }, /gated. Ask for access at .*owner\/tagger and set HF_TOKEN/],
+  ['hf_test', 403, { 'x-error-code': 'GatedRepo' }, /gated. .*the account of your token/],
+  ['hf_test', 401, { 'x-error-code': 'RepoNotFound' }, /no such model/],
+])('with the token %j, %d %j has its own message', async (token, status, headers, message) => {
+  process.env.HF_TOKEN = token;
+  hub.intercept = (_, response) => response.writeHead(status, headers).end();
+  await expect(openCheckpoint(NAME)).rejects.toMatchObject(failure('MODEL_NOT_FOUND', message));
+});
+
+test.each([
+  [{ ratelimit: '"resolvers";r=0;t=200' }, 201_000],
+  [{ ratelimit: '"resolvers";r=7;t=200', 'retry-after': 3 }, 3000],
+])('a 429 with %j asks for a pause of %d ms', async (headers, pause) => {
+  hub.intercept = (_, response) => response.writeHead(429, headers).end();
+  const asking = new HubClient(await hubSettings()).request(new URL(hub.url), {
+    method: 'HEAD',
+    timeout: 10_000,
+  });
+  await expect(asking).rejects.toMatchObject({ pause });
+});
+
+describe('a proxy', () => {
+  let proxy;
+  beforeEach(async () => {
+    proxy = await listen((request, response) => {
+      const { method, headers } = request;
+      send(request.url, { method, headers }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+      ).end();
+    });
+  });
+  afterEach(() => proxy.close());
+
+  test.each(['HTTP_PROXY', 'http_proxy'])('in %s carries every request, with its password', async (name) => {
+    process.env[name] = proxy.url.replace('http://', 'ann:p%40ss@');
+    expectWholeWeights(await openCheckpoint(NAME));
+    expect(proxy.requests).toHaveLength(hub.requests.length + hub.storageRequests.length);
+    expect(proxy.requests[0].headers['proxy-authorization']).toBe(`Basic ${btoa('ann:p@ss')}`);
+  });
+
+  test.each(['NO_PROXY', 'no_proxy'])('is passed by for a host in %s', async (name) => {
+    Object.assign(process.env, { HTTP_PROXY: proxy.url, [name]: 'example.org, 127.0.0.1' });
+    expectWholeWeights(await openCheckpoint(NAME));
+    expect(proxy.requests).toEqual([]);
+  });
+
+  test.each([
+    ['example.org', false],
+    ['.example.org', false],
+    ['hub.example.org:443', false],
+    ['*', false],
+    ['ample.org', true],
+    ['example.org:8080', true],
+    ['localhost,', true],
+  ])('with NO_PROXY=%s is used for hub.example.org: %s', (value, used) => {
+    Object.assign(process.env, { HTTPS_PROXY: proxy.url, NO_PROXY: value });
+    expect(proxyFor(new URL('https://hub.example.org')) !== undefined).toBe(used);
+  });
+
+  test.each([
+    ['refuses', (socket) => socket.end('HTTP/1.1 407 No\r\n\r\n'), /in HTTPS_PROXY .*HTTP 407/],
+    ['is silent', (socket) => socket.resume().on('end', () => socket.end()), /no answer for 0.2 s/],
+  ])('in HTTPS_PROXY is asked for a tunnel, and named if it %s', async (_, answer, message) => {
+    const asked = new Set();
+    proxy.server.on(
+      'connect',
+      ({ url }, socket) => (asked.add(url), answer(socket.on('error', () => undefined))),
+    );
+    const endpoint = hub.url.replace('http:', 'https:');
+    Object.assign(process.env, { https_proxy: proxy.url, HF_ENDPOINT: endpoint, HF_HUB_ETAG_TIMEOUT: '0.2' });
+    await expect(openCheckpoint(NAME)).rejects.toMatchObject(failure('DOWNLOAD_FAILED', message));
+    expect([...asked]).toEqual([new URL(endpoint).host]);
+  });
+
+  test('that is not an HTTP address is a clear error', async () => {
+    process.env.HTTP_PROXY = 'socks5://127.0.0.1:1080';
+    await expect(openCheckpoint(NAME)).rejects.toMatchObject(failure('OPTION_INVALID', /HTTP_PROXY/));
+  });
+});
+
 describe('a download', () => {
+  test('does not report each of its chunks', async () => {
+    hub.transfers.push(async (_, response, bytes) => {
+      for (let at = 0; at < bytes.length; at += 200) {
+        response.write(bytes.subarray(at, at + 200));
+        await new Promise(setImmediate);
+      }
+      response.end();
+    });
+    const reports = [];
+    await openCheckpoint(NAME, {
+      onProgress: ({ file, done }) => file === 'model.safetensors' && reports.push(done),
+    });
+    expect(reports.length).toBeLessThan(weights.length / 200 / 10);
+    expect(reports.at(-1)).toBe(weights.length);
+  });
+
   const damaged = (request, response, bytes) =>
     sendRange(request, response, Buffer.from(bytes).fill(7, 9000, 9100));
 

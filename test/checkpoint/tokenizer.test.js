@@ -46,7 +46,7 @@ const CASES = {
   'no prefix space': withSettings('xlm-roberta-tagger', { add_prefix_space: false }),
   'lower case': withSettings('bert-classifier-vocab-only', { do_lower_case: true }),
   'stripped accents': withSettings('bert-tagger', { strip_accents: true, tokenize_chinese_chars: false }),
-  'no settings': () => changedModel('bert-classifier-vocab-only', { 'tokenizer_config.json': null }),
+  'no settings': () => changedModel('distilbert-tagger', { 'tokenizer_config.json': null }),
   'saved truncation': () => changedModel('bert-tagger', { 'tokenizer.json': { truncation } }),
   'a generic class, WordPiece': withSettings('bert-tagger', { tokenizer_class: 'PreTrainedTokenizerFast' }),
   'a generic class, BPE': withSettings('roberta-tagger', { tokenizer_class: 'PreTrainedTokenizerFast' }),

@@ -1,4 +1,4 @@
-import { EntityCollector, hasSuffixes, parseTag, parseTags } from '../../dist/formats/tags.js';
+import { EntityCollector, hasSuffixes, outsideOf, parseTag, parseTags } from '../../dist/formats/tags.js';
 
 function entities(tags) {
   const collector = new EntityCollector();
@@ -23,4 +23,17 @@ test('a tag alone has a suffix only after a type in capitals', () => {
   const tags = ['PER-B', 'PER-I', 'Hepatitis-B', 'B-HLA-B', 'I-HLA-B'];
   expect(entities(tags.map((tag) => parseTag(tag)))).toEqual(['PER 0-2', 'Hepatitis-B 2-3', 'HLA-B 3-5']);
   expect(hasSuffixes(['O'])).toBe(false);
+});
+
+test.each([
+  ['B-PER O X [CLS]', 'O'],
+  ['B-PER I-PER X [CLS] [SEP] PAD', 'X'],
+  ['B-NOUN I-NOUN B-X', null],
+  ['B M E S', null],
+  ['0 PER LOC', '0'],
+  ['NOUN VERB X', null],
+  ['0 1 2', undefined],
+  ['X PER', undefined],
+])('the outside of %s is %s', (tags, outside) => {
+  expect(outsideOf(tags.split(' '))).toBe(outside);
 });

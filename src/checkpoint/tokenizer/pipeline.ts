@@ -81,12 +81,19 @@ function wordPiece(input: TokenizerInput): Pipeline | undefined {
 
 function readMerges(input: TokenizerInput, vocab: Record<string, number>): string[][] | undefined {
   const lines = input.lines('merges.txt')?.filter((line) => line !== '' && !line.startsWith('#version'));
-  return lines?.map((line) => {
+  const merges = lines?.map((line) => {
     const pair = line.split(' ');
     if (pair.length === 2 && [...pair, pair.join('')].every((piece) => Object.hasOwn(vocab, piece)))
       return pair;
     throw corrupt(input.path('merges.txt'), 'A merge does not match vocab.json; the file may be cut off.');
   });
+  // Merges make all of a vocabulary but its bytes, its special tokens and a few fillers.
+  const pieces = Object.keys(vocab);
+  const made = new Set(merges?.map((pair) => pair.join('')));
+  const unmade = pieces.filter((piece) => !made.has(piece) && !/^.$|^[<[].+[>\]]$/.test(piece));
+  if (merges && unmade.length > pieces.length / 100)
+    throw corrupt(input.path('merges.txt'), `This is cut off: ${unmade.length} pieces have no merge.`);
+  return merges;
 }
 
 function byteLevel(input: TokenizerInput): Pipeline | undefined {
