@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import { AcclimateError, messageOf, throwIfAborted } from '../../errors.js';
 import { emitWarning } from '../../formats/index.js';
 import { agentFor, proxyFor } from './proxy.js';
@@ -113,6 +114,12 @@ export class HubClient {
     // Until a proxy has answered, a request has no socket, and so heeds neither its timeout nor its signal.
     const tunnel = new AbortController();
     const agent = await agentFor(url, tunnel.signal);
+    const proxied = {
+      agent,
+      // In a tunnel to an IP address, the agent would hold the certificate against "localhost".
+      checkServerIdentity: (_: string, certificate: PeerCertificate) =>
+        checkServerIdentity(url.hostname, certificate),
+    };
     const giveUp = () => tunnel.abort();
     const timer = setTimeout(giveUp, timeout);
     this.signal?.addEventListener('abort', giveUp);
@@ -120,7 +127,7 @@ export class HubClient {
     try {
       return await new Promise<IncomingMessage>((resolve, reject) => {
         let response: IncomingMessage | undefined;
-        const options = { method, timeout, agent, headers: allHeaders, signal: this.signal };
+        const options = { method, timeout, headers: allHeaders, signal: this.signal, ...(agent && proxied) };
         const request = (url.protocol === 'http:' ? http : https).request(url, options, (received) => {
           response = received;
           resolve(received);
