@@ -13,7 +13,7 @@ export const ENGLISH_WORDS = ['which', 'because', 'would', 'their', 'between'];
 
 const ROUNDS = 4;
 const SENTENCES = 4;
-const MOST_COMPOUNDS = 6;
+const MOST_COMPOUNDS = 4;
 
 export const isMostlyLatin = (words: string[]) =>
   words.filter((word) => /^\p{sc=Latin}/u.test(word)).length > words.length / 2;
@@ -26,8 +26,10 @@ function dealer(words: string[]): () => string {
 
 /** Rounds of sentences in which common words stand around rarer ones, many of which are names. */
 export function sentencesOf(vocabulary: string[]): string[][] {
-  const longer = vocabulary.filter((word) => word.length > 1 || /[\p{sc=Han}\p{sc=Hangul}]/u.test(word));
-  const words = longer.length > 0 ? longer : vocabulary;
+  // WordPiece lists every character, and only in a vocabulary for Chinese are those the words.
+  const longer = vocabulary.filter((word) => word.length > 1);
+  const ideographs = vocabulary.filter((word) => /^\p{sc=Han}$/u.test(word));
+  const words = ideographs.length > longer.length ? ideographs : longer;
   if (words.length === 0) return [];
   const isCapitalised = (word: string) => /^\p{Lu}/u.test(word);
   const orAll = (some: string[]) => (some.length > 0 ? some : words);
@@ -47,10 +49,13 @@ const DURATIONS = new Set(
     .split(/\s+/),
 );
 
-/** Likely entities, each joined to a number, as in `3hours`, and each with an ending that opens nothing. */
+/** Words that may hold two entities, as `3hours` and `1530` do, and entities with an ending that opens nothing. */
 export function compoundsOf(vocabulary: string[], entities: string[], context: string): string[] {
-  const durations = vocabulary.filter((word) => DURATIONS.has(word.toLowerCase())).slice(0, 3);
-  return [...new Set([...durations, ...entities])]
-    .slice(0, MOST_COMPOUNDS)
-    .map((word) => `${context} 3${word} ${context} ${word}${word.slice(-2)}.`);
+  const durations = vocabulary.filter((word) => DURATIONS.has(word.toLowerCase())).slice(0, MOST_COMPOUNDS);
+  const names = [...new Set(entities)].slice(0, MOST_COMPOUNDS);
+  return [
+    ...durations.map((word) => `${context} 3${word}.`),
+    ...names.map((word) => `${context} ${word}${word.slice(-2)}.`),
+    `${context} 1530 GMT, ${context} 1045 GMT, ${context} 1820 GMT.`,
+  ];
 }
