@@ -173,7 +173,6 @@ export async function sweep<Kind extends Task | undefined = undefined>(
 
   return Call.run(options, async (call) => {
     if (output !== undefined) await lead(call.team, () => refuseOverlap(output, { ...options, data }));
-    const documents = await readAll(data, { ...call.reading, ignoreLabels: true });
     const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
     const documents = await readAll(data, { ...call.reading, ignoreLabels: true });
     if (!gold.dev)

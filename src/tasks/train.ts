@@ -7,7 +7,7 @@ import { withModel } from '../model/load.js';
 import { namesOf } from '../model/state.js';
 import { parseOptions } from '../options.js';
 import { invocationOf } from '../report/commands.js';
-import { prepareGold, taskOfGold } from '../training/gold.js';
+import { namedGold, prepareGold, taskOfGold } from '../training/gold.js';
 import { checkFit, inheritedBy, recipeOf } from '../training/recipe.js';
 import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
 import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
@@ -65,9 +65,10 @@ export async function train<Kind extends Task | undefined = undefined>(
     if (all.length === 0)
       throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to train on. Check the paths.');
     const held = await call.readGold();
+    call.reading.named?.check();
 
     const task = options.task ?? taskOfGold(all);
-    const { added } = prepareGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
+    const { added } = namedGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
     const loading = { ...call.loading, newHead: headFor(task, added, options.scheme) };
     return withCheckpoint(call, true, (resuming) =>
       withModel(options.model, loading, (source) => {
