@@ -55,7 +55,7 @@ export class Evaluator {
     options: ScoreOptions,
     names: readonly string[] = namesOf(state),
   ) {
-    const scorer = () => new Scorer(state.checkpoint.task, options, names);
+    const scorer = () => new Scorer(state.checkpoint.task, options, names, state.scheme.outside);
     this.#bare = scorer();
     this.#ruled = state.rules && scorer();
   }

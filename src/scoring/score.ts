@@ -93,7 +93,7 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
 
   const task = taskOf(first, gold);
   const spellings = predictions.flatMap(({ spans = [], label }) => label ?? spans.map((span) => span.label));
-  const scorer = new Scorer(task, { ignore, labelMap, positive }, undefined, spellings);
+  const scorer = new Scorer(task, { ignore, labelMap, positive }, undefined, 'O', spellings);
   // Gold of no use is the cause to report, before any failure to match: result() then throws.
   if (!gold.some((document) => scorer.wants(document))) return scorer.result();
   const matches = await matchPredictions(gold, predictions, warnings, signal);

@@ -44,6 +44,7 @@ export class Scorer {
     task: Task,
     { ignore, labelMap, positive }: ScoreOptions,
     modelLabels?: readonly string[],
+    private readonly outside = 'O',
     spellings = modelLabels,
   ) {
     this.#spelled = spellerOf(spellings ?? []);
@@ -114,7 +115,7 @@ export class Scorer {
     this.#goldLabels.add(label);
     const mapped = this.#labelMap.get(label) ?? label;
     const renamed = this.#labelMap.get(label) === label ? label : this.#spelled(mapped);
-    const outside = this.#task === 'tagging' && renamed === 'O';
+    const outside = this.#task === 'tagging' && (renamed === 'O' || renamed === this.outside);
     return outside || this.#ignore.has(label) || this.#ignore.has(renamed) ? undefined : renamed;
   }
 

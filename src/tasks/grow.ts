@@ -7,21 +7,11 @@ import type { ModelState } from '../model/state.js';
 import { readBlocks } from '../pipeline/blocks.js';
 import { goldConstraints } from '../pipeline/constraints.js';
 import { OUTSIDE } from '../pipeline/rules.js';
-import type { SchemeName } from '../pipeline/scheme.js';
+import { type SchemeName, tagsOf } from '../pipeline/scheme.js';
 import { hasTarget } from '../pipeline/segments.js';
 import type { UnitKind } from '../pipeline/sequences.js';
 import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
 import type { Document, LabelledSpan } from '../text/document.js';
-
-const PREFIXES: Record<SchemeName, string[]> = {
-  bio: ['B-', 'I-'],
-  iob1: ['B-', 'I-'],
-  bioes: ['B-', 'I-', 'E-', 'S-'],
-  plain: [''],
-};
-
-const tagsOf = (types: string[], scheme: SchemeName) =>
-  types.flatMap((type) => PREFIXES[scheme].map((prefix) => prefix + type));
 
 export function headFor(task: Task, labels: string[], scheme: SchemeName = 'bio'): NewHead {
   return { task, labels: task === 'tagging' ? [OUTSIDE, ...tagsOf(labels, scheme)] : labels };
@@ -63,7 +53,7 @@ export async function withGrown<T>(
   const added = bare ? [] : gold.added;
   const labels = [
     ...source.checkpoint.labels,
-    ...(task === 'tagging' ? tagsOf(added, source.scheme.name) : added),
+    ...(task === 'tagging' ? tagsOf(added, source.scheme.name, source.checkpoint.labels) : added),
   ];
   if (labels.length < 2) {
     throw new AcclimateError(

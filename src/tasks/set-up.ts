@@ -38,7 +38,8 @@ export async function readKnowledge(
 }
 
 export function prepareLabelled(call: Call, documents: Document[], source: ModelState, addLabels: boolean) {
-  const options = { labelMap: call.options.labelMap, known: namesOf(source), addLabels, warn: call.warn };
+  const labelMap = { [source.scheme.outside]: 'O', ...call.options.labelMap };
+  const options = { labelMap, known: namesOf(source), addLabels, warn: call.warn };
   return prepareGold(documents, source.checkpoint.task, options);
 }
 

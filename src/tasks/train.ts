@@ -81,7 +81,7 @@ export async function train<Kind extends Task | undefined = undefined>(
         checkFit(recipe, source);
         const { bare } = source.checkpoint;
         const gold = prepareGold(all, source.checkpoint.task, {
-          labelMap,
+          labelMap: { [source.scheme.outside]: 'O', ...labelMap },
           known: bare ? [] : namesOf(source),
           addLabels: bare || options.addLabels,
           warn: call.warn,

@@ -46,7 +46,7 @@ export class GoldSet {
     state: ModelState,
     options: ScoreOptions,
   ): Promise<GoldSet> {
-    const scorer = new Scorer(state.checkpoint.task, options, namesOf(state));
+    const scorer = new Scorer(state.checkpoint.task, options, namesOf(state), state.scheme.outside);
     for (const document of documents) scorer.add(document, undefined);
     scorer.result();
     const set = new GoldSet(home, documents, options, namesOf(state));
@@ -120,7 +120,8 @@ export class GoldSet {
           ]
         : [];
     });
-    const newScorer = () => new Scorer(after.state.checkpoint.task, this.options, this.names);
+    const newScorer = () =>
+      new Scorer(after.state.checkpoint.task, this.options, this.names, after.state.scheme.outside);
     const [source, adapted] = [before.metrics, after.metrics];
     const spread = await pairedBootstrap(pairs, newScorer, adapted, signal);
     const result = { source, adapted, difference: adapted.f1 - source.f1, ...spread };

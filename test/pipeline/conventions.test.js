@@ -3,12 +3,23 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openModel } from '../../dist/model/open.js';
 import { freeState } from '../../dist/model/state.js';
-import { adapt, f1Of, listOf, load, newFolder, readJson, shown, toyTagger } from '../api/support.js';
+import {
+  adapt,
+  f1Of,
+  fileOf,
+  listOf,
+  load,
+  newFolder,
+  readJson,
+  shown,
+  toyTagger,
+  train,
+} from '../api/support.js';
 import { asForeign, editTensors } from '../checkpoint/editing.js';
 import { change, changedModel } from '../checkpoint/support.js';
 import { exported } from '../serving/support.js';
 import { tinyModel } from '../support/models.js';
-import { sentence, tagged } from '../support/toy.js';
+import { bioTags, LEARNING, sentence, tagged } from '../support/toy.js';
 
 function foreign({ output }, rename = (label) => label) {
   const folder = newFolder();
@@ -39,6 +50,20 @@ describe('a BIO tagger', () => {
     const model = await load(foreign(toy, rename));
     expect(model.labels).toEqual(toy.model.labels);
     expect(await f1Of(model, unseen)).toBe(1);
+  });
+
+  test('with PER-B and OUT learns a new type from gold that is spelled as it is', async () => {
+    const rename = (label) => outsideAs('OUT')(suffixed(label));
+    const entities = { PER: ['Ann', 'Ann June'], NEW: ['not'] };
+    const lines = (document) =>
+      bioTags(document)
+        .map(([word, tag]) => `${word} ${rename(tag)}\n`)
+        .join('');
+    const data = fileOf('gold.conll', tagged(128, 1, { entities }).map(lines).join('\n'));
+    const output = newFolder();
+    await train({ model: foreign(toy, rename), data, addLabels: true, output, ...LEARNING });
+    expect(Object.values(readJson(output, 'config.json').id2label).slice(5)).toEqual(['NEW-B', 'NEW-I']);
+    expect(await f1Of(output, data)).toBe(1);
   });
 });
 
