@@ -122,6 +122,7 @@ export async function readerOf(
   });
   return {
     task,
+    cuts: 2,
     tokenizer,
     units,
     maxTokens: Math.min(maxTokens, manifest?.maxTokens ?? maxTokens),

@@ -16,6 +16,8 @@ export interface Reader extends Segmenting {
   maxTokens: number;
   /** Absent for a classifier. */
   units: UnitKind | undefined;
+  /** It was trained on one spacing of Chinese, Japanese and Thai, which all text is given. */
+  respaced?: boolean | undefined;
 }
 
 /** A document's segments in one block. A long document has a part in several. */
@@ -67,8 +69,9 @@ export async function* cutBlocks(documents: Documents, how: Segmenting): AsyncGe
 
 const segmentsIn = (parts: Part[]) => parts.flatMap(({ segments }) => segments);
 
-export function tokenize(parts: Part[], { tokenizer, maxTokens, units }: Reader): Promise<Tokenized> {
-  return tokenizer.tokenize({ segments: segmentsIn(parts), units, maxTokens });
+export function tokenize(parts: Part[], reader: Reader): Promise<Tokenized> {
+  const { tokenizer, maxTokens, units, cuts, respaced } = reader;
+  return tokenizer.tokenize({ segments: segmentsIn(parts), units, maxTokens, cuts, respaced });
 }
 
 /** What each rank made of its block of a round. It fails unless they have all read the same text. */

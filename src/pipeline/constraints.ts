@@ -1,5 +1,6 @@
 import type { Document, LabelledSpan, Range } from '../text/document.js';
-import type { Block } from './blocks.js';
+import { countBefore, Sweep } from '../text/ranges.js';
+import type { Block, Part } from './blocks.js';
 import { OUTSIDE } from './rules.js';
 import type { Scheme } from './scheme.js';
 import { sum } from './sequences.js';
@@ -37,20 +38,39 @@ export function* unitsByPart({ parts, tokenized }: Block): Generator<PlacedUnits
 
 /** The indices of the ranges that a span touches, as [start, end). `ranges` are in order. */
 function touched(ranges: Range[], span: Range): Range {
-  let [start, high] = [0, ranges.length];
-  while (start < high) {
-    const middle = (start + high) >>> 1;
-    if (ranges[middle].end <= span.start) start = middle + 1;
-    else high = middle;
-  }
-  let end = start;
-  while (end < ranges.length && ranges[end].start < span.end) end++;
-  return { start, end };
+  const start = countBefore(ranges.length, (index) => ranges[index].end <= span.start);
+  return {
+    start,
+    end: Math.max(
+      start,
+      countBefore(ranges.length, (index) => ranges[index].start < span.end),
+    ),
+  };
 }
 
 /** A span that is known only to have one of several labels, of which one may be `O`. */
 export interface OpenSpan extends LabelledSpan {
   alternatives?: readonly string[];
+}
+
+/** Of the documents whose parts are under way. A long one has many, and few of its spans are in each. */
+const sweeps = new WeakMap<OpenSpan[], Sweep<OpenSpan>>();
+
+function spansIn({ document: { spans = [] }, last }: Part, ranges: Range[]): OpenSpan[] {
+  const sweep = sweeps.get(spans) ?? new Sweep(spans);
+  if (last) sweeps.delete(spans);
+  else sweeps.set(spans, sweep);
+  return ranges.length === 0
+    ? []
+    : sweep.touching({ start: ranges[0].start, end: ranges[ranges.length - 1].end });
+}
+
+/** Whether a model could find a span whole, over any sentence ends that are in it. */
+function isCarried({ segments }: Part, { start, end, label }: LabelledSpan): boolean {
+  const startingBefore = (index: number) => countBefore(segments.length, (at) => segments[at].offset < index);
+  return segments
+    .slice(startingBefore(start + 1), startingBefore(end))
+    .every(({ carries }) => carries === 'any' || carries?.includes(label));
 }
 
 /** Numbers sets of labels as they come. */
@@ -81,16 +101,14 @@ export function goldConstraints(block: Block, scheme: Scheme, exact = new Set<La
   const kinds = new Int32Array(count);
   const joins = new Int8Array(count);
   const sets = new TagSets(scheme);
-  for (const { document, first, ranges } of unitsByPart(block)) {
+  for (const [index, { document, first, ranges }] of [...unitsByPart(block)].entries()) {
     const known = document.spans !== undefined && document.complete !== false;
     const ownKinds = kinds.subarray(first, first + ranges.length).fill(known ? sets.kindOf([OUTSIDE]) : -1);
     const ownJoins = joins.subarray(first, first + ranges.length).fill(known ? 0 : -1);
     const taken = new Uint8Array(ranges.length);
-    // A long document has many parts, and few of its spans are in this one.
-    const [from, to] = [ranges.at(0)?.start ?? 0, ranges.at(-1)?.end ?? 0];
-    const longestFirst: OpenSpan[] = (document.spans ?? [])
-      .filter(({ start, end }) => end > from && start < to)
-      .sort((a, b) => b.end - b.start - (a.end - a.start));
+    const longestFirst = spansIn(block.parts[index], ranges).sort(
+      (a, b) => b.end - b.start - (a.end - a.start),
+    );
     for (const span of longestFirst) {
       const labels = span.alternatives ?? [span.label];
       const inside = !labels.includes(OUTSIDE) ? 1 : labels.length > 1 ? -1 : 0;
@@ -100,7 +118,8 @@ export function goldConstraints(block: Block, scheme: Scheme, exact = new Set<La
         taken.fill(1, start, end);
         ownKinds.fill(sets.kindOf(labels), start, end);
         ownJoins.fill(0, start, end + 1).fill(inside, start + 1, end);
-        if (ranges[start].start === span.start && ranges[end - 1].end === span.end) exact.add(span);
+        const fits = ranges[start].start === span.start && ranges[end - 1].end === span.end;
+        if (fits && isCarried(block.parts[index], span)) exact.add(span);
       }
     }
   }

@@ -3,9 +3,9 @@ import { AcclimateError } from '../errors.js';
 import type { ListedPhrase } from '../formats/index.js';
 import type { Range } from '../text/document.js';
 import { Phrases } from '../text/phrases.js';
-import { splitSentences } from '../text/sentences.js';
+import { type Cuts, splitSentences } from '../text/sentences.js';
 import type { OpenSpan } from './constraints.js';
-import { OUTSIDE, spelledLabel } from './rules.js';
+import { OUTSIDE, speller } from './rules.js';
 import type { Segment } from './sequences.js';
 
 export interface Hint {
@@ -18,22 +18,23 @@ export const NEAR_WORDS = 6;
 
 export class Hints {
   readonly all = new Set<Hint>();
-  readonly #phrases = new Phrases<Hint>();
+  readonly #phrases: Phrases<Hint>;
 
   /** `names` are the model's entity types or classes. Rows with one phrase add up their labels. */
   constructor(
     readonly list: ListedPhrase[],
     names: readonly string[],
+    private readonly cuts: Cuts = 2,
   ) {
     if (list.length === 0)
       throw new AcclimateError('INPUT_INVALID', 'The list of hints is empty. Leave it out.');
-    const known = [...new Set([...names, OUTSIDE])];
+    const known = new Set([...names, OUTSIDE]);
+    const spelled = speller([...known]);
+    this.#phrases = new Phrases(cuts);
     for (const row of list) {
-      const typed = known.includes(row.label) ? [row.label] : row.label.split(/\s*[|/]\s*|\s+or\s+/);
+      const typed = known.has(row.label) ? [row.label] : row.label.split(/\s*[|/]\s*|\s+or\s+/);
       const hint = this.#phrases.add(row.phrase, { labels: [] });
-      hint.labels = [
-        ...new Set([...hint.labels, ...typed.map((label) => spelledLabel({ ...row, label }, known))]),
-      ];
+      hint.labels = [...new Set([...hint.labels, ...typed.map((label) => spelled({ ...row, label }))])];
       this.all.add(hint);
     }
   }
@@ -65,11 +66,14 @@ export class Hints {
       return new Set(cues.map(({ value }) => value.labels.join())).size === 1 ? cues[0].value : undefined;
     const wordsTo = ({ start, end }: Range) => {
       const between = end <= focus.start ? text.slice(end, focus.start) : text.slice(focus.end, start);
-      const inside = end > focus.start && start < focus.end;
-      const apart = inside || [...splitSentences(`x${between}x`)].length > 1;
+      const apart = [...splitSentences(`x${between}x`, 1)].length > 1;
       return apart ? Infinity : (between.match(/[\p{L}\p{N}]+/gu)?.length ?? 0);
     };
-    const near = cues
+    // Only the last before the target and the first after it can be nearest. Under `cuts` 1 an earlier one won a tie.
+    const most = this.cuts === 1 ? cues.length : 1;
+    const before = cues.filter(({ end }) => end <= focus.start).slice(-most);
+    const after = cues.filter(({ start }) => start >= focus.end).slice(0, most);
+    const near = [...before, ...after]
       .map((cue) => ({ hint: cue.value, words: wordsTo(cue) }))
       .filter(({ words }) => words <= NEAR_WORDS);
     return near.sort((a, b) => a.words - b.words).at(0)?.hint;

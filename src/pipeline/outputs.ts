@@ -3,6 +3,7 @@ import type { Entities, Output } from './backend.js';
 import type { Block } from './blocks.js';
 import { vote } from './ensemble.js';
 import { argmax, softmax } from './probabilities.js';
+import type { PlacedSegment } from './segments.js';
 import { sum, type Tokenized } from './sequences.js';
 
 export interface Predicted {
@@ -48,10 +49,26 @@ export function classProbabilities(
   });
 }
 
+interface Found {
+  span: Span;
+  severalUnits: boolean;
+}
+
+/**
+ * Whether an entity that reaches one segment's end goes on as `next`. One that takes in its sentence's closing mark
+ * shows that the mark closed nothing. Parts of speech never join, since each is one unit.
+ */
+function goesOn(open: Found, next: Found, { offset, carries = [] }: PlacedSegment): boolean {
+  if (next.span.start !== offset || next.span.label !== open.span.label) return false;
+  return carries === 'any' ? open.severalUnits || next.severalUnits : carries.includes(next.span.label);
+}
+
 /** Turns the outputs on a run of blocks into a prediction for each document. */
 export class Assembler {
   /** Of a document that goes on in the next block. */
   #spans: Span[] = [];
+  /** The last of them, if it reaches its segment's end. */
+  #open: Found | undefined;
 
   /** `names` are a tagger's entity types, or a classifier's labels. */
   constructor(private readonly names: readonly string[]) {}
@@ -79,17 +96,40 @@ export class Assembler {
     let segment = 0;
     let entity = 0;
     for (const { document, segments, last } of parts) {
-      for (const { offset } of segments) {
+      for (const placed of segments) {
+        const { offset } = placed;
+        let open: Found | undefined;
         for (; entity < ends[segment]; entity++) {
           const start = offset + tokenized.unitStarts[entities.firsts[entity]];
           const end = offset + tokenized.unitEnds[entities.lasts[entity]];
           const label = this.names[entities.types[entity]];
-          const text = document.text.slice(start, end);
-          this.#spans.push({ start, end, label, text, score: entities.scores[entity] });
+          const span = {
+            start,
+            end,
+            label,
+            text: document.text.slice(start, end),
+            score: entities.scores[entity],
+          };
+          const found = { span, severalUnits: entities.lasts[entity] > entities.firsts[entity] };
+          if (this.#open && goesOn(this.#open, found, placed)) {
+            const { start: first, score } = this.#open.span;
+            Object.assign(span, {
+              start: first,
+              text: document.text.slice(first, end),
+              score: score * span.score,
+            });
+            found.severalUnits = true;
+            this.#spans.pop();
+          }
+          this.#spans.push(span);
+          open = end === offset + placed.text.length ? found : undefined;
         }
+        this.#open = open;
         segment++;
       }
-      if (last) finished.push({ document, prediction: { id: document.id, spans: this.#spans.splice(0) } });
+      if (!last) continue;
+      finished.push({ document, prediction: { id: document.id, spans: this.#spans.splice(0) } });
+      this.#open = undefined;
     }
     return finished;
   }

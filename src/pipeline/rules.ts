@@ -3,12 +3,12 @@ import { AcclimateError } from '../errors.js';
 import type { ListedPhrase } from '../formats/index.js';
 import type { Span } from '../text/document.js';
 import { Phrases } from '../text/phrases.js';
+import type { Cuts } from '../text/sentences.js';
 
 /** The label of a phrase that is never an entity. */
 export const OUTSIDE = 'O';
 
-/** The model's own spelling of a label that a user typed. */
-export function spelledLabel({ label, origin }: ListedPhrase, known: readonly string[]): string {
+function spelledLabel({ label, origin }: ListedPhrase, known: readonly string[]): string {
   const alike = known.filter((name) => name.toLowerCase() === label.toLowerCase());
   if (alike.includes(label)) return label;
   if (alike.length === 1) return alike[0];
@@ -21,14 +21,33 @@ export function spelledLabel({ label, origin }: ListedPhrase, known: readonly st
   );
 }
 
+/** Gives the model's own spelling of a label that a user typed, which is looked up once. */
+export function speller(known: readonly string[]): (row: ListedPhrase) => string {
+  const spellings = new Map<string, string>();
+  return (row) => {
+    const spelling = spellings.get(row.label) ?? spelledLabel(row, known);
+    spellings.set(row.label, spelling);
+    return spelling;
+  };
+}
+
 export class Rules {
   readonly list: ListedPhrase[];
-  readonly #phrases = new Phrases<ListedPhrase>();
+  readonly #phrases: Phrases<ListedPhrase>;
+  /** Phrases that match alike though they are spelled otherwise, as "Maße" and "Masse", each keep their own label. */
+  readonly #bySpelling = new Phrases<ListedPhrase>(1);
 
-  constructor(given: ListedPhrase[], types: readonly string[]) {
-    this.list = given.map((rule) => ({ ...rule, label: spelledLabel(rule, [...types, OUTSIDE]) }));
+  constructor(given: ListedPhrase[], types: readonly string[], cuts?: Cuts) {
+    const spelled = speller([...types, OUTSIDE]);
+    this.list = given.map((rule) =>
+      spelled(rule) === rule.label ? rule : { ...rule, label: spelled(rule) },
+    );
+    this.#phrases = new Phrases(cuts);
     for (const rule of this.list) {
-      const earlier = this.#phrases.add(rule.phrase, rule);
+      const alike = this.#phrases.add(rule.phrase, rule);
+      if (alike === rule) continue;
+      this.#bySpelling.add(alike.phrase, alike);
+      const earlier = this.#bySpelling.add(rule.phrase, rule);
       if (earlier.label === rule.label) continue;
       const where =
         earlier.origin.line === undefined ? 'earlier in the list' : `on line ${earlier.origin.line}`;
@@ -50,8 +69,10 @@ export class Rules {
       if (first && first.start <= start && first.end >= end && first.end - first.start > end - start)
         continue;
       while (next < spans.length && spans[next].start < end) next++;
-      if (value.label !== OUTSIDE)
-        result.push({ start, end, label: value.label, text: text.slice(start, end), score: 1 });
+      const found = text.slice(start, end);
+      const spelled = [...this.#bySpelling.find(found)].find((own) => own.end - own.start === found.length);
+      const { label } = spelled?.value ?? value;
+      if (label !== OUTSIDE) result.push({ start, end, label, text: found, score: 1 });
     }
     return result.concat(spans.slice(next));
   }

@@ -1,15 +1,18 @@
 import type { Task } from '../checkpoint/types.js';
 import { AcclimateError } from '../errors.js';
 import type { Document, Range } from '../text/document.js';
-import { splitSentences } from '../text/sentences.js';
+import { type Cuts, splitSentences } from '../text/sentences.js';
 import type { Segment } from './sequences.js';
 
 export type Markers = readonly [open: string, close: string];
 export const DEFAULT_MARKERS: Markers = ['<e>', '</e>'];
 
-/** How a model takes a document apart. All but `task` is for classifiers. */
+/** How a model takes a document apart. */
 export interface Segmenting {
   task: Task;
+  cuts: Cuts;
+  /** The types of a tagger's entities that go on over line ends. The rest is for classifiers. */
+  runOn?: readonly string[] | undefined;
   markers: Markers;
   needsTarget: boolean;
   /** Reads only the target's sentence, with its white space made plain. */
@@ -19,6 +22,13 @@ export interface Segmenting {
 export interface PlacedSegment extends Segment {
   /** Where a tagger's segment starts in its document. */
   offset: number;
+  /** The types of entity that may go on into it from the segment before: these, or any. */
+  carries?: readonly string[] | 'any' | undefined;
+}
+
+/** A sentence that was taken from a document. Out of its place, its layout could be read otherwise. */
+export interface CutOut extends Document {
+  cutOut?: true;
 }
 
 /** The marked part of a text, markers included. */
@@ -51,12 +61,12 @@ function markTarget({ text, target }: Document, markers: Markers): Segment {
   };
 }
 
-/** BLCUFIGHT, section 2.1.1. Text with no target is kept whole. */
+/** BLCUFIGHT, section 2.1.1. Text with no target is kept whole. A line such as "Denies:" governs those below it, so lines stay together. */
 function cutToSentence({ text, focus }: Segment): Segment {
   const plain = (start: number, end: number) => text.slice(start, end).replace(/\s+/g, ' ');
   if (!focus) return { text: plain(0, text.length).trim() };
   const kept = { ...focus };
-  for (const { start, end } of splitSentences(text)) {
+  for (const { start, end } of splitSentences(text, 1)) {
     if (start >= focus.end) break;
     if (end <= focus.start) continue;
     kept.start = Math.min(kept.start, start);
@@ -70,15 +80,18 @@ function cutToSentence({ text, focus }: Segment): Segment {
   };
 }
 
-export function* segmentsOf(document: Document, how: Segmenting): Generator<PlacedSegment> {
+export function* segmentsOf(document: CutOut, how: Segmenting): Generator<PlacedSegment> {
   const { text, words } = document;
   if (how.task === 'classification') {
     const marked = markTarget(document, how.markers);
     if (how.needsTarget && !marked.focus) throw lacksTarget(document, how.markers);
     yield { ...(how.targetSentence ? cutToSentence(marked) : marked), offset: 0 };
-  } else if (words) {
+  } else if (words ?? (document.cutOut && how.cuts === 2)) {
     yield { text, words, offset: 0 };
   } else {
-    for (const { start, end } of splitSentences(text)) yield { text: text.slice(start, end), offset: start };
+    for (const { start, end, newLine } of splitSentences(text, how.cuts)) {
+      const carries = how.cuts === 1 ? undefined : newLine ? how.runOn : 'any';
+      yield { text: text.slice(start, end), offset: start, ...(carries && { carries }) };
+    }
   }
 }

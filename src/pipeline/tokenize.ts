@@ -2,9 +2,12 @@ import { type Encoding, Tokenizer } from 'tokenizers';
 import type { TokenizerSpec } from '../checkpoint/types.js';
 import type { Range } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
+import { Rewritten } from '../text/rewritten.js';
+import type { Cuts } from '../text/sentences.js';
+import { HAS_UNSPACED, mend, respace } from './mend.js';
 import type { Segment, Tokenized, UnitKind } from './sequences.js';
-import { findUnits, type Piece } from './units.js';
-import { cutWindows, windowsAround } from './windows.js';
+import { findUnits, type Piece, type Unit } from './units.js';
+import { cutWindows, TAGGER_WINDOW, windowsAround } from './windows.js';
 
 export interface TokenizeRequest {
   segments: Segment[];
@@ -12,6 +15,14 @@ export interface TokenizeRequest {
   units?: UnitKind | undefined;
   /** In a sequence, with the two special tokens. */
   maxTokens: number;
+  /** Without it, as under 1, the text is taken as it is. */
+  cuts?: Cuts | undefined;
+  respaced?: boolean | undefined;
+}
+
+/** A segment as the model reads it. */
+interface Reading extends Segment {
+  rewritten: Rewritten;
 }
 
 function piecesOf(text: string, encoding: Encoding): Piece[] {
@@ -31,6 +42,18 @@ function classifierWindows({ text, focus }: Segment, encoding: Encoding, capacit
   const start = pieces.findIndex((piece) => piece.end > focus.start);
   const end = pieces.findLastIndex((piece) => piece.start < focus.end) + 1;
   return windowsAround({ start: start < 0 ? end : Math.min(start, end), end }, length, capacity);
+}
+
+/** With their ranges in the user's text, where two pieces of one ligature are one unit. */
+function unitsOf({ text, words, rewritten }: Reading, encoding: Encoding, kind: UnitKind): Unit[] {
+  const units: Unit[] = [];
+  for (const unit of findUnits(text, piecesOf(text, encoding), kind, words)) {
+    const { start, end } = rewritten.toOriginal(unit);
+    const last = units.at(-1);
+    if (last && start < last.end) last.end = end;
+    else units.push({ start, end, piece: unit.piece });
+  }
+  return units;
 }
 
 class Columns {
@@ -68,12 +91,29 @@ class Columns {
 /** Returns the function that turns segments into the encoder's input. Nothing is ever truncated. */
 export function createTokenize({ json, open, close }: TokenizerSpec) {
   const tokenizer = Tokenizer.fromString(json);
-  return async ({ segments, units: kind, maxTokens }: TokenizeRequest): Promise<Tokenized> => {
+  const encode = (texts: string[]) => tokenizer.encodeBatch(texts, { addSpecialTokens: false });
+  const countPieces = async (words: string[]) =>
+    (await encode(words.map((word) => ` ${word}`))).map((encoding) => encoding.getLength());
+
+  async function read(
+    { text, words, focus }: Segment,
+    { units, cuts, respaced }: TokenizeRequest,
+  ): Promise<Reading> {
+    const isTagger = units !== undefined;
+    let rewritten = cuts === 2 ? await mend(text, isTagger, countPieces) : new Rewritten(text);
+    // Given words would make other units than the same text has without them.
+    if (respaced && HAS_UNSPACED.test(text)) [rewritten, words] = [respace(rewritten, isTagger), undefined];
+    const moved = (range: Range) => rewritten.fromOriginal(range);
+    return { text: rewritten.text, words: words?.map(moved), focus: focus && moved(focus), rewritten };
+  }
+
+  return async (request: TokenizeRequest): Promise<Tokenized> => {
+    const { units: kind, maxTokens, cuts } = request;
+    const segments = await Promise.all(request.segments.map((segment) => read(segment, request)));
     // The model sees every line end as LF, so a file gives the same result however it was saved.
-    const texts = segments.map(({ text }) => text.replace(/\r\n?/g, '\n'));
-    const encodings = await tokenizer.encodeBatch(texts, { addSpecialTokens: false });
+    const encodings = await encode(segments.map(({ text }) => text.replace(/\r\n?/g, '\n')));
     const columns = new Columns();
-    const capacity = maxTokens - 2;
+    const capacity = Math.min(maxTokens - 2, kind && cuts === 2 ? TAGGER_WINDOW : Infinity);
     segments.forEach((segment, index) => {
       const encoding = encodings[index];
       const ids = encoding.getIds();
@@ -83,7 +123,7 @@ export function createTokenize({ json, open, close }: TokenizerSpec) {
         for (const window of classifierWindows(segment, encoding, capacity))
           columns.add(wrap(window), [0], false);
       } else {
-        const units = findUnits(segment.text, piecesOf(segment.text, encoding), kind, segment.words);
+        const units = unitsOf(segment, encoding, kind);
         let next = 0;
         for (const window of cutWindows(ids.length, capacity)) {
           const rows: number[] = [];

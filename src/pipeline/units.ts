@@ -23,11 +23,16 @@ function matchEnd(pattern: RegExp, text: string, index: number): number | undefi
   return pattern.test(text) ? pattern.lastIndex : undefined;
 }
 
+/** Most characters are plain ones, for which no pattern need run. */
+const isPlain = (text: string, index: number) => text.charCodeAt(index) > 32 && text.charCodeAt(index) < 128;
+const isSpace = (text: string, index: number) => !isPlain(text, index) && /\s/.test(text[index]);
+
 /** Without the white space around it, and with what is attached to its end. Undefined if it is blank. */
 function visibleRange(text: string, { start, end }: Range): Range | undefined {
-  while (start < end && /\s/.test(text[start])) start++;
-  while (start < end && /\s/.test(text[end - 1])) end--;
-  return start < end ? { start, end: matchEnd(ATTACHED, text, end) ?? end } : undefined;
+  while (start < end && isSpace(text, start)) start++;
+  while (start < end && isSpace(text, end - 1)) end--;
+  if (start >= end) return undefined;
+  return { start, end: text.charCodeAt(end) < 128 ? end : (matchEnd(ATTACHED, text, end) ?? end) };
 }
 
 /**
@@ -58,7 +63,7 @@ export function findUnits(text: string, pieces: Piece[], kind: UnitKind, words?:
     } else {
       // Where a word's leading space is a piece of its own, that piece carried the word's label in training.
       const led = kind === 'words' && sameWord && !visibleRange(text, before);
-      units.push({ ...range, piece: led ? index - 1 : index });
+      units.push({ start: range.start, end: range.end, piece: led ? index - 1 : index });
     }
   });
   return units;

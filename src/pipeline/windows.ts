@@ -1,5 +1,8 @@
 import type { Range } from '../text/document.js';
 
+/** In pieces. A tagger that learned from sentences misses names in longer windows: docs/results.md has the figures. */
+export const TAGGER_WINDOW = 128;
+
 /** A run of pieces. Each piece is owned by the one window in which it has the most context. */
 export interface Window extends Range {
   owned: Range;

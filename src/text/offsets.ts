@@ -1,3 +1,5 @@
+import { countBefore } from './ranges.js';
+
 /** What an offset counts: JavaScript string indices, code points, or code points with CRLF as one. */
 export type OffsetUnit = 'index' | 'codePoint' | 'anafora';
 
@@ -22,6 +24,7 @@ export class Offsets {
   }
 
   toIndex(offset: number): number {
+    if (this.#pairs.length === 0) return offset;
     return offset + this.#countPairs((index, earlier) => index - earlier < offset);
   }
 
@@ -32,13 +35,6 @@ export class Offsets {
   }
 
   #countPairs(isBefore: (index: number, earlier: number) => boolean): number {
-    let low = 0;
-    let high = this.#pairs.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (isBefore(this.#pairs[middle], middle)) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return countBefore(this.#pairs.length, (earlier) => isBefore(this.#pairs[earlier], earlier));
   }
 }

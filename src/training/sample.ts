@@ -1,9 +1,11 @@
 import { readBlocks, type Reader } from '../pipeline/blocks.js';
+import type { CutOut } from '../pipeline/segments.js';
 import { sum } from '../pipeline/sequences.js';
 import type { Advance } from '../progress.js';
 import { Random } from '../random.js';
 import type { Team } from '../team.js';
-import type { Document } from '../text/document.js';
+import type { Document, LabelledSpan } from '../text/document.js';
+import { Sweep } from '../text/ranges.js';
 
 export interface Sampling {
   tokens: number;
@@ -39,17 +41,23 @@ function trimmed(candidates: Candidate[], budget: number): Candidate[] {
   return candidates.sort((a, b) => a.key - b.key).filter(({ tokens }) => (left -= tokens) + tokens > 0);
 }
 
-function sentenceOf({ spans, ...document }: Document, text: string, offset: number): Document {
+function sentenceOf(
+  { spans, ...document }: Document,
+  sweep: Sweep<LabelledSpan>,
+  text: string,
+  offset: number,
+): CutOut {
   const moved = <Part extends { start: number; end: number }>(part: Part) => ({
     ...part,
     start: Math.min(text.length, part.start - offset),
     end: Math.min(text.length, part.end - offset),
   });
-  const own = spans
-    ?.filter(({ start }) => start >= offset && start < offset + text.length)
+  const own = sweep
+    .touching({ start: offset, end: offset + text.length })
+    .filter(({ start }) => start >= offset)
     .map((span) => ({ ...moved(span), ...(span.fragments && { fragments: span.fragments.map(moved) }) }));
   // A slice would keep its whole document in memory.
-  return { ...document, text: structuredClone(text), ...(own && { spans: own }) };
+  return { ...document, text: structuredClone(text), cutOut: true, ...(spans && { spans: own }) };
 }
 
 /** A uniform sample of sentences, or of a classifier's inputs, in one pass and in memory bounded by its size. */
@@ -65,17 +73,19 @@ export async function sampleDocuments(
   let candidates: Candidate[] = [];
   let held = 0;
   let highestKey = 1;
+  let sweep: Sweep<LabelledSpan> | undefined;
   for await (const { parts, tokenized } of readBlocks(documents, reader, team)) {
     let [segment, sequence] = [0, 0];
     for (const { document, segments, last } of parts) {
       whole.documents += Number(last);
+      sweep ??= new Sweep(document.spans ?? []);
       for (const { text, offset } of segments) {
         const windows = tokenized.sequenceCounts[segment++];
         const tokens = sum(tokenized.tokenCounts.subarray(sequence, (sequence += windows)));
         if (windows === 0) continue;
         const [key, order] = [random.fraction(), whole.sentences++];
         if (key > highestKey || tokens - 2 * windows > (mostSentenceTokens ?? Infinity)) continue;
-        const own = reader.task === 'tagging' ? sentenceOf(document, text, offset) : document;
+        const own = reader.task === 'tagging' ? sentenceOf(document, sweep, text, offset) : document;
         candidates.push({
           key,
           order,
@@ -85,6 +95,7 @@ export async function sampleDocuments(
         });
         held += tokens;
       }
+      if (last) sweep = undefined;
     }
     whole.tokens += tokenized.tokens.length;
     advance?.(tokenized.tokens.length);

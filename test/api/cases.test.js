@@ -73,6 +73,37 @@ test.each(FAMILIES)('a name split into pieces is one span under a word-level %s'
   expect(spans.map(({ text }) => text)).toEqual(['Kwabena', 'met', 'Oyelaran', ',', 'in', 'Ouagadougou']);
 });
 
+test.each(['bio', 'bioes'])(
+  'under %s, an entity with a sentence end inside is learned and found whole, and two that meet at one stay apart',
+  async (scheme) => {
+    const entities = { PER: ['Ann. June', 'Ann! June', 'Ann。June'], 'Day-Of-Week': ['Monday', 'Friday'] };
+    const days = [
+      [0, 6],
+      [8, 14],
+    ].map(([start, end]) => ({ start, end, label: 'Day-Of-Week' }));
+    const meeting = { text: 'Monday. Friday is the rain.', spans: days };
+    const data = [...tagged(256, 0, { entities }), ...Array(16).fill(meeting)];
+    const { model: learned, report } = await toyTagger({ data, scheme, epochs: 12 });
+    const gold = [...tagged(24, 1, { entities }), meeting];
+    const found = await learned.predict(gold.map(({ text }) => text));
+    expect(found.map(placesOf)).toEqual(gold.map(({ spans }) => spans));
+    expect(report.warnings.join()).not.toMatch(/cannot be tagged/);
+  },
+);
+
+test('names on lines of their own are apart, and a name over a wrap or a hyphen is whole', async () => {
+  const found = async (text) => (await model.predict(text)).spans.map((span) => span.text);
+  expect(await found('the rain met Ann\nJune since Mo-\nnday.')).toEqual(['Ann\nJune', 'Mo-\nnday']);
+  expect((await found('Ann\nJune\nAnn')).filter((text) => text.includes('\n'))).toEqual([]);
+});
+
+test('a sampled sentence is not cut again at its wraps', async () => {
+  const wrapped =
+    'the rain is on the rain and the rain is on. Ann\nJune met the rain and the rain is in the rain and\nthe rain is on.';
+  const { report } = await adapt({ model, data: [wrapped], method: { ...QUICK, sampleTokens: 999 } });
+  expect(report.corpus).toMatchObject({ sentences: 2, trainedSentences: 2 });
+});
+
 describe.each(FAMILIES)('an emoji, ï or a rare symbol before an entity, under %s,', (family) => {
   const RARE = [
     '🌧',
@@ -186,6 +217,8 @@ test('tags with no prefix keep their first letter, and each unit is its own span
   expect(tagger.labels).toEqual(labels);
   const { spans } = await tagger.predict('rain rain rain rain rain rain');
   expect(spans.map(({ text }) => text)).toEqual(Array(6).fill('rain'));
+  const sentences = await tagger.predict('rain. . . . rain');
+  expect(sentences.spans.map(({ text }) => text)).toEqual(['rain', '.', '.', '.', '.', 'rain']);
 });
 
 test('gold that opens entities with I- (IOB1) has the same entities as in BIO', async () => {

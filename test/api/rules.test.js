@@ -28,6 +28,15 @@ test('a rule matches whole words, in any case and with any white space, and the 
   expect((await model.predict(Object.keys(cases))).map(shown)).toEqual(Object.values(cases));
 });
 
+test('phrases that match alike but are spelled otherwise keep their own labels', async () => {
+  const model = await load(silent, { rules: listOf({ Maße: DAY, Masse: 'PER', Buße: DAY }) });
+  expect(shown(await model.predict('masse, maße, BUSSE'))).toEqual([
+    'masse=PER',
+    `maße=${DAY}`,
+    `BUSSE=${DAY}`,
+  ]);
+});
+
 test.each([
   ['relabels a span', { Monday: 'PER' }, ['Ann June=PER', 'Monday=PER']],
   ['removes one as O', { Monday: 'O' }, ['Ann June=PER']],

@@ -1,6 +1,9 @@
 // Seeded properties of sentences and phrases. test/formats/offsets.test.js has those of offsets.
 import fc from 'fast-check';
+import { Hints } from '../../dist/pipeline/hints.js';
 import { Phrases } from '../../dist/text/phrases.js';
+import { Sweep } from '../../dist/text/ranges.js';
+import { Rewritten } from '../../dist/text/rewritten.js';
 import { splitSentences } from '../../dist/text/sentences.js';
 
 fc.configureGlobal({ seed: 1, numRuns: 300 });
@@ -22,6 +25,8 @@ const PARTS = [
   '\n',
   '\n\n',
   '\t',
+  '-\n',
+  '\u2028',
   '🌧',
   'é',
 ];
@@ -88,4 +93,96 @@ test('phrases are found as a search through the words finds them: leftmost, then
       },
     ),
   );
+});
+
+const matchesOf = (list, text) => {
+  const phrases = new Phrases();
+  for (const phrase of list) phrases.add(phrase, phrase);
+  return Array.from(phrases.find(text), ({ start, end }) => text.slice(start, end));
+};
+
+test.each([
+  ['izmir', 'İzmir'],
+  ['DIYARBAKIR', 'Diyarbakır'],
+  ['Strasse', 'STRAẞE'],
+  ['meißen', 'MEISSEN'],
+  ['οδός', 'ΟΔΌΣ'],
+  ['Suffolk office', 'Suﬀolk oﬃce'],
+  ['ﬁfe', 'Fife'],
+  ['NHK', 'ＮＨＫ'],
+  ['Tobermory', 'Tober\u00ADmory'],
+  ['Tober\u00ADmory', 'Tobermory'],
+  ['Tobermory', 'Tober\u00AD\r\nmory'],
+  ['Tobermory Bay', 'Tober-\n  mory Bay'],
+  ['well-known', 'well-\nknown'],
+  ['well-known', 'well\u2011known'],
+  ['成都', '成 都'],
+  ['コーヒー 豆', 'コーヒー豆'],
+  ['ວຽງ ຈັນ', 'ວຽງຈັນ'],
+])('the phrase %j matches %j, at its own offsets', (phrase, found) =>
+  expect(matchesOf([phrase], `İß ﬃ a\u00ADb c-\nd 🌧 ${found}, ß`)).toEqual([found]),
+);
+
+test('a phrase matches no half of a word with a soft hyphen, and accents still count', () =>
+  expect(matchesOf(['mory', 'Tober', 'resume'], 'Tober\u00ADmory résumé')).toEqual([]));
+
+test('phrases that share a long start or end are found, also when added after a search', () => {
+  const run = 'a '.repeat(20_000);
+  const phrases = new Phrases();
+  phrases.add(`${run}b`, 'last');
+  const text = `c ${run}${run}${run}b`;
+  expect([...phrases.find(text)]).toEqual([{ start: 2 + 2 * run.length, end: text.length, value: 'last' }]);
+  phrases.add(`c ${run}`, 'first');
+  expect(Array.from(phrases.find(text), ({ value }) => value)).toEqual(['first', 'last']);
+});
+
+test('a word of ten million letters is passed over', () =>
+  expect(matchesOf(['雨'], `${'é'.repeat(1e7)}雨`)).toEqual(['雨']));
+
+test('edits keep each character that they leave at its place, there and back', () =>
+  fc.assert(
+    fc.property(fc.stringMatching(/^[abcXY]{0,20}$/), (text) => {
+      const edited = new Rewritten(text)
+        .replacing(/a+/g, () => '')
+        .replacing(/(?=[XY])/g, () => ' ')
+        .replacing(/bc?/g, () => 'ddd');
+      const placesIn = (own) =>
+        Array.from(own.matchAll(/[XY]/g), ({ index }) => ({ start: index, end: index + 1 }));
+      expect(placesIn(edited.text).map((place) => edited.toOriginal(place))).toEqual(placesIn(text));
+      expect(placesIn(text).map((place) => edited.fromOriginal(place))).toEqual(placesIn(edited.text));
+    }),
+  ));
+
+test('a sweep hands out what a filter does, in any order of asking', () => {
+  const ranges = fc.array(
+    fc
+      .tuple(fc.nat(40), fc.integer({ min: 1, max: 12 }))
+      .map(([start, length]) => ({ start, end: start + length })),
+  );
+  fc.assert(
+    fc.property(ranges, ranges, (items, asked) => {
+      const sweep = new Sweep(items);
+      for (const range of [...asked, ...asked.toSorted((a, b) => a.start - b.start)])
+        expect(sweep.touching(range)).toEqual(
+          items.filter(({ start, end }) => end > range.start && start < range.end),
+        );
+    }),
+  );
+});
+
+test('the nearest cue decides, however many there are', () => {
+  const list = Object.entries({ no: '1', has: '-1', 无: '1', 有: '-1' }).map(([phrase, label]) => ({
+    phrase,
+    label,
+    origin: {},
+  }));
+  const hints = new Hints(list, ['1', '-1']);
+  const cueFor = (before, after = '') =>
+    hints.cueFor({ text: `${before}@${after}`, focus: { start: before.length, end: before.length + 1 } })
+      ?.labels[0];
+  const many = 'no rain '.repeat(20_000);
+  expect(cueFor(`${many}has a `, ` and a ${many}`)).toBe('-1');
+  expect(cueFor('has a bad ', ` ${many}`)).toBe('1');
+  expect(cueFor(`${many}. `)).toBeUndefined();
+  expect(cueFor('无咳嗽但有些')).toBe('-1');
 });
