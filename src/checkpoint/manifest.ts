@@ -21,6 +21,10 @@ export const manifestSchema = z.object({
   markers: z.tuple([z.string(), z.string()]).optional(),
   /** A classifier reads only the target's sentence. */
   targetSentence: z.boolean().optional(),
+  /** It reads Chinese, Japanese and Thai in one spacing. */
+  respaced: z.boolean().optional(),
+  /** The types of entity that go on over line ends. */
+  runOn: z.array(z.string()).optional(),
   /** Where the model reads shorter sequences than it could. */
   maxTokens: z.int().min(3).optional(),
   rules: z.literal(RULES_FILE).optional(),

@@ -50,7 +50,7 @@ export async function labelTerm(
     ...block,
     parts: parts.map((part) => {
       const { spans, complete, label } = labelsOf(part.document) ?? {};
-      checkLabels(run, { spans, label });
+      if (part.last) checkLabels(run, { spans, label });
       return { ...part, document: { ...part.document, spans, complete, label } };
     }),
   }));

@@ -149,6 +149,8 @@ export async function readerOf(
     markers: given ?? DEFAULT_MARKERS,
     needsTarget: given !== undefined || tokenCounts.every((count) => count === 3 && maxTokens > 3),
     targetSentence: manifest?.targetSentence ?? false,
+    ...(manifest?.respaced && { respaced: true }),
+    ...(manifest?.runOn && { runOn: manifest.runOn }),
   };
 }
 

@@ -57,6 +57,8 @@ export function manifestOf({
     task: checkpoint.task,
     temperature: network.temperature,
     ...reading,
+    respaced: reader.respaced,
+    runOn: reader.runOn && [...reader.runOn],
     maxTokens,
     ...origin,
     members: [],

@@ -6,6 +6,7 @@ import { checkKind, schemeFor } from '../model/open.js';
 import type { ModelState } from '../model/state.js';
 import { readBlocks } from '../pipeline/blocks.js';
 import { goldConstraints } from '../pipeline/constraints.js';
+import { readerFor } from '../pipeline/habits.js';
 import { OUTSIDE } from '../pipeline/rules.js';
 import { type SchemeName, tagsOf } from '../pipeline/scheme.js';
 import { hasTarget } from '../pipeline/segments.js';
@@ -103,7 +104,7 @@ export async function withGrown<T>(
       checkpoint,
       scheme,
       network,
-      reader: { ...source.reader, tokenizer, units },
+      reader: { ...readerFor(source.reader, gold.documents, bare), tokenizer, units },
     });
   } finally {
     await tokenizer.release();

@@ -6,6 +6,7 @@ import { type Data, type ListedPhrase } from '../formats/index.js';
 import { listedPhrases, openRules } from '../model/open.js';
 import type { WordList } from '../model/options.js';
 import { type ModelState, namesOf } from '../model/state.js';
+import { readerFor } from '../pipeline/habits.js';
 import { Hints } from '../pipeline/hints.js';
 import type { Team } from '../team.js';
 import { counted } from '../text/display.js';
@@ -76,7 +77,8 @@ export async function setUp(
   const control = { signal, onProgress };
   const hints = given.hints && new Hints(given.hints, namesOf(original));
   const quotes = report !== undefined;
-  const reader = { ...original.reader, ...method.reading?.(settings, original.reader) };
+  const taught = readerFor(original.reader, given.labelled ?? [], false);
+  const reader = { ...taught, ...method.reading?.(settings, taught) };
   const target = await Target.read(home, { ...original, reader, rules }, data, {
     ...control,
     ...readingSettings(settings),

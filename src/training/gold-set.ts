@@ -57,9 +57,9 @@ export class GoldSet {
   async corpusFor(state: ModelState): Promise<Corpus> {
     const { reader } = state;
     const same = ({ reader: other }: { reader: Reader }) =>
-      (['tokenizer', 'units', 'maxTokens', 'targetSentence', 'needsTarget'] as const).every(
-        (key) => other[key] === reader[key],
-      );
+      (
+        ['tokenizer', 'units', 'maxTokens', 'targetSentence', 'needsTarget', 'respaced', 'runOn'] as const
+      ).every((key) => other[key] === reader[key]);
     const found = this.#corpora.find(same);
     if (found) return found.corpus;
     const wanted = new Evaluator(state, this.options, this.names).wanted(this.documents);

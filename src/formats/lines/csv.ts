@@ -41,7 +41,9 @@ export function splitRows({ text, cut }: Head, separator: string, strict = false
     return null;
   };
   try {
-    parse(text.replace(SEPARATOR_LINE, ''), { ...optionsFor(separator, strict), on_record: keep });
+    // on_record keeps the rows before a cut, but makes the parser much slower.
+    const options = { ...optionsFor(separator, strict), ...(cut && { on_record: keep }) };
+    parse(text.replace(SEPARATOR_LINE, ''), options).forEach(keep);
   } catch (error) {
     return cut && error instanceof CsvError && error.code === 'CSV_QUOTE_NOT_CLOSED' ? rows : undefined;
   }

@@ -13,6 +13,9 @@ export interface ListedPhrase {
   origin: Place;
 }
 
+/** The separator is told from so many characters, so that a long list is parsed once. */
+const HEAD_CHARACTERS = 2 ** 16;
+
 const PHRASE_COLUMN = /^(phrases?|words?|terms?|text|patterns?|cues?)$/i;
 const LABEL_COLUMN = /^(labels?|types?|class|tags?|entity)$/i;
 
@@ -29,12 +32,16 @@ export async function readWordList(file: string, signal?: AbortSignal): Promise<
   const { SEPARATORS, splitRows } = await import('../lines/csv.js');
   const { text } = await readText(new TextStream(file, signal));
   // Quotes that are unbalanced under one separator may be right under another.
-  const tables = SEPARATORS.map((separator) => splitRows({ text, cut: false }, separator))
-    .filter((rows) => rows !== undefined)
-    .map(findColumns);
+  const head = { text: text.slice(0, HEAD_CHARACTERS), cut: text.length > HEAD_CHARACTERS };
+  const tables = SEPARATORS.flatMap((separator) => {
+    const first = splitRows(head, separator);
+    return first ? [{ separator, ...findColumns(first) }] : [];
+  });
   const fit = ({ header, rows }: (typeof tables)[number]) =>
     header >= 0 ? Number.MAX_SAFE_INTEGER : rows.filter(({ cells }) => cells.length > 1).length;
-  const table = tables.sort((a, b) => fit(b) - fit(a)).at(0);
+  const best = tables.sort((a, b) => fit(b) - fit(a)).at(0);
+  const all = best && splitRows({ text, cut: false }, best.separator);
+  const table = all && findColumns(all);
   const form = 'Give each row a phrase and its label, under the header "phrase,label".';
   const invalid = (cause: string, line?: number) =>
     new AcclimateError('INPUT_INVALID', `${cause} ${form}`, { file, line });
