@@ -85,7 +85,7 @@ export const scoreFlags = () => [
 ];
 
 export const trainingFlags = () => [
-  new Option('--overwrite', 'replace an earlier output'),
+  new Option('--overwrite', "replace an earlier output, or another run's checkpoint"),
   goldFlag('dev', 'gold that chooses checkpoints and settings'),
   goldFlag('test', 'gold that is only scored, source against result'),
   ...scoreFlags(),
@@ -110,7 +110,7 @@ export const methodFlags = () => [
 ];
 
 export const resumeFlag = () =>
-  new Option('--resume', 'go on with a run that was stopped, from its checkpoint');
+  new Option('--resume', "accept this run's finished output, and never replace a checkpoint");
 
 export const modelFlags = () => [
   resumeFlag(),

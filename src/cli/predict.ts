@@ -36,7 +36,7 @@ export function addPredict(program: Command, session: Session): void {
     .argument('<model>', MODEL_HELP)
     .argument('<data...>', 'files or folders of text')
     .option('-o, --output <path>', 'a file, or a folder for brat and anafora (default: standard output)')
-    .option('--overwrite', 'replace an earlier output')
+    .option('--overwrite', "replace an earlier output, or another run's checkpoint")
     .option(
       '--format <name>',
       'jsonl or csv; for taggers conll, brat or anafora; for classifiers tsv (default: by -o, else jsonl)',

@@ -1,5 +1,6 @@
 // Building charts from the source's output, and describing them (PTST, Table 2).
 import type { Handle } from '../engine/index.js';
+import { withDocuments } from '../pipeline/blocks.js';
 import { goldConstraints } from '../pipeline/constraints.js';
 import { OUTSIDE } from '../pipeline/rules.js';
 import { sum } from '../pipeline/sequences.js';
@@ -104,13 +105,15 @@ export async function goldShare(
   const typeOf = (label: string) =>
     source.scheme.types.find((type) => type === (renamings.get(label) ?? label)) ?? OUTSIDE;
   const other = await emptyCharts(run, 1);
-  for (const block of corpus.blocks) {
-    const parts = block.parts.map(({ document, ...part }) => {
-      const spans = document.spans?.map((span) => ({ ...span, label: typeOf(span.label) }));
-      const known = spans?.filter(({ label }) => label !== OUTSIDE || document.complete === false);
-      return { ...part, document: { ...document, spans: known } };
-    });
-    const constraints = goldConstraints({ ...block, parts }, source.scheme);
+  const blocks = withDocuments(corpus.blocks, (document) => {
+    const spans = document.spans?.map((span) => ({ ...span, label: typeOf(span.label) }));
+    return {
+      ...document,
+      spans: spans?.filter(({ label }) => label !== OUTSIDE || document.complete === false),
+    };
+  });
+  for (const block of blocks) {
+    const constraints = goldConstraints(block, source.scheme);
     await session.call('constrainCharts', {
       charts: other,
       corpus: corpus.handle,

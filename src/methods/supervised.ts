@@ -5,6 +5,7 @@ import { OUTSIDE } from '../pipeline/rules.js';
 import { startStage } from '../progress.js';
 import { points } from '../text/display.js';
 import type { Document, LabelledSpan } from '../text/document.js';
+import { Sweep } from '../text/ranges.js';
 import { passesOf } from '../training/batches.js';
 import { fit } from '../training/fit.js';
 import { FITTED } from '../training/report.js';
@@ -31,9 +32,8 @@ async function holdingTerm(run: Run) {
     const prediction = found.get(document) ?? { spans: [] };
     if (!isPartial(document) || !('spans' in prediction)) return undefined;
     const marked = document.spans ?? [];
-    const unmarked = prediction.spans.filter(({ start, end }) =>
-      marked.every((mark) => mark.end <= start || mark.start >= end),
-    );
+    const sweep = new Sweep(marked);
+    const unmarked = prediction.spans.filter((span) => sweep.touching(span).length === 0);
     return { spans: [...marked, ...unmarked] };
   });
   return { ...term, weight: HOLDING_WEIGHT };

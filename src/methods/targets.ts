@@ -2,6 +2,7 @@
 import type { Handle, Term } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { namesOf } from '../model/state.js';
+import { withDocuments } from '../pipeline/blocks.js';
 import { goldConstraints, type OpenSpan } from '../pipeline/constraints.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import { OUTSIDE } from '../pipeline/rules.js';
@@ -46,14 +47,11 @@ export async function labelTerm(
 ): Promise<Term> {
   const { session, source, corpus, model } = run;
   const { temperature, scheme } = source.network;
-  const blocks = corpus.blocks.map(({ parts, ...block }) => ({
-    ...block,
-    parts: parts.map((part) => {
-      const { spans, complete, label } = labelsOf(part.document) ?? {};
-      if (part.last) checkLabels(run, { spans, label });
-      return { ...part, document: { ...part.document, spans, complete, label } };
-    }),
-  }));
+  const blocks = withDocuments(corpus.blocks, (document) => {
+    const { spans, complete, label } = labelsOf(document) ?? {};
+    checkLabels(run, { spans, label });
+    return { ...document, spans, complete, label };
+  });
   if (source.checkpoint.task === 'classification') {
     const classOf = (label: string | undefined) =>
       label === undefined ? -1 : source.checkpoint.labels.indexOf(label);

@@ -5,8 +5,9 @@ import type { OnnxPrecision } from '../onnx/layout.js';
 import type { OnnxRuntime } from '../onnx/runtime.js';
 import type { Backend } from '../pipeline/backend.js';
 import type { Reader } from '../pipeline/blocks.js';
-import type { Rules } from '../pipeline/rules.js';
+import { Rules } from '../pipeline/rules.js';
 import type { Scheme } from '../pipeline/scheme.js';
+import type { Cuts } from '../text/sentences.js';
 
 /** What is known of a model, whichever backend runs it. */
 export type Description = Pick<Checkpoint, 'task' | 'labels' | 'maxTokens' | 'manifest' | 'source'>;
@@ -55,6 +56,13 @@ export function backendOf(state: AnyState, signal: AbortSignal | undefined): Bac
 /** What the model predicts: a tagger's entity types, or a classifier's labels. */
 export function namesOf({ checkpoint, scheme }: AnyState): readonly string[] {
   return checkpoint.task === 'tagging' ? scheme.types : checkpoint.labels;
+}
+
+/** The same model, which cuts and matches text as a stopped run began to. */
+export function withCuts<State extends AnyState>(state: State, cuts: Cuts): State {
+  const { reader, rules, scheme } = state;
+  const matching = rules && rules.cuts !== cuts ? new Rules(rules.list, scheme.types, cuts) : rules;
+  return { ...state, reader: { ...reader, cuts }, rules: matching };
 }
 
 export async function freeState(state: AnyState): Promise<void> {

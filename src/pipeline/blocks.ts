@@ -89,3 +89,20 @@ export async function* readBlocks(documents: Documents, reader: Reader, team = A
     for (const [index, parts] of round.entries()) yield { parts, tokenized: all[index] };
   }
 }
+
+/** The same blocks with other gold. A long document has many parts, and is changed only once. */
+export function withDocuments<Own extends Block>(
+  blocks: Own[],
+  change: (document: Document) => Document,
+): Own[] {
+  const changed = new Map<Document, Document>();
+  const of = (document: Document) => {
+    const own = changed.get(document) ?? change(document);
+    changed.set(document, own);
+    return own;
+  };
+  return blocks.map((block) => ({
+    ...block,
+    parts: block.parts.map((part) => ({ ...part, document: of(part.document) })),
+  }));
+}

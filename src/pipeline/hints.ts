@@ -1,4 +1,5 @@
 // Hints: a word list in the rules' format, which corrects the labels that a model is trained on.
+import type { Task } from '../checkpoint/index.js';
 import { AcclimateError } from '../errors.js';
 import type { ListedPhrase } from '../formats/index.js';
 import type { Range } from '../text/document.js';
@@ -37,6 +38,13 @@ export class Hints {
       hint.labels = [...new Set([...hint.labels, ...typed.map((label) => spelled({ ...row, label }))])];
       this.all.add(hint);
     }
+  }
+
+  /** Those that act on a tagger's sentence, or on a classifier's input. */
+  actingOn(segment: Segment, task: Task): Hint[] {
+    if (task === 'tagging') return Array.from(this.#phrases.find(segment.text), ({ value }) => value);
+    const cue = this.cueFor(segment);
+    return cue ? [cue] : [];
   }
 
   /** A match replaces the spans that it touches, unless one of a type that it allows holds it. `spans` are in order. */

@@ -37,7 +37,11 @@ export class Rules {
   /** Phrases that match alike though they are spelled otherwise, as "Maße" and "Masse", each keep their own label. */
   readonly #bySpelling = new Phrases<ListedPhrase>(1);
 
-  constructor(given: ListedPhrase[], types: readonly string[], cuts?: Cuts) {
+  constructor(
+    given: ListedPhrase[],
+    types: readonly string[],
+    readonly cuts: Cuts = 2,
+  ) {
     const spelled = speller([...types, OUTSIDE]);
     this.list = given.map((rule) =>
       spelled(rule) === rule.label ? rule : { ...rule, label: spelled(rule) },

@@ -88,10 +88,10 @@ export async function adapt<Kind extends Task | undefined = undefined>(
             ...{ call, resuming, source, recipe, seed },
             data: documents,
             given: { ...gold, labelled: labelled?.documents },
-            grow: (session, own, work) =>
+            grow: (session, from, own, work) =>
               labelled?.added.length
-                ? withGrown(session, source, labelled, { units: undefined, seed: own }, work)
-                : work(source),
+                ? withGrown(session, from, labelled, { units: undefined, seed: own }, work)
+                : work(from),
           });
         });
       } finally {

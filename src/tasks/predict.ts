@@ -22,7 +22,7 @@ import { formatByName } from '../formats/sinks.js';
 import { withAnyModel } from '../model/load.js';
 import { loadShape } from '../model/options.js';
 import { after, predictDocuments, withRules } from '../model/predict.js';
-import type { AnyState } from '../model/state.js';
+import { type AnyState, withCuts } from '../model/state.js';
 import { parseOptions } from '../options.js';
 import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import type { Predicted } from '../pipeline/outputs.js';
@@ -31,7 +31,7 @@ import type { Document } from '../text/document.js';
 import { RunFolder } from '../training/resume/folder.js';
 import { isUnusable, resumeShape, stoppedAtCheckpoint } from '../training/resume/format.js';
 import { identifyPredictor } from '../training/resume/identity.js';
-import { inheritedFrom, sayGoingOn, type Settings } from '../training/resume/inherit.js';
+import { cutsIn, inheritedFrom, sayGoingOn, type Settings } from '../training/resume/inherit.js';
 import { loggedIdentity, PredictionLog } from './prediction-log.js';
 
 const schema = z.strictObject({
@@ -184,8 +184,11 @@ export async function predictFiles(
     );
     const decoder = options.decoder ?? DECODERS.find((each) => each === stored.decoder);
     const precision = options.precision ?? PRECISIONS.find((each) => each === stored.precision);
+    const cuts = cutsIn(replaces(writing) ? {} : stored);
     const loading = { ...options, precision, ...(await placeOn(team, options)) };
-    await withAnyModel(name, loading, (state) => predictWith(state, team, total, decoder, folder));
+    await withAnyModel(name, loading, (state) =>
+      predictWith(withCuts(state, cuts), team, total, decoder, folder),
+    );
   }
 
   await withTeam(options, async (team) => {

@@ -8,7 +8,7 @@ import { AcclimateError, type ErrorCode } from '../errors.js';
 import { emitWarning } from '../formats/index.js';
 import { type Reads, refuseOverlap } from '../formats/overlap.js';
 import { checkModelOutput } from '../model/save.js';
-import type { ModelState } from '../model/state.js';
+import { type ModelState, withCuts } from '../model/state.js';
 import { isWithin } from '../paths.js';
 import { lead, leads } from '../team.js';
 import type { Document } from '../text/document.js';
@@ -46,7 +46,12 @@ interface Job {
   data: AsyncIterable<Document> | Iterable<Document>;
   given: Given;
   /** Lends `work` the source, with whatever the gold needs added to it. */
-  grow: (session: Session, seed: number, work: (grown: ModelState) => Promise<Outcome>) => Promise<Outcome>;
+  grow: (
+    session: Session,
+    source: ModelState,
+    seed: number,
+    work: (grown: ModelState) => Promise<Outcome>,
+  ) => Promise<Outcome>;
 }
 
 /** A resumed run would only meet these again. */
@@ -120,7 +125,7 @@ function train(job: Job, open?: (reading: ModelState) => Promise<Journal>): Prom
   const { call, source, recipe, data, given, grow } = job;
   const seed = seedOf(job);
   return Session.run({ threads: source.threads, signal: call.options.signal }, (session) =>
-    grow(session, seed, async (grown) => {
+    grow(session, withCuts(source, recipe.cuts), seed, async (grown) => {
       const setup = await setUp(await homeFor(session, call, call.team), call, grown, recipe, data, given);
       const journal = await open?.(setup.target.source);
       return runRecipe(
@@ -163,7 +168,7 @@ function goOnFrom(job: Job, { folder, stopped }: Resuming, now: Index['identity'
   }
   const seed = seedOf(job);
   const own = { ...recipe.inherited, ...(job.seed === undefined && seed !== 0 && { seed }) };
-  const inherits = Object.keys(own).length > 0;
+  const inherits = Object.keys(own).length > 0 || recipe.cuts === 1;
   const found = differences(stopped.identity, now);
   if (found.length > 0 && replaces(call) && !inherits) return undefined;
   if (found.length > 0) throw ofAnotherRun(found, folder.path);

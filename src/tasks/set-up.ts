@@ -5,7 +5,7 @@ import { AcclimateError } from '../errors.js';
 import { type Data, type ListedPhrase } from '../formats/index.js';
 import { listedPhrases, openRules } from '../model/open.js';
 import type { WordList } from '../model/options.js';
-import { type ModelState, namesOf } from '../model/state.js';
+import { type ModelState, namesOf, withCuts } from '../model/state.js';
 import { readerFor } from '../pipeline/habits.js';
 import { Hints } from '../pipeline/hints.js';
 import type { Team } from '../team.js';
@@ -68,20 +68,22 @@ export async function setUp(
   home: Home,
   call: Call,
   original: ModelState,
-  { method, settings }: Recipe,
+  { method, settings, cuts }: Recipe,
   data: AsyncIterable<Document> | Iterable<Document>,
   given: Given,
 ): Promise<Setup> {
   const { signal, onProgress, report, rules: listed } = call.options;
   const rules = listed ? await openRules(listed, original, signal) : original.rules;
   const control = { signal, onProgress };
-  const hints = given.hints && new Hints(given.hints, namesOf(original));
+  const hints = given.hints && new Hints(given.hints, namesOf(original), cuts);
+  const { denoise, sampling } = readingSettings(settings);
   const quotes = report !== undefined;
-  const taught = readerFor(original.reader, given.labelled ?? [], false);
+  const taught = readerFor({ ...original.reader, cuts }, given.labelled ?? [], false);
   const reader = { ...taught, ...method.reading?.(settings, taught) };
-  const target = await Target.read(home, { ...original, reader, rules }, data, {
+  const target = await Target.read(home, withCuts({ ...original, reader, rules }, cuts), data, {
     ...control,
-    ...readingSettings(settings),
+    denoise,
+    sampling: sampling && { ...sampling, hints: cuts === 1 ? undefined : hints },
     keptFor: (hints ?? method.learnsFrom) ? 'training' : quotes ? 'quotes' : undefined,
     warn: call.warn,
   });

@@ -29,7 +29,7 @@ export type Fingerprint = Record<string, string>;
 export async function hashModel(state: ModelState): Promise<string> {
   const { network, reader, scheme, rules, threads } = state;
   const contents = await Session.run({ threads }, (session) => hashSource(session, state));
-  const { tokenizer, ...reading } = reader;
+  const { tokenizer, cuts, ...reading } = reader;
   const listed = hashPhrases(rules?.list);
   return hashOf([contents, reading, scheme.name, network.temperature, network.precision, listed]);
 }

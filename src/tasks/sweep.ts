@@ -111,9 +111,9 @@ async function runTrials(
 }
 
 /** What the sweep's runs have in common, without the settings that are named. */
-function baseOf({ shown }: Recipe, without: string[]): StoredSettings {
+function baseOf({ shown, cuts }: Recipe, without: string[]): StoredSettings {
   const kept = Object.entries(shown.settings).filter(([key]) => !without.includes(key));
-  return { settings: { ...Object.fromEntries(kept), method: shown.name } };
+  return { settings: { ...Object.fromEntries(kept), method: shown.name, cuts } };
 }
 
 function resultOf({ warn, warnings }: Call, { entries, reused }: Trials): SweepResult {

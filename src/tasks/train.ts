@@ -90,7 +90,7 @@ export async function train<Kind extends Task | undefined = undefined>(
           ...{ call, resuming, source, recipe, seed },
           data: gold.documents,
           given: { ...held, trained: gold.documents },
-          grow: (session, own, work) => withGrown(session, source, gold, { units, seed: own }, work),
+          grow: (session, from, own, work) => withGrown(session, from, gold, { units, seed: own }, work),
         });
       }),
     );

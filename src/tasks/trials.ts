@@ -53,11 +53,12 @@ function trialOf(settings: Point, reports: Report[]): Trial {
 }
 
 /** What tells one stored run from another. It is part of the sweep's format, so later settings count only if they act. */
-function keyOf({ shown, method, settings, members }: Recipe, seed: number) {
+function keyOf({ shown, method, settings, members, cuts }: Recipe, seed: number) {
   const acting = (own: object) =>
     Object.fromEntries(Object.entries(own).filter(([key, value]) => BEFORE_THEY_CAME[key] !== value));
   const listed = members.map((member) => ({ ...member, settings: acting(member.settings) }));
-  return [shown.settings === settings ? undefined : shown.name, method.name, acting(settings), listed, seed];
+  const wrapper = shown.settings === settings ? undefined : shown.name;
+  return [wrapper, method.name, acting({ ...settings, cuts }), listed, seed];
 }
 
 export class Trials {

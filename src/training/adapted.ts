@@ -1,6 +1,6 @@
 // From trained weights to a model.
 import { type Handle, handleOf, type Session } from '../engine/index.js';
-import type { ModelState } from '../model/state.js';
+import { type ModelState, withCuts } from '../model/state.js';
 import type { Team } from '../team.js';
 import type { Recipe } from './recipe.js';
 import { frozenDepth } from './settings.js';
@@ -21,7 +21,7 @@ export async function adaptedState(
 ): Promise<ModelState> {
   const { checkpoint, reader, network } = source;
   const scheme = session.keep(await session.make('createScheme', source.scheme.tables));
-  return {
+  const adapted: ModelState = {
     ...source,
     checkpoint: { ...checkpoint, bare: false },
     reader: { ...reader, tokenizer: reader.tokenizer.share() },
@@ -39,6 +39,8 @@ export async function adaptedState(
       seed,
     },
   };
+  // As it will read once it is saved.
+  return withCuts(adapted, 2);
 }
 
 /** Gives every rank the model that one of them has trained alone, and gives as `own`. */

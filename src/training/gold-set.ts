@@ -58,7 +58,16 @@ export class GoldSet {
     const { reader } = state;
     const same = ({ reader: other }: { reader: Reader }) =>
       (
-        ['tokenizer', 'units', 'maxTokens', 'targetSentence', 'needsTarget', 'respaced', 'runOn'] as const
+        [
+          'tokenizer',
+          'units',
+          'maxTokens',
+          'targetSentence',
+          'needsTarget',
+          'cuts',
+          'respaced',
+          'runOn',
+        ] as const
       ).every((key) => other[key] === reader[key]);
     const found = this.#corpora.find(same);
     if (found) return found.corpus;

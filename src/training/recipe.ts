@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { AcclimateError } from '../errors.js';
 import type { ModelState } from '../model/state.js';
 import { parseOptions } from '../options.js';
-import type { Settings } from './resume/inherit.js';
+import type { Cuts } from '../text/sentences.js';
+import { cutsIn, type Settings } from './resume/inherit.js';
 import type { Method } from './run.js';
 import { type FitSettings, frozenDepth } from './settings.js';
 
@@ -17,6 +18,7 @@ export interface Recipe {
   given: string[];
   /** Those that differ from the defaults since a stopped run had them so. */
   inherited: Settings;
+  cuts: Cuts;
 }
 
 /** Members read one corpus, through one cache. */
@@ -79,6 +81,7 @@ export function recipeOf(
     shown: { name: method.name, settings },
     given: Object.keys(chosen),
     inherited,
+    cuts: cutsIn(stored),
   };
 }
 

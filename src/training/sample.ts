@@ -1,4 +1,5 @@
 import { readBlocks, type Reader } from '../pipeline/blocks.js';
+import type { Hint, Hints } from '../pipeline/hints.js';
 import type { CutOut } from '../pipeline/segments.js';
 import { sum } from '../pipeline/sequences.js';
 import type { Advance } from '../progress.js';
@@ -12,7 +13,11 @@ export interface Sampling {
   seed: number;
   /** Longer sentences are passed over. */
   mostSentenceTokens: number | null;
+  /** The sample grows to hold matches of each. */
+  hints?: Hints | undefined;
 }
+
+const MATCHES_PER_HINT = 8;
 
 interface Place {
   start: number;
@@ -41,6 +46,20 @@ function trimmed(candidates: Candidate[], budget: number): Candidate[] {
   return candidates.sort((a, b) => a.key - b.key).filter(({ tokens }) => (left -= tokens) + tokens > 0);
 }
 
+/** Every hint gets one of its matches, and then more, in turns, until they fill another budget. */
+function withMatches(sample: Candidate[], matches: Candidate[][], budget: number): Candidate[] {
+  const chosen = new Set(sample);
+  let left = budget;
+  for (let turn = 0; turn < MATCHES_PER_HINT; turn++) {
+    for (const match of matches.flatMap((own) => own.at(turn) ?? [])) {
+      if (chosen.has(match) || (turn > 0 && left <= 0)) continue;
+      chosen.add(match);
+      left -= match.tokens;
+    }
+  }
+  return [...chosen];
+}
+
 function sentenceOf(
   { spans, ...document }: Document,
   sweep: Sweep<LabelledSpan>,
@@ -64,13 +83,15 @@ function sentenceOf(
 export async function sampleDocuments(
   documents: AsyncIterable<Document> | Iterable<Document>,
   reader: Reader,
-  { tokens: budget, seed, mostSentenceTokens }: Sampling,
+  { tokens: budget, seed, mostSentenceTokens, hints }: Sampling,
   advance?: Advance,
   team?: Team,
 ): Promise<Sample> {
   const random = new Random(seed);
   const whole = { documents: 0, sentences: 0, tokens: 0 };
   let candidates: Candidate[] = [];
+  /** Of each hint, those with the lowest keys. */
+  const matches = new Map<Hint, Candidate[]>();
   let held = 0;
   let highestKey = 1;
   let sweep: Sweep<LabelledSpan> | undefined;
@@ -79,20 +100,26 @@ export async function sampleDocuments(
     for (const { document, segments, last } of parts) {
       whole.documents += Number(last);
       sweep ??= new Sweep(document.spans ?? []);
-      for (const { text, offset } of segments) {
+      for (const each of segments) {
+        const { text, offset } = each;
         const windows = tokenized.sequenceCounts[segment++];
         const tokens = sum(tokenized.tokenCounts.subarray(sequence, (sequence += windows)));
         if (windows === 0) continue;
         const [key, order] = [random.fraction(), whole.sentences++];
-        if (key > highestKey || tokens - 2 * windows > (mostSentenceTokens ?? Infinity)) continue;
+        if (tokens - 2 * windows > (mostSentenceTokens ?? Infinity)) continue;
+        const wanting = [...new Set(hints?.actingOn(each, reader.task))].filter(
+          (hint) => key < (matches.get(hint)?.at(MATCHES_PER_HINT - 1)?.key ?? 1),
+        );
+        if (key > highestKey && wanting.length === 0) continue;
         const own = reader.task === 'tagging' ? sentenceOf(document, sweep, text, offset) : document;
-        candidates.push({
-          key,
-          order,
-          tokens,
-          place: { start: offset, whole: own.text.length === document.text.length },
-          document: own,
-        });
+        const place = { start: offset, whole: own.text.length === document.text.length };
+        const candidate = { key, order, tokens, place, document: own };
+        for (const hint of wanting) {
+          const lowest = [...(matches.get(hint) ?? []), candidate].sort((a, b) => a.key - b.key);
+          matches.set(hint, lowest.slice(0, MATCHES_PER_HINT));
+        }
+        if (key > highestKey) continue;
+        candidates.push(candidate);
         held += tokens;
       }
       if (last) sweep = undefined;
@@ -104,7 +131,9 @@ export async function sampleDocuments(
     held = sum(candidates.map(({ tokens }) => tokens));
     highestKey = candidates[candidates.length - 1].key;
   }
-  const chosen = trimmed(candidates, budget).sort((a, b) => a.order - b.order);
+  const chosen = withMatches(trimmed(candidates, budget), [...matches.values()], budget).sort(
+    (a, b) => a.order - b.order,
+  );
   return {
     documents: chosen.map(({ document }) => document),
     places: chosen.map(({ place }) => place),

@@ -194,3 +194,14 @@ describe('labelled', () => {
     expect(report.warnings).toContainEqual(expect.stringMatching(/^1 document.* of test .*flatters/));
   });
 });
+
+test.each([
+  ['tagger', () => tagger.model, data, 'the Zug left .', { Zug: 'PER' }],
+  ['classifier', () => classifier, textsOf(classified(96, 1)), 'zug <e> fever </e> .', { zug: '1' }],
+])('a %s’s hint teaches though its one match is outside the sample', async (_, model, texts, rare, list) => {
+  const options = { model: model(), data: [...texts, rare], method: { ...method, sampleTokens: 30 } };
+  const without = (await adapt(options)).report;
+  const { report } = await adapt({ ...options, hints: listOf(list) });
+  expect(report.hints).toEqual({ phrases: 1, matched: 1, matches: 1 });
+  expect(report.corpus.trainedSentences).toBe(without.corpus.trainedSentences + 1);
+});

@@ -58,6 +58,7 @@ export async function identify(
     device: source.device.replace(/:\d+$/, ''),
     threads,
     precision: network.precision,
+    cuts: reader.cuts,
     units: reader.units,
     scheme: scheme.name,
     markers: reader.markers,

@@ -1,10 +1,13 @@
 // Defaults change between releases, and a stopped run goes on with the settings that it began with.
 import { emitWarning } from '../../formats/index.js';
+import type { Cuts } from '../../text/sentences.js';
 
 export type Settings = Record<string, unknown>;
 
 /** Settings that came after format version 1, with the values under which a run does what it did without them. */
 export const BEFORE_THEY_CAME: Settings = { guard: false, fewestSteps: 0, cuts: 1 };
+
+export const cutsIn = (stored: Settings): Cuts => (stored.cuts === 1 ? 1 : 2);
 
 export interface StoredSettings {
   settings: Settings;
