@@ -36,7 +36,7 @@ function* exportedNames() {
     entry: `acclimate${path.slice(1)}`,
     file: join(root, files.import.types),
   }));
-  const options = { module: ts.ModuleKind.NodeNext, lib: ['lib.esnext.d.ts'], types: [] };
+  const options = { module: ts.ModuleKind.NodeNext, lib: ['lib.esnext.d.ts', 'lib.dom.d.ts'], types: [] };
   const program = ts.createProgram({ rootNames: entries.map(({ file }) => file), options });
   const checker = program.getTypeChecker();
   for (const { entry, file } of entries) {

@@ -59,7 +59,7 @@ async function goldTerms(run: Run) {
   }
   // Complete rows teach a bare encoder what is no entity, and do so better, if there are enough.
   const partial = documents.filter(isPartial).length;
-  const holds = partial > (run.source.checkpoint.bare ? documents.length / 2 : 0);
+  const holds = partial > (run.source.checkpoint.bare ? 0.9 * documents.length : 0);
   return holds ? [term, await holdingTerm(run)] : [term];
 }
 

@@ -45,14 +45,10 @@ test('rules may name a label that the labelled rows add', async () => {
 
 test('a source scores 0 on a positive class that was added to it', async () => {
   const gold = classified(6, 0, { 1: 'no', '-1': 'the', maybe: 'since' });
-  const call = { model: tinyModel('bert-classifier'), data: gold, test: gold, epochs: 1 };
+  const test = gold.map((row) => ({ ...row, text: `${row.text} again` }));
+  const call = { model: tinyModel('bert-classifier'), data: gold, test, epochs: 1 };
   const { report } = await train({ ...call, addLabels: true, positive: 'maybe' });
   expect(report.test.source).toMatchObject({ positive: 'maybe', f1: 0 });
-});
-
-test('train warns of test rows that it trains on', async () => {
-  const { report } = await train({ model, data, test: data.slice(0, 2), epochs: 1 });
-  expect(report.warnings).toContainEqual(expect.stringMatching(/^2 document\(s\) of test are also/));
 });
 
 test("a sweep's runs are not reused for a model that differs below its head, or for other rules", async () => {

@@ -127,7 +127,7 @@ describe('train', () => {
 
 describe('text whose gold was trained on', () => {
   const [first, second] = [sentence([['Ann', 'PER'], 'met']), sentence(['on', ['Monday', 'Day-Of-Week']])];
-  const both = sentence([['Ann', 'PER'], 'met.', 'on', ['Monday', 'Day-Of-Week']]);
+  const both = sentence([['Ann', 'PER'], 'met.', 'On', ['Monday', 'Day-Of-Week']]);
 
   test('is not scored', async () => {
     const quick = { model: toy, data, method: { name: 'ptst', epochs: 1, labelledEpochs: 1 } };

@@ -188,10 +188,10 @@ describe('labelled', () => {
     });
   });
 
-  test('that is also in test gets a warning', async () => {
+  test('that is also in test is left out of it', async () => {
     const labelled = [sentence(['the', ['Ann', 'PER']])];
     const { report } = await call({ labelled, test: [...labelled, ...tagged(2)] });
-    expect(report.warnings).toContainEqual(expect.stringMatching(/^1 document.* of test .*flatters/));
+    expect(report.warnings).toContainEqual(expect.stringMatching(/^Left out of test.*1 document/));
   });
 });
 

@@ -135,7 +135,7 @@ describe('progress', () => {
     const { report } = await adapt({
       model: source,
       data,
-      method,
+      method: { ...method, guard: false },
       onProgress: (event) => events.push(event),
     });
     const ends = events.filter(({ stage }, index) => stage !== events[index + 1]?.stage);

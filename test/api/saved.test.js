@@ -135,7 +135,7 @@ test('overwrite replaces an ensemble with one model, even in the folder that it 
     code: 'OUTPUT_EXISTS',
   });
   const { model } = await adapt({
-    model: join(output, 'members/0'),
+    model: await load(join(output, 'members/0')),
     data: TEXTS,
     method: 'ptst',
     output,

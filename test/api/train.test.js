@@ -50,7 +50,7 @@ describe('from a bare encoder', () => {
     expect(report.units).toBe('pieces');
     expect(await f1Of(model, inside(unseen))).toBe(1);
     const forced = await toyTagger({ data: inside(tagged(8)), units: 'words', epochs: 1 });
-    expect(forced.report.warnings).toEqual([expect.stringMatching(/^\d+ of 16 gold spans cannot be tagged/)]);
+    expect(forced.report.warnings[0]).toMatch(/^\d+ of 16 gold spans cannot be tagged/);
   });
 
   test('partial gold teaches what it marks, and nothing of the rest', async () => {

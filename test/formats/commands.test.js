@@ -1,3 +1,4 @@
+import { pathToFileURL } from 'node:url';
 import { evaluate } from '../../dist/index.js';
 import { adapt, load } from '../api/support.js';
 import { parseLines, start, workspace } from '../cli/run.js';
@@ -16,7 +17,7 @@ test.each(
 )('predict %j writes what evaluate reads as gold', async (flags) => {
   const { folder, run } = workspace({ 'notes.csv': NOTES });
   const columns = ['--text-column', 'body', '--id-column', 'key'];
-  expect(await run('predict', tagger, '*.csv', ...columns, ...flags)).toMatchObject({
+  expect(await run('predict', tagger, 'n*.csv', ...columns, ...flags)).toMatchObject({
     status: 0,
     stderr: '',
   });
@@ -40,10 +41,10 @@ test('predict reads standard input once', async () => {
 
 test('the library takes the column options', async () => {
   const model = await load(tagger);
-  const predictions = await model.predict(
-    { paths: [fileOf('a.csv', NOTES)] },
-    { textColumn: 'body', idColumn: 'key' },
-  );
+  const predictions = await model.predict(pathToFileURL(fileOf('a.csv', NOTES)), {
+    textColumn: 'body',
+    idColumn: 'key',
+  });
   expect(predictions.map(({ id }) => id)).toEqual(['n1', 'n2']);
 });
 

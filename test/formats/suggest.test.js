@@ -288,6 +288,8 @@ describe('the command', () => {
 
   test('a wrong format and an existing output are refused', async () => {
     expect(await suggest('--format', 'xlsx')).toMatchObject(failedRun('OPTION_INVALID'));
-    expect(await suggest('-o', 'notes/a.txt')).toMatchObject(failedRun('OUTPUT_EXISTS'));
+    expect(await suggest('-o', 'notes/a.txt')).toMatchObject(failedRun('OPTION_INVALID'));
+    await suggest('-o', 'twice.csv');
+    expect(await suggest('-o', 'twice.csv')).toMatchObject(failedRun('OUTPUT_EXISTS'));
   });
 });

@@ -86,7 +86,7 @@ describeWithMpi('ranks', () => {
       const options = simple({
         grid,
         seeds: [0, 1],
-        labelled: dev,
+        labelled: dev.map((row) => ({ ...row, text: row.text.replace(/\.$/, ' the.') })),
         dev,
         threads: 1,
         method: { ...TEACHER, labelledEpochs: 1 },

@@ -31,7 +31,7 @@ test.each([
   [64, 2048, 0.9],
 ])('%i ranks share batches of %i far more evenly than by taking turns', async (ranks, batchSize, least) => {
   const { lengths, continues, sequences } = corpusOf(10 * batchSize);
-  const schedule = { sequences, seed: 3, batchSize, epochs: 5 };
+  const schedule = { sequences, seed: 3, batchSize, epochs: 5, fewestSteps: 0 };
   const owners = await shareOut(lengths, [schedule], ranks);
   const planned = await efficiency(batchesOf(schedule), lengths, (sequence) => owners[sequence], ranks);
   const inTurns = await efficiency(batchesOf(schedule), lengths, (sequence) => sequence % ranks, ranks);
@@ -46,7 +46,7 @@ test("batches are a seed's shuffles, one for each epoch, however long the corpus
   const random = new Random(5);
   const expected = [random.shuffled(sequences), random.shuffled(sequences)].flatMap((order) => [...order]);
   const found = [];
-  for await (const batch of batchesOf({ sequences, seed: 5, batchSize: 7000, epochs: 2 }))
+  for await (const batch of batchesOf({ sequences, seed: 5, batchSize: 7000, epochs: 2, fewestSteps: 0 }))
     found.push(...batch);
   expect(found.join()).toBe(expected.join());
 });

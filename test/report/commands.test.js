@@ -68,16 +68,7 @@ const GOLD = ['--label-map=-name=PER', '--ignore', 'Day-Of-Week'];
 
   test('the terminal ends with five lines, whose command draws a test set', async () => {
     const { folder, run } = workspace(files);
-    const flags = [
-      '--config',
-      'run.json',
-      '--labelled',
-      'gold.jsonl',
-      '--test',
-      'gold.jsonl',
-      ...COMMON,
-      ...GOLD,
-    ];
+    const flags = ['--config', 'run.json', '--test', 'gold.jsonl', ...COMMON, ...GOLD];
     const { stdout } = await run('adapt', tinyModel('bert-tagger'), NAME, ...flags);
     const lines = stdout
       .trimEnd()

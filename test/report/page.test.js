@@ -96,7 +96,7 @@ inChromium('the report in a browser', () => {
       model: source,
       data,
       labelled,
-      method: { name: 'auto', ...FITTING },
+      method: { name: 'auto', ...FITTING, frozenLayers: 0, labelledEpochs: 16 },
       report: file,
     });
     const [before, after] = await Promise.all([source, model].map((own) => own.predict(data)));
@@ -159,7 +159,7 @@ inChromium('the report in a browser', () => {
       });
       const file = newPage();
       const method = { name: 'auto', ...FITTING, labelledEpochs: 20 };
-      await adapt({ model, data: path, labelled: gold, test: gold, method, report: file });
+      await adapt({ model, data: path, labelled: gold, test: [first], method, report: file });
       // Without its policy, so that the escaping alone is tested.
       view = await open(file, { bypassCSP: true, viewport: { width: 360, height: 640 } });
       await view.page.locator('details').evaluateAll((all) => all.forEach((each) => (each.open = true)));

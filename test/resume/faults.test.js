@@ -44,17 +44,17 @@ onPosix('kill -9 in the middle of any write loses nothing that was saved', async
   const options = { ...optionsFor(), method, output: newFolder() };
   const script = fileURLToPath(new URL('killed.js', import.meta.url));
   const moments = [
-    ['run\\.json.*partial', 1],
+    ['partial$', 1],
     ['\\.bin$', 21],
     ['^run\\.json$', 4],
-    ['run\\.json.*partial', 8],
-    ['^\\.model\\..*partial', 1],
+    ['partial$', 8],
+    ['partial/$', 1],
   ];
   for (const moment of moments) {
     const { signal } = spawnSync(process.execPath, [script, JSON.stringify(options), ...moment]);
-    expect([signal, beside(options.output)]).toEqual(['SIGKILL', ['.model.checkpoint']]);
+    expect([moment, signal, beside(options.output)]).toEqual([moment, 'SIGKILL', ['.model.checkpoint']]);
   }
-  spawnSync(process.execPath, [script, JSON.stringify(options), '^model$', 1]);
+  spawnSync(process.execPath, [script, JSON.stringify(options), '^model/$', 1]);
   const whole = await unbroken(options);
   expect(bytesOf(options.output)).toEqual(whole);
   await adapt({ ...options, resume: true });
@@ -75,7 +75,10 @@ onPosix('a command keeps a second run out, saves as it goes, and resumes after C
   child.kill('SIGINT');
   child.kill('SIGCONT');
   expect(second).toMatchObject(failure('OUTPUT_BUSY'));
-  expect(await ended).toMatchObject({ signal: 'SIGINT', stderr: expect.stringContaining('add --resume') });
+  expect(await ended).toMatchObject({
+    signal: 'SIGINT',
+    stderr: expect.stringContaining('Run the same again'),
+  });
   expect(beside(output)).toEqual(['.model.checkpoint', 'notes.jsonl']);
 
   expect(await run(...commandFor(epochs), '--resume')).toMatchObject({ status: 0 });

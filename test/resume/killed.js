@@ -1,6 +1,7 @@
 // node killed.js OPTIONS PATTERN COUNT
 // Resumes a run that saves after every step, and dies by SIGKILL at the COUNT-th change to a file that matches.
-import { watch } from 'node:fs';
+// A folder's name ends in a slash.
+import { statSync, watch } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { adapt } from '../../dist/index.js';
 
@@ -17,10 +18,10 @@ function onProgress({ stage, done }) {
   if (stage !== 'read' || done > 0) return;
   const parent = dirname(options.output);
   for (const folder of [parent, join(parent, '.model.checkpoint')])
-    watch(
-      folder,
-      (_, name) => pattern.test(name) && --left === 0 && process.kill(process.pid, 'SIGKILL'),
-    ).unref();
+    watch(folder, (_, name) => {
+      const isFolder = statSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory();
+      if (pattern.test(isFolder ? `${name}/` : name) && --left === 0) process.kill(process.pid, 'SIGKILL');
+    }).unref();
 }
 
 await adapt({ ...options, threads: 1, resume: true, onProgress });

@@ -123,7 +123,7 @@ describe('the folder', () => {
 
     const saved = newFolder();
     await (await load(model)).save(saved);
-    await expect(exportOnnx({ model: saved, output: saved, overwrite: true })).rejects.toMatchObject(
+    await expect(exportOnnx({ model, output: saved, overwrite: true })).rejects.toMatchObject(
       failure('OUTPUT_EXISTS', /destroy/),
     );
   });
