@@ -21,16 +21,30 @@ else()
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)
-add_library(acclimate SHARED ${sources} ${CMAKE_JS_SRC})
-set_target_properties(acclimate PROPERTIES PREFIX "" SUFFIX ".node")
-target_include_directories(acclimate PRIVATE native)
-target_include_directories(acclimate SYSTEM PRIVATE ${CMAKE_JS_INC})
-target_compile_definitions(acclimate PRIVATE NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
-target_link_libraries(acclimate PRIVATE ${TORCH_LIBRARIES} ${CMAKE_JS_LIB} ${CMAKE_DL_LIBS})
+add_library(engine OBJECT ${sources} ${CMAKE_JS_SRC})
+set_target_properties(engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(engine PUBLIC native)
+target_include_directories(engine SYSTEM PUBLIC ${CMAKE_JS_INC})
+target_compile_definitions(engine PUBLIC NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
+target_link_libraries(engine PUBLIC ${TORCH_LIBRARIES} ${CMAKE_JS_LIB} ${CMAKE_DL_LIBS})
+
+function(add_addon name)
+  add_library(${name} SHARED ${ARGN})
+  set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX ".node")
+  target_link_libraries(${name} PRIVATE engine)
+  set(addons ${addons} ${name} PARENT_SCOPE)
+endfunction()
+
+add_addon(acclimate)
+# A checkout also builds the engine with the commands that only tests and benchmarks call.
+file(GLOB probes CONFIGURE_DEPENDS test/native/*.cpp)
+if(probes)
+  add_addon(probes ${probes})
+endif()
 
 # Most files spend most of their time on this header. The others have no libtorch in them.
-target_precompile_headers(acclimate PRIVATE <ATen/core/Tensor.h>)
-file(GLOB_RECURSE without_torch native/core/*.cpp native/crf/*.cpp native/matmul/*.cpp native/store/*.cpp)
+target_precompile_headers(engine PRIVATE <ATen/core/Tensor.h>)
+file(GLOB_RECURSE without_torch native/crf/*.cpp native/backend/cpu/matmul/*.cpp native/store/*.cpp)
 set_source_files_properties(${without_torch} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # Each of these turns OpenMP on, since at::parallel_for is inline and serial without it. Each also keeps the addon
@@ -45,7 +59,7 @@ endif()
 
 if(NOT MSVC)
   # The math flags let loops with comparisons vectorise; neither changes a result.
-  target_compile_options(acclimate PRIVATE -Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math)
+  target_compile_options(engine PUBLIC -Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math)
 endif()
 
 include(cmake/cpu.cmake)

@@ -1,5 +1,5 @@
-# Each file of native/matmul/x86 is compiled for one instruction set; matmul.cpp chooses among them at run time.
-set(x86 ${PROJECT_SOURCE_DIR}/native/matmul/x86)
+# Each file of native/backend/cpu/matmul/x86 is compiled for one instruction set; matmul.cpp chooses among them at run time.
+set(x86 ${PROJECT_SOURCE_DIR}/native/backend/cpu/matmul/x86)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT MSVC)
   set(avx2 -mavx2 -mfma)
@@ -9,7 +9,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT MSVC)
   foreach(isa avx2 avx512 avx512_bf16 avx512_vnni)
     set_source_files_properties(${x86}/${isa}.cpp PROPERTIES COMPILE_OPTIONS "${${isa}}")
   endforeach()
-  set_source_files_properties(native/matmul/matmul.cpp PROPERTIES COMPILE_DEFINITIONS ACCLIMATE_X86_KERNELS)
+  set_source_files_properties(native/backend/cpu/matmul/matmul.cpp PROPERTIES COMPILE_DEFINITIONS ACCLIMATE_X86_KERNELS)
 else()
   file(GLOB unused ${x86}/*.cpp)
   set_source_files_properties(${unused} PROPERTIES HEADER_FILE_ONLY ON)

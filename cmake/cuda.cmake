@@ -28,7 +28,7 @@ list(TRANSFORM CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES APPEND /../lib OUTPUT_VARI
 file(GLOB wheel_libraries "${torch}/../nvidia/cu[0-9]*/lib" "${torch}/../nvidia/cuda_runtime/lib")
 set(CMAKE_BUILD_RPATH ${wheel_libraries} ${toolkit_libraries})
 
-file(GLOB kernels CONFIGURE_DEPENDS native/gpu/kernels/*.cu)
+file(GLOB kernels CONFIGURE_DEPENDS native/backend/cuda/kernels/*.cu)
 add_library(kernels STATIC ${kernels})
 set_target_properties(kernels PROPERTIES POSITION_INDEPENDENT_CODE ON CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(kernels PRIVATE native)

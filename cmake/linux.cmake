@@ -2,7 +2,7 @@
 find_package(OpenMP)
 if(OpenMP_CXX_FOUND)
   separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
-  target_compile_options(acclimate PRIVATE ${openmp_flags})
+  target_compile_options(engine PUBLIC ${openmp_flags})
 endif()
 
-target_link_options(acclimate PRIVATE "LINKER:-z,nodelete")
+target_link_options(engine PUBLIC "LINKER:-z,nodelete")

@@ -9,7 +9,6 @@
 #include "binding/values.h"
 #include "core/failure.h"
 #include "core/interrupt.h"
-#include "gpu/device.h"
 
 namespace acclimate {
 namespace {
@@ -41,7 +40,7 @@ Reply attempt(const Work& work) {
     return failure(error.code(), error.what());
   } catch (const c10::Error& error) {
     const std::string_view message = error.what_without_backtrace();
-    if (gpu::is_out_of_memory(error) || message.find("can't allocate memory") != std::string_view::npos) {
+    if (is_out_of_device_memory(error) || message.find("can't allocate memory") != std::string_view::npos) {
       return out_of_memory();
     }
     return failure("ENGINE_FAILED", std::string(message));
@@ -63,17 +62,14 @@ void settle(Napi::Env env, int64_t ticket, const Reply& reply) {
   }
 }
 
-gpu::Emulation read_emulation(const Fields& options) {
-  gpu::Emulation emulation;
-  if (!options.has("emulate")) return emulation;
+BackendChoice read_choice(const Fields& options) {
+  if (!options.has("emulate")) return {options.flag("plain"), std::nullopt};
   const Fields given = options.object("emulate");
-  emulation.on = true;
-  emulation.backwards = given.flag("backwards");
-  emulation.eager = given.flag("eager");
-  if (given.has("capability")) emulation.capability = static_cast<int>(given.integer("capability"));
+  Emulation emulation{.backwards = given.flag("backwards"), .eager = given.flag("eager")};
+  emulation.capability = given.small("capability", emulation.capability);
   if (given.has("memory")) emulation.memory = given.integer("memory");
   if (given.has("largestBuffer")) emulation.largest_buffer = given.integer("largestBuffer");
-  return emulation;
+  return {false, emulation};
 }
 
 Napi::Value submit(Napi::Env env, Work work, const Napi::Object& options) {
@@ -85,8 +81,7 @@ Napi::Value submit(Napi::Env env, Work work, const Napi::Object& options) {
   job->ticket = ticket;
   job->settings = {.threads = options.Get("threads").ToNumber().Int32Value(),
                    .urgent = options.Get("urgent").ToBoolean(),
-                   .plain = options.Get("plain").ToBoolean(),
-                   .emulation = read_emulation(Fields(options))};
+                   .backend = read_choice(Fields(options))};
   job->run = [work = std::move(work), replies = caller.replies, ticket] {
     replies.NonBlockingCall([ticket, reply = attempt(work)](Napi::Env env, Napi::Function) {
       try {
@@ -112,9 +107,9 @@ void start_calls(Napi::Env env) {
   env.AddCleanupHook([caller] { compute_thread::abandon(caller); });
 }
 
-Napi::Function as_function(Napi::Env env, Command command) {
+Napi::Function as_function(Napi::Env env, const ReadCall& command) {
   return Napi::Function::New(env, [command](const Napi::CallbackInfo& info) {
-    return submit(info.Env(), command(info[0].As<Napi::Object>()), info[1].As<Napi::Object>());
+    return submit(info.Env(), command(info[0]), info[1].As<Napi::Object>());
   });
 }
 

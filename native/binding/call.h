@@ -13,22 +13,14 @@ using Reply = std::function<Napi::Value(Napi::Env)>;
 // Runs on the compute thread, and so holds no JavaScript value.
 using Work = std::function<Reply()>;
 // Reads a call's arguments, on the caller's thread.
-using Command = Work (*)(const Napi::Object& arguments);
+using ReadCall = std::function<Work(const Napi::Value& arguments)>;
 
 void start_calls(Napi::Env env);
 
 // As a JavaScript function: (arguments, { ticket, threads, urgent, plain, emulate }) => Promise.
-Napi::Function as_function(Napi::Env env, Command command);
+Napi::Function as_function(Napi::Env env, const ReadCall& command);
 
 void cancel_call(const Napi::CallbackInfo& info);
 void abandon_calls(const Napi::CallbackInfo& info);
-
-inline Reply nothing() {
-  return [](Napi::Env env) { return env.Undefined(); };
-}
-
-inline Reply number_reply(double number) {
-  return [number](Napi::Env env) { return Napi::Number::New(env, number); };
-}
 
 }  // namespace acclimate

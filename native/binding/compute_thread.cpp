@@ -12,7 +12,6 @@
 
 #include "core/failure.h"
 #include "core/interrupt.h"
-#include "ops/dispatch.h"
 
 namespace acclimate::compute_thread {
 namespace {
@@ -98,8 +97,7 @@ class Queue {
     if (current.cancelled) throw Failure("ABORTED", "Stopped on request.");
     const int threads = current.settings.threads > 0 ? current.settings.threads : default_threads_;
     if (threads != at::get_num_threads()) at::set_num_threads(threads);
-    ops::plain_only = current.settings.plain;
-    gpu::emulation = current.settings.emulation;
+    backend_choice = current.settings.backend;
   }
 
   std::mutex mutex_;

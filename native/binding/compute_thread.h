@@ -7,15 +7,14 @@
 #include <functional>
 #include <memory>
 
-#include "gpu/emulation.h"
+#include "backend/machine.h"
 
 namespace acclimate {
 
 struct JobSettings {
   int threads = 0;      // 0: libtorch's default
   bool urgent = false;  // goes first, and may run between the layers of a job that is not
-  bool plain = false;   // use the ATen twins
-  gpu::Emulation emulation;
+  BackendChoice backend;
 };
 
 struct Job {

@@ -1,56 +1,19 @@
-#include <map>
-
-#include "binding/commands.h"
-#include "binding/values.h"
+#include "binding/architecture.h"
+#include "binding/command.h"
+#include "core/finite.h"
 #include "infer/logits.h"
 #include "model/weight_file.h"
 #include "train/mean_teacher.h"
 #include "train/trainer.h"
 
-namespace acclimate::commands {
+namespace acclimate {
 namespace {
 
-ops::Activation activation_named(const std::string& name) {
-  using enum ops::Activation;
-  return std::map<std::string, ops::Activation>{
-      {"gelu", kGelu}, {"gelu-tanh", kGeluTanh}, {"relu", kRelu}, {"tanh", kTanh}}
-      .at(name);
-}
-
-Architecture read_architecture(const Fields& fields) {
-  const Fields dropout = fields.object("dropout");
-  const std::string pooling = fields.text("pooling");
-  const Architecture a{
-      .vocabulary = fields.integer("vocabulary"),
-      .positions = fields.integer("positions"),
-      .first_position = fields.integer("firstPosition"),
-      .token_types = fields.integer("tokenTypes"),
-      .hidden = fields.integer("hidden"),
-      .intermediate = fields.integer("intermediate"),
-      .layers = static_cast<int>(fields.integer("layers")),
-      .heads = fields.integer("heads"),
-      .labels = fields.integer("labels"),
-      .activation = activation_named(fields.text("activation")),
-      .norm_epsilon = fields.number("normEpsilon"),
-      .pooling = pooling == "none" ? std::nullopt : std::optional(activation_named(pooling)),
-      .dropout = {.embeddings = dropout.real("embeddings"),
-                  .attention = dropout.real("attention"),
-                  .attention_output = dropout.real("attentionOutput"),
-                  .feed_forward = dropout.real("feedForward"),
-                  .pooling = dropout.real("pooling"),
-                  .head = dropout.real("head")},
-  };
-  require(a.layers > 0 && a.heads > 0 && a.hidden > 0 && a.hidden % a.heads == 0 && a.first_position >= 0,
-          "layers, and heads that divide the hidden size");
-  return a;
-}
-
 TensorLocation read_location(const Fields& fields) {
-  const auto integer = [](const Napi::Value& value) { return value.As<Napi::Number>().Int64Value(); };
   const std::map<std::string, at::ScalarType> dtypes = {
       {"f64", at::kDouble}, {"f32", at::kFloat}, {"f16", at::kHalf}, {"bf16", at::kBFloat16}};
   return {fields.text("file"), fields.integer("offset"), dtypes.at(fields.text("dtype")),
-          fields.list("shape", integer), fields.list("strides", integer)};
+          fields.integers("shape"), fields.integers("strides")};
 }
 
 WeightSource read_source(const Napi::Value& value) {
@@ -75,72 +38,54 @@ Reply tensor_reply(const at::Tensor& tensor) {
   };
 }
 
-}  // namespace
-
-Work load_model(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [architecture = read_architecture(fields.object("architecture")), device = fields.text("device"),
-          sources = fields.list("weights", read_source), seed = fields.integer("seed"),
-          spread = fields.has("spread") ? fields.number("spread") : 0.02] {
+const Command kLoadModel("loadModel", [](const Fields& given) {
+  return [architecture = read_architecture(given.object("architecture")), device = given.text("device"),
+          sources = given.list("weights", read_source), seed = given.integer("seed"),
+          spread = given.number("spread", 0.02)] {
     auto weights = std::make_shared<Weights>(architecture, at::Device(device));
     weights->allocate();
-    if (sources.empty()) weights->randomize(seed, spread);
-    weights->reset_head(seed);
+    weights->reset(sources.empty() ? 0 : architecture->encoder_depth(), seed, spread);
     read_weights(sources, *weights);
-    return handle_reply(std::move(weights));
+    return weights;
   };
-}
+});
 
-Work copy_model(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  const int depth = fields.has("depth") ? static_cast<int>(fields.integer("depth")) : -1;
-  return [model = fields.handle<Weights>("model"), depth] {
+const Command kCopyModel("copyModel", [](const Fields& given) {
+  return [model = given.handle<Weights>("model"), depth = given.small("depth", -1)] {
     auto copy = std::make_shared<Weights>(*model);
     if (depth >= 0) copy->copy_from(depth);
     copy->settle();
-    return handle_reply(std::move(copy));
+    return copy;
   };
-}
+});
 
-Work share_stages(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [model = fields.handle<Weights>("model"), other = fields.handle<Weights>("other")] {
-    return number_reply(model->share_with(*other));
+const Command kShareStages("shareStages", [](const Fields& given) {
+  return [model = given.handle<Weights>("model"), other = given.handle<Weights>("other")] {
+    return model->share_with(*other);
   };
-}
+});
 
-Work grow_model(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  const auto pieces = [](const Napi::Value& token) {
-    const std::vector<int32_t> ids = Fields(token).array<int32_t>("pieces");
-    return std::vector<int64_t>(ids.begin(), ids.end());
-  };
-  return [model = fields.handle<Weights>("model"), labels = fields.integer("labels"),
-          tokens = fields.list("tokens", pieces), seed = fields.integer("seed")] {
-    auto grown = std::make_shared<Weights>(*model);
-    grown->grow(labels, tokens, seed);
-    return handle_reply(std::move(grown));
-  };
-}
+const Command kGrowModel("growModel", [](const Fields& given) {
+  const auto pieces = [](const Napi::Value& token) { return Fields(token).integers("pieces"); };
+  return
+      [model = given.handle<Weights>("model"), architecture = read_architecture(given.object("architecture")),
+       tokens = given.list("tokens", pieces), seed = given.integer("seed")] {
+        return std::make_shared<Weights>(model->grown(architecture, tokens, seed));
+      };
+});
 
-Work read_tensor(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  if (fields.has("logits")) {
-    return [logits = fields.handle<Logits>("logits")] { return tensor_reply(logits->values); };
-  }
-  if (fields.has("trainer")) {
-    return [trainer = fields.handle<Trainer>("trainer"), name = fields.text("gradient")] {
-      return tensor_reply(trainer->gradients().named(name));
-    };
-  }
-  if (fields.has("teacher")) {
-    return [teacher = fields.handle<MeanTeacher>("teacher"), name = fields.text("name")] {
-      return tensor_reply(teacher->weights().named(name));
-    };
-  }
-  return [model = fields.handle<Weights>("model"), name = fields.text("name")] {
-    return tensor_reply(model->named(name));
-  };
-}
+const Command kReadLogits("readLogits", [](const Fields& given) {
+  return [logits = given.handle<Logits>("logits")] { return tensor_reply(logits->values); };
+});
 
-}  // namespace acclimate::commands
+const Command kReadTensor("readTensor", [](const Fields& given) {
+  return [trainer = given.optional_handle<Trainer>("trainer"),
+          teacher = given.optional_handle<MeanTeacher>("teacher"),
+          model = given.optional_handle<Weights>("model"), name = given.text("name")] {
+    require(trainer || teacher || model, "something that has parameters");
+    return tensor_reply((trainer ? trainer->gradients() : teacher ? teacher->weights() : *model).named(name));
+  };
+});
+
+}  // namespace
+}  // namespace acclimate

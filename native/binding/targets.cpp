@@ -1,107 +1,82 @@
-#include "binding/commands.h"
-#include "binding/values.h"
+// The terms of a loss.
+#include "binding/command.h"
 #include "train/charts.h"
 #include "train/mean_teacher.h"
 #include "train/prototypes.h"
 #include "train/soft_labels.h"
 
-namespace acclimate::commands {
+namespace acclimate {
+namespace {
 
-Work create_charts(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [scheme = fields.handle<crf::Scheme>("scheme"), temperature = fields.number("temperature"),
-          store = fields.handle_or_default<Store>("store")] {
-    return handle_reply(std::make_shared<Charts>(scheme, temperature, store));
+const Command kCreateCharts("createCharts", [](const Fields& given) {
+  return [scheme = given.handle<crf::Scheme>("scheme"), temperature = given.number("temperature"),
+          store = given.handle_or_default<Store>("store")] {
+    return std::make_shared<Charts>(scheme, temperature, store);
   };
-}
+});
 
-Work build_charts(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [charts = fields.handle<Charts>("charts"), model = fields.handle<Weights>("model"),
-          logits = fields.handle<Logits>("logits"), threshold = fields.number("threshold")]() -> Reply {
-    return [sizes = charts->build(*model, *logits, threshold)](Napi::Env env) {
-      Napi::Object result = Napi::Object::New(env);
-      result.Set("logPaths", typed_array(env, sizes.log_paths));
-      result.Set("pairs", typed_array(env, sizes.pairs));
-      return result;
-    };
+const Command kBuildCharts("buildCharts", [](const Fields& given) {
+  return [charts = given.handle<Charts>("charts"), model = given.handle<Weights>("model"),
+          logits = given.handle<Logits>("logits"), threshold = given.number("threshold")] {
+    const ChartSizes sizes = charts->build(model, *logits, threshold);
+    return Record()("logPaths", sizes.log_paths)("pairs", sizes.pairs);
   };
-}
+});
 
-Work constrain_charts(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  const Fields given = fields.object("constraints");
-  return [charts = fields.handle<Charts>("charts"), corpus = fields.handle<Corpus>("corpus"),
-          sequences = fields.array<int32_t>("sequences"),
-          constraints = crf::Constraints{given.array<uint8_t>("sets"), given.array<int32_t>("kinds"),
-                                         given.array<int8_t>("joins")}] {
-    charts->constrain(*corpus, sequences, constraints);
-    return nothing();
+const Command kConstrainCharts("constrainCharts", [](const Fields& given) {
+  const Fields from = given.object("constraints");
+  return [charts = given.handle<Charts>("charts"), corpus = given.handle<Corpus>("corpus"),
+          sequences = given.array<int32_t>("sequences"),
+          rules = crf::Constraints{from.array<uint8_t>("sets"), from.array<int32_t>("kinds"),
+                                   from.array<int8_t>("joins")}] {
+    charts->constrain(*corpus, sequences, rules);
   };
-}
+});
 
-Work compare_charts(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return
-      [charts = fields.handle<Charts>("charts"), other = fields.handle<Charts>("other"),
-       corpus = fields.handle<Corpus>("corpus"), sequences = fields.array<int32_t>("sequences")]() -> Reply {
-        return [shared = charts->meets(*other, *corpus, sequences)](Napi::Env env) {
-          return typed_array(env, shared);
-        };
-      };
-}
-
-Work create_soft_labels(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [outputs = fields.handle<Outputs>("outputs"), sequences = fields.array<int32_t>("sequences"),
-          team = fields.handle_or_default<Team>("team"),
-          teaching = Teaching{.temperature = fields.number("temperature"),
-                              .sharpen = fields.flag("sharpen"),
-                              .hard = fields.flag("hard"),
-                              .threshold = fields.number("threshold")}] {
-    return handle_reply(std::make_shared<SoftLabels>(*outputs, sequences, teaching, *team));
+const Command kCompareCharts("compareCharts", [](const Fields& given) {
+  return [charts = given.handle<Charts>("charts"), other = given.handle<Charts>("other"),
+          corpus = given.handle<Corpus>("corpus"), sequences = given.array<int32_t>("sequences")] {
+    return charts->meets(*other, *corpus, sequences);
   };
-}
+});
 
-Work create_class_labels(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [model = fields.handle<Weights>("model"), corpus = fields.handle<Corpus>("corpus"),
-          classes = fields.array<int32_t>("classes"), temperature = fields.number("temperature")] {
-    return handle_reply(
-        std::make_shared<SoftLabels>(*corpus, classes, model->architecture.labels, temperature));
+const Command kCreateSoftLabels("createSoftLabels", [](const Fields& given) {
+  const Teaching teaching{given.number("temperature"), given.flag("sharpen"), given.flag("hard"),
+                          given.number("threshold")};
+  return [outputs = given.handle<Outputs>("outputs"), sequences = given.array<int32_t>("sequences"),
+          team = given.handle_or_default<Team>("team"),
+          teaching] { return std::make_shared<SoftLabels>(*outputs, sequences, teaching, *team); };
+});
+
+const Command kCreateClassLabels("createClassLabels", [](const Fields& given) {
+  return [model = given.handle<Weights>("model"), corpus = given.handle<Corpus>("corpus"),
+          classes = given.array<int32_t>("classes"), temperature = given.number("temperature")] {
+    return std::make_shared<SoftLabels>(*model->architecture, *corpus, classes, temperature);
   };
-}
+});
 
-Work count_taught(const Napi::Object& arguments) {
-  return [labels = Fields(arguments).handle<SoftLabels>("labels")] {
-    return number_reply(labels->taught_units());
+const Command kCountTaught("countTaught", [](const Fields& given) {
+  return [labels = given.handle<SoftLabels>("labels")] { return labels->taught_units(); };
+});
+
+const Command kCreateMeanTeacher("createMeanTeacher", [](const Fields& given) {
+  return [model = given.handle<Weights>("model"), depth = given.small("frozenDepth"),
+          cache = given.optional_handle<FeatureCache>("cache"), smoothing = given.number("smoothing"),
+          temperature = given.number("temperature")] {
+    return std::make_shared<MeanTeacher>(*model, depth, cache, smoothing, temperature);
   };
-}
+});
 
-Work create_mean_teacher(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [model = fields.handle<Weights>("model"), depth = static_cast<int>(fields.integer("frozenDepth")),
-          cache = fields.optional_handle<FeatureCache>("cache"), smoothing = fields.number("smoothing"),
-          temperature = fields.number("temperature")] {
-    return handle_reply(std::make_shared<MeanTeacher>(*model, depth, cache, smoothing, temperature));
+const Command kConsultPrototypes("consultPrototypes", [](const Fields& given) {
+  const MemorySettings settings{given.number("share"), given.integer("most"), given.flag("filter"),
+                                given.integer("mostTokens")};
+  return [model = given.handle<Weights>("model"), cache = given.handle<FeatureCache>("cache"),
+          outputs = given.handle<Outputs>("outputs"), sequences = given.array<int32_t>("sequences"),
+          team = given.handle_or_default<Team>("team"), settings] {
+    const auto labels = label_by_prototypes(*model, *cache, *outputs, sequences, settings, *team);
+    return Record()("classes", labels.classes)("sizes", labels.sizes);
   };
-}
+});
 
-Work consult_prototypes(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [model = fields.handle<Weights>("model"), cache = fields.handle<FeatureCache>("cache"),
-          outputs = fields.handle<Outputs>("outputs"), sequences = fields.array<int32_t>("sequences"),
-          team = fields.handle_or_default<Team>("team"),
-          settings = MemorySettings{fields.number("share"), fields.integer("most"), fields.flag("filter"),
-                                    fields.integer("mostTokens")}]() -> Reply {
-    return
-        [labels = label_by_prototypes(*model, *cache, *outputs, sequences, settings, *team)](Napi::Env env) {
-          Napi::Object result = Napi::Object::New(env);
-          result.Set("classes", typed_array(env, labels.classes));
-          result.Set("sizes", typed_array(env, labels.sizes));
-          return result;
-        };
-  };
-}
-
-}  // namespace acclimate::commands
+}  // namespace
+}  // namespace acclimate

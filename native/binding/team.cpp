@@ -1,39 +1,28 @@
 #include "team/team.h"
 
-#include "binding/commands.h"
-#include "binding/values.h"
-#include "team/courier.h"
+#include "binding/command.h"
 
-namespace acclimate::commands {
+namespace acclimate {
+namespace {
 
-Work join_team(const Napi::Object&) {
-  return [] { return handle_reply(Team::join()); };
-}
+const Command kJoinTeam("joinTeam", [](const Fields&) { return [] { return Team::join(); }; });
 
-Work rank_of(const Napi::Object& arguments) {
-  return [team = Fields(arguments).handle<Team>("team")] { return number_reply(team->rank()); };
-}
+const Command kRankOf("rankOf", [](const Fields& given) {
+  return [team = given.handle_or_default<Team>("team")] { return team->rank(); };
+});
 
-Work gather(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  return [team = fields.handle<Team>("team"), own = fields.array<uint8_t>("bytes")]() -> Reply {
-    return [parts = team->gather({own.begin(), own.end()})](Napi::Env env) {
-      Napi::Array all = Napi::Array::New(env);
-      for (const std::string& part : parts) {
-        all.Set(all.Length(), Napi::Buffer<char>::Copy(env, part.data(), part.size()));
-      }
-      return all;
-    };
+const Command kStopTeam("stopTeam", [](const Fields& given) {
+  return [team = given.handle_or_default<Team>("team")] { team->stop(); };
+});
+
+const Command kGather("gather", [](const Fields& given) {
+  return [team = given.handle_or_default<Team>("team"), own = given.array<uint8_t>("bytes")] {
+    std::vector<std::vector<uint8_t>> parts;
+    for (const std::string& part : team->gather({own.begin(), own.end()}))
+      parts.emplace_back(part.begin(), part.end());
+    return parts;
   };
-}
+});
 
-Work stop_team(const Napi::Object& arguments) {
-  return [team = Fields(arguments).handle<Team>("team")] {
-    team->stop();
-    return nothing();
-  };
-}
-
-void leave_job(const Napi::CallbackInfo& info) { Courier::instance().leave(info[0].ToBoolean()); }
-
-}  // namespace acclimate::commands
+}  // namespace
+}  // namespace acclimate

@@ -1,73 +1,58 @@
-#include "binding/commands.h"
-#include "binding/values.h"
+#include "binding/command.h"
 #include "train/charts.h"
 #include "train/mean_teacher.h"
 #include "train/soft_labels.h"
 #include "train/trainer.h"
 
-namespace acclimate::commands {
+namespace acclimate {
+namespace {
 
-Work create_trainer(const Napi::Object& arguments) {
-  const Fields fields(arguments);
+const Command kCreateTrainer("createTrainer", [](const Fields& given) {
   const TrainerSettings settings{
-      .frozen_depth = static_cast<int>(fields.integer("frozenDepth")),
-      .most_tokens = fields.integer("mostTokens"),
-      .dropout = fields.flag("dropout"),
-      .seed = static_cast<uint32_t>(fields.integer("seed")),
-      .precision = fields.chosen_precision("precision"),
-      .negligible_loss = fields.number("negligibleLoss"),
-      .adam = {.beta1 = fields.has("beta1") ? fields.number("beta1") : AdamSettings().beta1,
-               .epsilon = fields.number("epsilon"),
-               .weight_decay = fields.number("weightDecay"),
-               .clip_norm = fields.number("clipNorm")},
+      .frozen_depth = given.small("frozenDepth"),
+      .most_tokens = given.integer("mostTokens"),
+      .dropout = given.flag("dropout"),
+      .seed = static_cast<uint32_t>(given.integer("seed")),
+      .precision = given.precision(),
+      .negligible_loss = given.number("negligibleLoss"),
+      .adam = {.beta1 = given.number("beta1", AdamSettings().beta1),
+               .epsilon = given.number("epsilon"),
+               .weight_decay = given.number("weightDecay"),
+               .clip_norm = given.number("clipNorm")},
   };
-  return
-      [model = fields.handle<Weights>("model"), corpus = fields.handle<Corpus>("corpus"),
-       cache = fields.optional_handle<FeatureCache>("cache"), team = fields.handle_or_default<Team>("team"),
-       settings] { return handle_reply(std::make_shared<Trainer>(*model, corpus, cache, settings, team)); };
+  return [model = given.handle<Weights>("model"), corpus = given.handle<Corpus>("corpus"),
+          cache = given.optional_handle<FeatureCache>("cache"), team = given.handle_or_default<Team>("team"),
+          settings] { return std::make_shared<Trainer>(*model, corpus, cache, settings, team); };
+});
+
+const Command kStudent("student", [](const Fields& given) {
+  return [trainer = given.handle<Trainer>("trainer")] { return trainer->student(); };
+});
+
+WeightedTerm read_term(const Napi::Value& value) {
+  const Fields term(value);
+  if (term.has("charts")) return {term.handle<Charts>("charts"), term.number("weight")};
+  if (term.has("labels")) return {term.handle<SoftLabels>("labels"), term.number("weight")};
+  return {term.handle<MeanTeacher>("teacher"), term.number("weight")};
 }
 
-Work student(const Napi::Object& arguments) {
-  return
-      [trainer = Fields(arguments).handle<Trainer>("trainer")] { return handle_reply(trainer->student()); };
-}
-
-Work step(const Napi::Object& arguments) {
-  const Fields fields(arguments);
-  const auto read_term = [](const Napi::Value& value) {
-    const Fields term(value);
-    const double weight = term.number("weight");
-    if (term.has("charts")) return WeightedTerm{term.handle<Charts>("charts"), weight};
-    if (term.has("labels")) return WeightedTerm{term.handle<SoftLabels>("labels"), weight};
-    return WeightedTerm{term.handle<MeanTeacher>("teacher"), weight};
+const Command kStep("step", [](const Fields& given) {
+  return [trainer = given.handle<Trainer>("trainer"), sequences = given.array<int32_t>("sequences"),
+          size = given.small("batchSize"), terms = given.list("terms", read_term),
+          rate = given.number("learningRate")] {
+    const StepResult step = trainer->step(sequences, size > 0 ? size : std::ssize(sequences), terms, rate);
+    return Record()("loss", step.loss)("seconds", step.seconds)("lossSeconds", step.loss_seconds)(
+        "skippedTokens", step.skipped_tokens);
   };
-  std::vector<int32_t> sequences = fields.array<int32_t>("sequences");
-  const int64_t batch_size = fields.has("batchSize") ? fields.integer("batchSize") : std::ssize(sequences);
-  return [trainer = fields.handle<Trainer>("trainer"), sequences = std::move(sequences), batch_size,
-          terms = fields.list("terms", read_term), learning_rate = fields.number("learningRate")]() -> Reply {
-    return [step = trainer->step(sequences, batch_size, terms, learning_rate)](Napi::Env env) {
-      Napi::Object result = Napi::Object::New(env);
-      result.Set("loss", step.loss);
-      result.Set("seconds", step.seconds);
-      result.Set("lossSeconds", step.loss_seconds);
-      result.Set("skippedTokens", step.skipped_tokens);
-      return result;
-    };
-  };
-}
+});
 
-Work drain(const Napi::Object& arguments) {
-  return [trainer = Fields(arguments).handle<Trainer>("trainer")]() -> Reply {
-    return [history = trainer->drain()](Napi::Env env) {
-      Napi::Object result = Napi::Object::New(env);
-      result.Set("losses", typed_array(env, history.losses));
-      result.Set("mostTokens", history.most_tokens);
-      result.Set("overflows", history.overflows);
-      result.Set("captures", history.captures);
-      result.Set("replays", history.replays);
-      return result;
-    };
+const Command kDrain("drain", [](const Fields& given) {
+  return [trainer = given.handle<Trainer>("trainer")] {
+    const auto [losses, most_tokens, overflows, captures, replays] = trainer->drain();
+    return Record()("losses", losses)("mostTokens", most_tokens)("overflows", overflows)(
+        "captures", captures)("replays", replays);
   };
-}
+});
 
-}  // namespace acclimate::commands
+}  // namespace
+}  // namespace acclimate

@@ -11,9 +11,9 @@
 #include <typeinfo>
 #include <vector>
 
+#include "backend/backend.h"
 #include "binding/call.h"
 #include "core/failure.h"
-#include "ops/dispatch.h"
 
 namespace acclimate {
 
@@ -25,7 +25,7 @@ struct Handle {
 };
 
 template <typename T>
-Reply handle_reply(std::shared_ptr<T> object) {
+Reply reply(std::shared_ptr<T> object) {
   return [object = std::move(object)](Napi::Env env) {
     return Napi::External<Handle>::New(env, new Handle{object, &typeid(T)},
                                        [](Napi::Env, const Handle* handle) { delete handle; });
@@ -39,12 +39,50 @@ std::shared_ptr<T> object_of(const Napi::Value& value) {
   return std::static_pointer_cast<T>(handle.object);
 }
 
+inline Reply reply(Reply given) { return given; }
+
 template <typename T>
-Napi::Value typed_array(Napi::Env env, const std::vector<T>& values) {
-  Napi::TypedArrayOf<T> array = Napi::TypedArrayOf<T>::New(env, values.size());
-  std::ranges::copy(values, array.Data());
-  return array;
+  requires std::is_arithmetic_v<T> || std::is_convertible_v<T, std::string>
+Reply reply(T value) {
+  return [value](Napi::Env env) { return Napi::Value::From(env, value); };
 }
+
+// Numbers become a typed array.
+template <typename T>
+Reply reply(std::vector<T> values) {
+  return [values = std::move(values)](Napi::Env env) -> Napi::Value {
+    if constexpr (std::is_arithmetic_v<T>) {
+      auto array = Napi::TypedArrayOf<T>::New(env, values.size());
+      std::ranges::copy(values, array.Data());
+      return array;
+    } else {
+      auto array = Napi::Array::New(env);
+      for (const T& value : values) array.Set(array.Length(), reply(value)(env));
+      return array;
+    }
+  };
+}
+
+// An object.
+class Record {
+ public:
+  template <typename T>
+  Record& operator()(std::string name, T value) {
+    fields_.emplace_back(std::move(name), reply(std::move(value)));
+    return *this;
+  }
+
+  friend Reply reply(Record record) {
+    return [fields = std::move(record.fields_)](Napi::Env env) {
+      auto object = Napi::Object::New(env);
+      for (const auto& [name, field] : fields) object.Set(name, field(env));
+      return object;
+    };
+  }
+
+ private:
+  std::vector<std::pair<std::string, Reply>> fields_;
+};
 
 // Typed reads of an object's fields. A field of another type throws.
 class Fields {
@@ -54,8 +92,11 @@ class Fields {
   bool has(const char* name) const { return !object_.Get(name).IsUndefined(); }
   Fields object(const char* name) const { return Fields(object_.Get(name)); }
   double number(const char* name) const { return object_.Get(name).As<Napi::Number>().DoubleValue(); }
-  float real(const char* name) const { return static_cast<float>(number(name)); }
+  double number(const char* name, double otherwise) const { return has(name) ? number(name) : otherwise; }
   int64_t integer(const char* name) const { return object_.Get(name).As<Napi::Number>().Int64Value(); }
+  int small(const char* name, int otherwise = 0) const {
+    return has(name) ? static_cast<int>(integer(name)) : otherwise;
+  }
   bool flag(const char* name) const { return object_.Get(name).ToBoolean(); }
   std::string text(const char* name) const { return object_.Get(name).As<Napi::String>().Utf8Value(); }
 
@@ -76,16 +117,22 @@ class Fields {
     return values;
   }
 
-  ops::Precision precision(const char* name) const {
-    for (const auto& [spelling, precision] : ops::kPrecisions) {
-      if (has(name) && text(name) == spelling) return precision;
-    }
-    return ops::Precision::kFp32;
+  std::vector<int64_t> integers(const char* name) const {
+    return list(name, [](const Napi::Value& value) { return value.As<Napi::Number>().Int64Value(); });
   }
 
   // Without one, the device chooses.
-  std::optional<ops::Precision> chosen_precision(const char* name) const {
-    return has(name) ? std::optional(precision(name)) : std::nullopt;
+  std::optional<Precision> precision() const {
+    for (const auto& [spelling, precision] : kPrecisions) {
+      if (has("precision") && text("precision") == spelling) return precision;
+    }
+    return std::nullopt;
+  }
+
+  crf::Scheme scheme() const {
+    return {
+        small("tags"),           array<uint8_t>("opens"), array<uint8_t>("follows"), array<uint8_t>("closes"),
+        array<uint8_t>("joins"), array<int32_t>("types")};
   }
 
   Handle& any_handle(const char* name) const {

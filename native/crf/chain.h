@@ -30,6 +30,10 @@ struct Edge {
   uint16_t to;
 };
 
+// How a batch marks the windows of a long sentence.
+constexpr int32_t kCutBefore = 1;
+constexpr int32_t kCutAfter = 2;
+
 // One sentence, or one window of a long one. Where a window cuts its sentence, any tag may stand.
 struct Chain {
   const float* logits;  // [L, T]

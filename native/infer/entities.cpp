@@ -1,9 +1,6 @@
 #include "infer/entities.h"
 
-#include <ATen/Parallel.h>
-
 #include "core/failure.h"
-#include "gpu/chains.h"
 
 namespace acclimate {
 
@@ -19,19 +16,11 @@ std::vector<crf::Entity> find_entities(const crf::Moves& moves, const Logits& lo
       starts.push_back(i);
     }
   }
-  std::vector<std::vector<crf::Entity>> found(starts.size());
   starts.push_back(logits.sequences.size());
   std::vector<crf::Chain> chains;
-  chains.reserve(found.size());
-  for (size_t i = 0; i < found.size(); ++i)
+  for (size_t i = 0; i + 1 < starts.size(); ++i)
     chains.push_back(logits.chain(starts[i], starts[i + 1], temperature));
-  if (ops::on_gpu(device)) {
-    found = gpu::decode(gpu::Crf(moves.scheme(), device), moves, chains, decoder);
-  } else {
-    at::parallel_for(0, std::ssize(chains), 4, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) found[i] = crf::decode(moves, chains[i], decoder);
-    });
-  }
+  const auto found = Backend::on(device).chains(moves.scheme())->decode(moves, chains, decoder);
   std::vector<crf::Entity> entities;
   for (size_t i = 0; i < found.size(); ++i) {
     const auto first_row = static_cast<int32_t>(logits.offsets[starts[i]]);

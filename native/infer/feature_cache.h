@@ -2,7 +2,6 @@
 
 #include <unordered_map>
 
-#include "core/workspace.h"
 #include "model/batch.h"
 #include "store/records.h"
 
@@ -16,12 +15,12 @@ namespace acclimate {
 // takes at most half of the memory that is free when the cache is first used.
 class FeatureCache {
  public:
-  FeatureCache(int depth, int64_t budget_bytes, std::optional<ops::Precision> precision,
+  FeatureCache(int depth, int64_t budget_bytes, std::optional<Precision> precision,
                const std::shared_ptr<Store>& store);
 
   int depth() const { return depth_; }
-  // Sets `states` as run_stages(weights, batch, states, 0, depth()) would.
-  void fill(const Weights& weights, const Batch& batch, const at::Tensor& states);
+  // Sets `states`, which it makes if need be, to what run_stages(…, 0, depth()) gives.
+  void fill(const Weights& weights, const Batch& batch, at::Tensor& states);
   // On a GPU.
   void stop_growing() { bytes_left_ = 0; }
 
@@ -29,17 +28,14 @@ class FeatureCache {
   // By sequence: [rows, hidden].
   using Features = std::unordered_map<int32_t, at::Tensor>;
 
-  void fill_on_host(const Weights& weights, const Batch& batch, const at::Tensor& states);
-  void fill_on_gpu(const Weights& weights, const Batch& batch, const at::Tensor& states);
-  // Those of the sequences, each once, in `workspace` unless a GPU keeps them.
-  Features compute(const Weights& weights, const Corpus& corpus, const std::vector<int32_t>& sequences,
-                   Workspace& workspace);
+  // Those of the sequences, each once. They are kept if there is room.
+  Features compute(const Weights& weights, const Corpus& corpus, const std::vector<int32_t>& sequences);
 
   int depth_;
   int64_t bytes_left_;
-  std::optional<ops::Precision> precision_;
+  std::optional<Precision> precision_;
   std::optional<Records<float>> on_host_;
-  Features on_gpu_;
+  Features on_device_;
 };
 
 }  // namespace acclimate

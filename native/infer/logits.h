@@ -3,8 +3,6 @@
 #include <memory>
 #include <vector>
 
-#include "core/failure.h"
-#include "core/workspace.h"
 #include "crf/chain.h"
 #include "infer/feature_cache.h"
 
@@ -21,28 +19,14 @@ struct Logits {
   crf::Chain chain(size_t begin, size_t end, double temperature) const;
 };
 
-// [units, labels] on the model's device, in `workspace`. `cache` may be null.
-at::Tensor batch_logits(const Weights& weights, const Batch& batch, FeatureCache* cache,
-                        Workspace& workspace);
-
-// The same from the hidden states at a depth, which it overwrites.
-at::Tensor logits_from(const Weights& weights, const Batch& batch, const at::Tensor& states, int depth,
-                       Workspace& workspace);
-
 // Of several models, on the same sequences.
 Logits mean_logits(const std::vector<std::shared_ptr<Logits>>& all);
 
 // Runs at most `most_tokens` at a time, and each repeated sequence once. `cache` may be null.
 Logits compute_logits(const Weights& weights, std::shared_ptr<const Corpus> corpus,
                       std::vector<int32_t> sequences, FeatureCache* cache, int64_t most_tokens,
-                      std::optional<ops::Precision> precision);
+                      std::optional<Precision> precision);
 
-Failure not_finite();
-// A contiguous copy on the host, or the tensor itself if it is there. Throws NOT_FINITE on NaN or infinity.
-at::Tensor finite_on_host(const at::Tensor& logits);
-
-// The model's learned moves under `scheme`. A classifier has none.
-crf::Moves moves_of(const Weights& weights, const crf::Scheme& scheme);
 // The mean of several models' moves. With mean_logits(), a path's score is the mean of the models' scores for
 // it.
 crf::Moves mean_moves(const std::vector<std::shared_ptr<Weights>>& models, const crf::Scheme& scheme);

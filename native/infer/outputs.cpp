@@ -11,14 +11,14 @@ namespace {
 
 std::span<float> rows_of(const Logits& logits, size_t index) {
   const int64_t labels = logits.values.size(1);
-  float* values = ops::floats(logits.values);
+  auto* values = logits.values.data_ptr<float>();
   return {values + logits.offsets[index] * labels, values + logits.offsets[index + 1] * labels};
 }
 
 }  // namespace
 
 void Outputs::keep(const Logits& logits) {
-  require(logits.corpus == corpus_ && logits.values.size(1) == labels_,
+  require(logits.corpus == corpus_ && logits.values.size(1) == labels(),
           "logits of the same corpus and labels");
   for (size_t i = 0; i < logits.sequences.size(); ++i) records_.put(logits.sequences[i], rows_of(logits, i));
 }
@@ -27,7 +27,7 @@ std::pair<Logits, size_t> Outputs::read(std::vector<int32_t> sequences) const {
   corpus_->check(sequences);
   std::vector<int64_t> offsets = {0};
   for (const int32_t sequence : sequences) offsets.push_back(offsets.back() + corpus_->units(sequence));
-  const at::Tensor values = at::zeros({offsets.back(), labels_}, at::kFloat);
+  const at::Tensor values = at::zeros({offsets.back(), labels()}, at::kFloat);
   Logits logits{corpus_, std::move(sequences), std::move(offsets), values};
   size_t found = 0;
   for (size_t i = 0; i < logits.sequences.size(); ++i) {

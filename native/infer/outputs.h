@@ -9,11 +9,12 @@ namespace acclimate {
 // A model's logits on a corpus, in its store. In a team, each rank has those of its own sequences.
 class Outputs {
  public:
-  Outputs(std::shared_ptr<const Corpus> corpus, int64_t labels)
-      : corpus_(std::move(corpus)), labels_(labels), records_(corpus_->store()) {}
+  Outputs(std::shared_ptr<const Corpus> corpus, std::shared_ptr<const Architecture> model)
+      : corpus_(std::move(corpus)), model_(std::move(model)), records_(corpus_->store()) {}
 
   const Corpus& corpus() const { return *corpus_; }
-  int64_t labels() const { return labels_; }
+  const Architecture& model() const { return *model_; }
+  int64_t labels() const { return model_->labels; }
 
   void keep(const Logits& logits);
   // Each of the sequences must have been kept.
@@ -32,7 +33,7 @@ class Outputs {
   std::pair<Logits, size_t> read(std::vector<int32_t> sequences) const;
 
   std::shared_ptr<const Corpus> corpus_;
-  int64_t labels_;
+  std::shared_ptr<const Architecture> model_;
   Records<float> records_;
   bool whole_ = false;
 };

@@ -11,10 +11,6 @@
 
 namespace acclimate {
 
-namespace gpu {
-class Resident;
-}
-
 // Mirrors Sequences in src/pipeline/sequences.ts, which explains each column.
 struct SequenceColumns {
   std::vector<int32_t> tokens;
@@ -51,9 +47,6 @@ class Corpus {
 
   // Splits into the fewest runs of at most `most_tokens`, of about equal size. A longer sequence runs alone.
   std::vector<std::span<const int32_t>> split(std::span<const int32_t> sequences, int64_t most_tokens) const;
-
-  // Its copy on a GPU, which gpu/packing.cpp makes on first use.
-  mutable std::shared_ptr<gpu::Resident> on_device;
 
  private:
   // In bytes, on the shelf.

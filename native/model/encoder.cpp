@@ -1,108 +1,124 @@
 #include "model/encoder.h"
 
-#include <unordered_set>
+#include <ATen/ops/index_select.h>
+#include <ATen/ops/tensor.h>
 
 #include "core/interrupt.h"
 
 namespace acclimate {
 namespace {
 
-// Narrows tensors with a row for each token, or each unit, to those of some sequences, in place.
-class RowKeeper {
- public:
-  RowKeeper(const Batch& batch, std::span<const int32_t> chosen) : batch_(batch), chosen_(chosen) {}
-
-  void operator()(at::Tensor& rows) {
-    if (!rows.defined()) return;
-    const std::vector<int64_t>& offsets =
-        rows.size(0) == batch_.tokens() ? batch_.token_offsets : batch_.unit_offsets;
-    // Tensors of the tape may share memory, which must move only once.
-    const bool moves = moved_.insert(rows.const_data_ptr()).second;
-    int64_t kept = 0;
-    for (const int32_t index : chosen_) {
-      const at::Tensor own = rows.slice(0, offsets[index], offsets[index + 1]);
-      const bool overlaps = kept + own.size(0) > offsets[index];
-      if (moves && kept != offsets[index])
-        rows.narrow(0, kept, own.size(0)).copy_(overlaps ? own.clone() : own);
-      kept += own.size(0);
-    }
-    rows = rows.narrow(0, 0, kept);
+// With a tape, it follows which values learn. `gradients` says which parameters do.
+at::Tensor run_stage(const Weights& weights, const Batch& batch, int stage, at::Tensor states,
+                     TapedPass::Stage* tape = nullptr, const Weights* gradients = nullptr) {
+  allow_interrupt();
+  const std::vector<Block>& blocks = weights.architecture->stages[stage];
+  const bool in_head = stage == batch.encoder_depth;
+  std::vector<int> readers(blocks.size() + 1);
+  for (const Block& block : blocks) {
+    for (const int input : block.inputs) readers[std::max(input, 0)] += input != kAbsent ? 1 : 0;
   }
-
- private:
-  const Batch& batch_;
-  std::span<const int32_t> chosen_;
-  std::unordered_set<const void*> moved_;
-};
+  std::vector<at::Tensor> values(1);
+  values[0] = in_head ? std::exchange(states, {}).to(at::kFloat) : std::move(states);
+  for (const Block& block : blocks) {
+    std::vector<at::Tensor> inputs(block.inputs.size());
+    bool learns = false;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const int input = block.inputs[i];
+      if (input == kAbsent) continue;
+      // The last reader gets the only hold on a value, and so may overwrite it.
+      inputs[i] = --readers[input] == 0 ? std::move(values[input]) : values[input];
+      learns |= tape != nullptr && tape->values[input].learns;
+    }
+    for (const int parameter : {block.weight, block.bias})
+      learns |= tape != nullptr && (*gradients)[parameter].defined();
+    Kept* kept = tape != nullptr ? &tape->kept.emplace_back() : nullptr;
+    values.push_back(block.kind->forward({block, weights, batch, in_head, learns ? kept : nullptr}, inputs));
+    if (tape != nullptr) tape->values.push_back({values.back().scalar_type(), learns, {}});
+  }
+  return std::move(values.back());
+}
 
 }  // namespace
 
-void run_stages(const Weights& weights, const Batch& batch, const at::Tensor& states, int from, int to) {
-  for (int stage = from; stage < to; ++stage) {
-    allow_interrupt();
-    Workspace workspace(weights.device);
-    if (stage == 0) {
-      embed(weights, batch, states, workspace);
-    } else {
-      run_layer(weights, stage, batch, states, states.narrow(0, 0, batch.rows(stage + 1)), workspace, false);
-    }
-  }
+std::unordered_map<std::string, BlockKind>& block_kinds() {
+  static std::unordered_map<std::string, BlockKind> kinds;
+  return kinds;
 }
 
-TapedPass::TapedPass(const Weights& weights, const Batch& batch, const at::Tensor& states, int depth)
+at::Tensor run_stages(const Weights& weights, const Batch& batch, at::Tensor states, int from, int to) {
+  for (int stage = from; stage < to; ++stage) states = run_stage(weights, batch, stage, std::move(states));
+  return states;
+}
+
+TapedPass::TapedPass(const Weights& weights, const Weights& gradients, const Batch& batch, at::Tensor states,
+                     int depth)
     : weights_(weights),
+      gradients_(gradients),
       batch_(batch),
       depth_(depth),
-      workspace_(weights.device),
-      layers_(batch.encoder_depth) {
-  at::Tensor hidden = states.narrow(0, 0, batch.rows(depth));
-  if (depth == 0) embeddings_ = embed(weights, batch, hidden, workspace_);
-  for (int stage = std::max(depth, 1); stage < batch.encoder_depth; ++stage) {
-    allow_interrupt();
-    const at::Tensor output = workspace_.take(batch.rows(stage + 1), hidden.size(1), batch.type);
-    layers_[stage] = run_layer(weights, stage, batch, hidden, output, workspace_, true);
-    hidden = output;
+      stages_(batch.encoder_depth + 1) {
+  for (int stage = depth; stage <= batch.encoder_depth; ++stage) {
+    stages_[stage].values.push_back(
+        {stage == batch.encoder_depth ? at::kFloat : batch.type, stage > depth, {}});
+    states = run_stage(weights, batch, stage, std::move(states), &stages_[stage], &gradients);
   }
-  head_ = run_head(weights, batch, hidden, workspace_);
+  logits_ = std::move(states);
 }
 
-void TapedPass::backward(const at::Tensor& logit_gradient, const Weights& gradients) {
-  run_backward(batch_, logit_gradient, gradients);
-}
-
-void TapedPass::backward_of(std::span<const int32_t> chosen, at::Tensor logit_gradient,
-                            const Weights& gradients) {
-  std::vector<int32_t> sequences;
-  for (const int32_t index : chosen) sequences.push_back(batch_.sequences[index]);
-  const Batch part(weights_, batch_.corpus, sequences, batch_.precision, batch_.noise);
-  RowKeeper keep(batch_, chosen);
-  const auto keep_norm = [&](ops::NormTape& tape) {
-    for (at::Tensor* rows : {&tape.normalized, &tape.inverse_deviation, &tape.dropout.row_keys}) keep(*rows);
-  };
-  keep_norm(embeddings_);
-  for (LayerTape& tape : layers_) {
-    tape.attention.offsets = part.token_offsets;
-    for (at::Tensor* rows : {&tape.input, &tape.attention.qkv, &tape.attention.dropout.row_keys,
-                             &tape.context, &tape.middle, &tape.expanded, &tape.slope}) {
-      keep(*rows);
+void TapedPass::keep_only(std::span<const int32_t> chosen, at::Tensor& logit_gradient) {
+  const auto rows_in = [&](const std::vector<int64_t>& offsets) {
+    std::vector<int64_t> rows;
+    for (const int32_t index : chosen) {
+      for (int64_t row = offsets[index]; row < offsets[index + 1]; ++row) rows.push_back(row);
     }
-    keep_norm(tape.attention_norm);
-    keep_norm(tape.output_norm);
+    return at::tensor(rows, at::kLong);
+  };
+  const at::Tensor tokens = rows_in(batch_.token_offsets);
+  const at::Tensor units = rows_in(batch_.unit_offsets);
+  const auto narrow = [&](at::Tensor& all) {
+    const at::Tensor& rows = all.size(0) == batch_.shape.tokens ? tokens : units;
+    at::Tensor kept = batch_.backend.scratch({rows.numel(), all.size(1)}, all.scalar_type());
+    all = at::index_select_out(kept, all, 0, rows);
+  };
+  narrow(logit_gradient);
+  for (int stage = depth_; stage <= batch_.encoder_depth; ++stage) {
+    const std::vector<Block>& blocks = weights_.architecture->stages[stage];
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      if (blocks[i].rows != Rows::kDistances) std::ranges::for_each(stages_[stage].kept[i].rows, narrow);
+    }
   }
-  for (at::Tensor* rows : {&head_.hidden, &head_.features, &head_.slope, &logit_gradient}) keep(*rows);
-  run_backward(part, logit_gradient, gradients);
 }
 
-void TapedPass::run_backward(const Batch& batch, const at::Tensor& logit_gradient, const Weights& gradients) {
-  Workspace workspace(weights_.device);
-  const at::Tensor gradient = workspace.take(batch.tokens(), weights_.architecture.hidden, batch.type);
-  head_backward(weights_, batch, head_, logit_gradient, gradient.narrow(0, 0, batch.units()), gradients);
-  for (int stage = batch.encoder_depth - 1; stage >= std::max(depth_, 1); --stage) {
-    allow_interrupt();
-    layer_backward(weights_, stage, batch, layers_[stage], gradient, gradients, stage > depth_);
-    if (after_layer) after_layer(stage);
+void TapedPass::backward(at::Tensor logit_gradient, std::span<const int32_t> chosen,
+                         const std::function<void(int stage)>& passed) {
+  std::vector<int32_t> sequences;
+  std::optional<Batch> part;
+  if (chosen.size() < batch_.sequences.size()) {
+    for (const int32_t index : chosen) sequences.push_back(batch_.sequences[index]);
+    BatchMemory memory{shape_of(batch_.corpus, sequences)};
+    memory.shape.longest = batch_.shape.longest;  // which decided the rows for distances
+    part.emplace(weights_, batch_.corpus, sequences, batch_.precision, batch_.noise, &memory);
+    keep_only(chosen, logit_gradient);
   }
-  if (depth_ == 0) embed_backward(weights_, batch, embeddings_, gradient, gradients);
+  at::Tensor upstream = std::move(logit_gradient);
+  for (int stage = batch_.encoder_depth; stage >= depth_; --stage) {
+    allow_interrupt();
+    const std::vector<Block>& blocks = weights_.architecture->stages[stage];
+    auto [values, kept] = std::move(stages_[stage]);
+    values.back().gradient = std::exchange(upstream, {}).to(values.back().type);
+    for (size_t i = blocks.size(); i-- > 0; kept.pop_back()) {
+      at::Tensor gradient = std::move(values[i + 1].gradient);
+      if (!gradient.defined()) continue;
+      blocks[i].kind->backward(
+          {{blocks[i], weights_, part ? *part : batch_, stage == batch_.encoder_depth, &kept[i]},
+           gradients_,
+           values},
+          gradient);
+    }
+    upstream = std::move(values[0].gradient);
+    passed(stage);
+  }
 }
 
 }  // namespace acclimate

@@ -1,44 +1,42 @@
-// The stages in order: forward alone, or forward with a tape and then backward.
+// Runs a model's blocks: forward alone, or forward with a tape and then backward.
 #pragma once
 
-#include <functional>
-#include <vector>
-
-#include "model/embeddings.h"
-#include "model/head.h"
-#include "model/layer.h"
+#include "model/block.h"
 
 namespace acclimate {
 
-// Takes hidden states from one depth to a greater one, in place. `states` is [tokens, hidden], of which the
-// first batch.rows(depth) rows count.
-void run_stages(const Weights& weights, const Batch& batch, const at::Tensor& states, int from, int to);
+// From the hidden states at one depth to those at a greater one. At depth 0 there are none, and past the head
+// they are the logits [units, labels].
+at::Tensor run_stages(const Weights& weights, const Batch& batch, at::Tensor states, int from, int to);
 
 // A forward pass that keeps what the stages from `depth` up need for their gradients.
 class TapedPass {
  public:
-  // `states` holds the hidden states at `depth`, as in run_stages().
-  TapedPass(const Weights& weights, const Batch& batch, const at::Tensor& states, int depth);
+  // `gradients` has those stages, and is added to.
+  TapedPass(const Weights& weights, const Weights& gradients, const Batch& batch, at::Tensor states,
+            int depth);
 
-  const at::Tensor& logits() const { return head_.logits; }
-  // Told of each layer's stage once its gradients have been added.
-  std::function<void(int stage)> after_layer;
+  const at::Tensor& logits() const { return logits_; }
 
-  // Adds to `gradients`.
-  void backward(const at::Tensor& logit_gradient, const Weights& gradients);
-  // The same for some of the batch's sequences, by their indices in it, in order. It uses the tape up.
-  void backward_of(std::span<const int32_t> chosen, at::Tensor logit_gradient, const Weights& gradients);
+  // Uses the tape up. `passed` is told of each stage once its gradients have been added. If `chosen` is not
+  // all of the batch's sequences, by their indices in it and in order, the others take no part.
+  void backward(at::Tensor logit_gradient, std::span<const int32_t> chosen,
+                const std::function<void(int stage)>& passed);
+
+  struct Stage {
+    std::vector<Value> values;
+    std::vector<Kept> kept;  // by block
+  };
 
  private:
-  void run_backward(const Batch& batch, const at::Tensor& logit_gradient, const Weights& gradients);
+  void keep_only(std::span<const int32_t> chosen, at::Tensor& logit_gradient);
 
   const Weights& weights_;
+  const Weights& gradients_;
   const Batch& batch_;
   int depth_;
-  Workspace workspace_;
-  ops::NormTape embeddings_;
-  std::vector<LayerTape> layers_;  // by stage
-  HeadTape head_;
+  std::vector<Stage> stages_;
+  at::Tensor logits_;
 };
 
 }  // namespace acclimate

@@ -9,7 +9,7 @@
 #include <array>
 #include <map>
 
-#include "gpu/cuda.h"
+#include "backend/machine.h"
 
 namespace acclimate {
 namespace {
@@ -38,7 +38,7 @@ class Connection final : public Nccl {
     const c10::cuda::CUDAGuard on_device(device_);
     summed_ = make_event();
     // NCCL allocates beside PyTorch's allocator.
-    gpu::cuda::free_unused();
+    free_spare_memory();
     Address address{};
     if (team.rank() == 0) call("ncclGetUniqueId", &address);
     address = team.concatenate(std::vector{address}).front();

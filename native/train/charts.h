@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "crf/constraints.h"
-#include "gpu/chains.h"
 #include "infer/logits.h"
 #include "store/records.h"
 #include "train/loss_term.h"
@@ -24,7 +23,7 @@ class Charts final : public LossTerm {
       : scheme_(std::move(scheme)), temperature_(temperature), charts_(store) {}
 
   // Charts the sequences of `logits`, which `weights` gave.
-  ChartSizes build(const Weights& weights, const Logits& logits, double threshold);
+  ChartSizes build(const std::shared_ptr<Weights>& weights, const Logits& logits, double threshold);
 
   // Charts the paths that obey `rules`, which covers the units of `sequences` in order.
   void constrain(const Corpus& corpus, std::span<const int32_t> sequences, const crf::Constraints& rules);
@@ -32,22 +31,18 @@ class Charts final : public LossTerm {
   std::vector<uint8_t> meets(const Charts& other, const Corpus& corpus,
                              std::span<const int32_t> sequences) const;
 
-  void add(const Weights& weights, const Batch& batch, const at::Tensor& logits, double weight,
-           const LossSums& sums) const override;
-  void stage(const Weights& weights, const Batch& batch, at::Tensor& data) override;
-  void add_staged(const Weights& weights, const Batch& batch, const at::Tensor& logits, const Staged& staged,
-                  const LossSums& sums) const override;
+  void stage(const Weights& weights, const Batch& batch, at::Tensor& staged) override;
+  void add(const LossInputs& inputs) const override;
 
  private:
   void keep(int32_t sequence, const crf::Chart& chart);
   crf::Chart of(const Corpus& corpus, int32_t sequence) const;
-  const gpu::Crf& crf_on(at::Device device);
+  ChainKernels& kernels_of(const Backend& backend);
 
   std::shared_ptr<const crf::Scheme> scheme_;
   double temperature_;
   Records<uint32_t> charts_;  // the number of offsets, the offsets, then the edges
-  std::map<c10::DeviceIndex, gpu::Crf> crfs_;
-  gpu::Resident resident_;
+  std::map<const Backend*, std::unique_ptr<ChainKernels>> kernels_;
 };
 
 }  // namespace acclimate

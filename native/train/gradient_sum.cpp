@@ -2,18 +2,21 @@
 
 #include <ATen/ops/zeros.h>
 
-#include "ops/dispatch.h"
 #include "team/nccl.h"
 
 namespace acclimate {
 
 GradientSum::GradientSum(std::shared_ptr<const Team> team, const Weights& gradients, const FlatBuffer& flat,
                          int depth)
-    : team_(std::move(team)), top_stage_(gradients.architecture.layers) {
+    : team_(std::move(team)),
+      waits_(gradients.backend().waits()),
+      top_stage_(gradients.architecture->encoder_depth() - 1) {
   // The head's matrices lie after the top layer's, and are final before them.
   int64_t end = flat.matrix_values;
   for (int stage = top_stage_; stage >= std::max(depth, 1); --stage, ++layers_) {
-    const int64_t begin = gradients.layers[stage - 1].qkv.weight.storage_offset();
+    int64_t begin = end;
+    for (const at::Tensor& each : gradients.tensors(stage, stage + 1))
+      begin = std::min(begin, each.storage_offset());
     buckets_.push_back(flat.values.slice(0, begin, end));
     end = begin;
   }
@@ -30,11 +33,11 @@ void GradientSum::send(size_t buckets) {
   for (; sent_ < buckets; ++sent_) team_->start_sum(buckets_[sent_]);
 }
 
-void GradientSum::passed(int stage) {
-  if (team_->size() == 1) return;
+void GradientSum::passed(int stage, bool last) {
+  if (team_->size() == 1 || stage == 0 || stage > top_stage_) return;
   if (team_->nccl) {
     team_->nccl->mark(top_stage_ - stage);
-  } else if (!ops::on_gpu(buckets_[0].device())) {
+  } else if (waits_ && last) {
     send(top_stage_ - stage + 1);
   }
 }

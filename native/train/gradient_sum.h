@@ -16,9 +16,9 @@ class GradientSum {
   GradientSum(std::shared_ptr<const Team> team, const Weights& gradients, const FlatBuffer& flat, int depth);
 
   void begin_step();
-  // The backward pass has left this stage. On a GPU every micro-batch calls it, perhaps inside a graph, and
-  // on a CPU only the last.
-  void passed(int stage);
+  // The backward pass has left this stage, in the step's `last` micro-batch or another. It may be inside a
+  // graph.
+  void passed(int stage, bool last);
   // Sums all that is left, and `totals`. `has_run` is false if this rank had no share of the batch.
   void end_step(const at::Tensor& totals, bool has_run);
 
@@ -26,6 +26,7 @@ class GradientSum {
   void send(size_t buckets);
 
   std::shared_ptr<const Team> team_;
+  bool waits_;
   int top_stage_;
   size_t layers_ = 0;
   std::vector<at::Tensor> buckets_;  // the layers from the top down, then the rest

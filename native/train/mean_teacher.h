@@ -17,12 +17,9 @@ class MeanTeacher final : public LossTerm {
 
   const Weights& weights() const { return weights_; }
 
+  void stage(const Weights& weights, const Batch& batch, at::Tensor& staged) override;
   // The teacher runs on the student's batch, without dropout.
-  void add(const Weights& weights, const Batch& batch, const at::Tensor& logits, double weight,
-           const LossSums& sums) const override;
-  void stage(const Weights& weights, const Batch& batch, at::Tensor& data) override;
-  void add_staged(const Weights& weights, const Batch& batch, const at::Tensor& logits, const Staged& staged,
-                  const LossSums& sums) const override;
+  void add(const LossInputs& inputs) const override;
   void follow(const FlatBuffer& trained) override;
 
  private:

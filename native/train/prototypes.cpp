@@ -18,11 +18,10 @@ at::Tensor directions(const Weights& weights, FeatureCache& cache, const Corpus&
                       std::span<const int32_t> sequences, int64_t most_tokens) {
   std::vector<at::Tensor> parts;
   for (const std::span<const int32_t> run : corpus.split(sequences, most_tokens)) {
-    const Batch batch(weights, corpus, run, ops::Precision::kFp32);
-    Workspace workspace(weights.device);
-    const at::Tensor states = workspace.take(batch.tokens(), weights.architecture.hidden);
+    const Batch batch(weights, corpus, run, Precision::kFp32);
+    at::Tensor states;
     cache.fill(weights, batch, states);
-    const at::Tensor features = states.narrow(0, 0, batch.units()).cpu();
+    const at::Tensor features = states.cpu();
     parts.push_back(features.div(features.norm(2, 1, true).clamp_min_(1e-12)));
   }
   return at::cat(parts);
@@ -101,7 +100,7 @@ at::Tensor nearest_classes(const at::Tensor& features, const std::vector<at::Ten
 PseudoLabels label_by_prototypes(const Weights& weights, FeatureCache& cache, const Outputs& outputs,
                                  std::span<const int32_t> sequences, const MemorySettings& settings,
                                  const Team& team) {
-  require(weights.architecture.pooling && cache.depth() == weights.architecture.encoder_depth(),
+  require(cache.depth() == weights.architecture->encoder_depth(),
           "a classifier's cached features");
   const Corpus& corpus = outputs.corpus();
   corpus.check(sequences);
@@ -115,7 +114,7 @@ PseudoLabels label_by_prototypes(const Weights& weights, FeatureCache& cache, co
       own.push_back(memory[row]);
       rows.push_back(row);
     }
-    at::Tensor features = at::zeros({std::ssize(memory), weights.architecture.hidden}, at::kFloat);
+    at::Tensor features = at::zeros({std::ssize(memory), weights.architecture->hidden}, at::kFloat);
     if (!own.empty()) {
       features.index_copy_(0, at::tensor(rows, at::kLong),
                            directions(weights, cache, corpus, own, most_tokens));

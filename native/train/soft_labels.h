@@ -1,9 +1,9 @@
-// Cross-entropy to stored targets (BLCUFIGHT, section 2.2.2). With p = softmax(logits / τ) and H the units of
-// a sequence that have a target:   loss = −(1 / |H|) Σ_{n ∈ H} Σ_c target[n, c] · log p[n, c]
+// Cross-entropy to stored targets (BLCUFIGHT, section 2.2.2). With p = softmax(logits / τ) and H the choices
+// of a sequence that have a target:   loss = −(1 / |H|) Σ_{n ∈ H} Σ_c target[n, c] · log p[n, c]
+//
+// A *choice* is a unit's, among its labels. Where labels are independent, each is a choice of its own between
+// "it holds" and "it does not", with the scores (logit, 0). The loss is then the mean binary cross-entropy.
 #pragma once
-
-#include <memory>
-#include <vector>
 
 #include "infer/outputs.h"
 #include "train/loss_term.h"
@@ -14,7 +14,7 @@ struct Teaching {
   double temperature = 1;
   bool sharpen = false;  // s ∝ p² / f, where f is the class's summed probability over the units
   bool hard = false;     // all of the probability goes to the likeliest class
-  double threshold = 0;  // a unit has a target if max s is greater
+  double threshold = 0;  // a choice has a target if max s is greater
 };
 
 class SoftLabels final : public LossTerm {
@@ -22,31 +22,32 @@ class SoftLabels final : public LossTerm {
   // From a teacher's output on this rank's sequences. f is summed over the team, all of which must call it.
   SoftLabels(const Outputs& teacher, std::span<const int32_t> sequences, const Teaching& teaching,
              const Team& team);
-  // A class for each unit of the corpus, or −1 for none.
-  SoftLabels(const Corpus& corpus, std::span<const int32_t> classes, int64_t labels, double temperature);
+  // A class for each choice of the corpus, or −1 for none.
+  SoftLabels(const Architecture& model, const Corpus& corpus, std::span<const int32_t> classes,
+             double temperature);
 
-  int64_t taught_units() const { return taught_units_; }
+  // Counts a unit by the share of its choices that have a target.
+  double taught_units() const { return static_cast<double>(taught_choices_) / static_cast<double>(choices_); }
 
-  void add(const Weights& weights, const Batch& batch, const at::Tensor& logits, double weight,
-           const LossSums& sums) const override;
-  void stage(const Weights& weights, const Batch& batch, at::Tensor& data) override;
-  void add_staged(const Weights& weights, const Batch& batch, const at::Tensor& logits, const Staged& staged,
-                  const LossSums& sums) const override;
+  void stage(const Weights& weights, const Batch& batch, at::Tensor& staged) override;
+  void add(const LossInputs& inputs) const override;
 
  private:
-  // targets is [the sequence's units, labels], with zeros for a unit that has none.
+  SoftLabels(const Architecture& model, const Corpus& corpus, double temperature);
+  // targets is [the sequence's choices, classes], with zeros for a choice that has none.
   void keep(int32_t sequence, std::span<float> targets);
-  // [units, labels] on the host, with zeros for padding.
-  std::vector<float> targets_of(const Batch& batch) const;
 
   double temperature_;
-  int64_t labels_;
+  int64_t choices_;  // of a unit
+  int64_t classes_;
   Records<float> targets_;  // each row divided by its |H|; none for a sequence with no target
-  int64_t taught_units_ = 0;
+  int64_t taught_choices_ = 0;
 };
 
-// Adds weight · −Σ targets ∘ log softmax(logits / τ) for each sequence, and its gradient.
-void add_cross_entropy(const Batch& batch, const at::Tensor& logits, const at::Tensor& targets,
-                       double temperature, double weight, const LossSums& sums);
+// The scores [units, choices, classes] of logits [units, labels], over τ.
+at::Tensor choice_scores(const Architecture& model, const at::Tensor& logits, double temperature);
+
+// Adds −Σ targets ∘ log softmax(choice_scores) for each sequence, and its gradient.
+void add_cross_entropy(const LossInputs& inputs, const at::Tensor& targets, double temperature);
 
 }  // namespace acclimate

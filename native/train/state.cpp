@@ -106,25 +106,4 @@ void State::share(const Team& team, int from) const {
   }
 }
 
-std::vector<at::Tensor> tensors_of(const Weights& weights, int from, int to) {
-  std::vector<at::Tensor> all;
-  int stage = 0;
-  const auto add_stage = [&](std::initializer_list<at::Tensor> tables,
-                             std::initializer_list<ops::Affine> layers) {
-    if (stage >= from && stage < to) {
-      all.insert(all.end(), tables);
-      for (const ops::Affine& layer : layers) all.insert(all.end(), {layer.weight, layer.bias});
-    }
-    ++stage;
-  };
-  add_stage({weights.word, weights.position, weights.type}, {weights.embedding_norm});
-  for (const LayerWeights& own : weights.layers) {
-    add_stage({},
-              {own.qkv, own.attention_output, own.attention_norm, own.expand, own.contract, own.output_norm});
-  }
-  add_stage({weights.transitions, weights.start}, {weights.dense, weights.output});
-  std::erase_if(all, [](const at::Tensor& tensor) { return !tensor.defined(); });
-  return all;
-}
-
 }  // namespace acclimate

@@ -32,7 +32,4 @@ class State {
   std::function<void(size_t index, const at::Tensor& tensor)> on_loaded_;
 };
 
-// The parameters of the stages from `from` up to, but without, `to`.
-std::vector<at::Tensor> tensors_of(const Weights& weights, int from, int to);
-
 }  // namespace acclimate

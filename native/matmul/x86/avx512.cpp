@@ -1,9 +1,0 @@
-#include "matmul/x86/avx512.h"
-
-#include "matmul/blocks.h"
-
-namespace acclimate::matmul {
-
-const Kernel kAvx512 = kernel_of<Fp32<Avx512>>("avx512");
-
-}  // namespace acclimate::matmul
