@@ -84,7 +84,7 @@ export function logitsOf(model, blocks) {
       const rows = [];
       for (const block of blocks) {
         const [logits] = await encodeMembers(session, network, block);
-        const flat = await session.call('readTensor', { logits });
+        const flat = await session.call('readLogits', { logits });
         for (let start = 0; start < flat.length; start += labels.length)
           rows.push(flat.subarray(start, start + labels.length));
       }

@@ -1,5 +1,5 @@
-import type { Architecture } from '../checkpoint/index.js';
 import type { Precision, Session } from '../engine/index.js';
+import { type Size, SIZES } from './workload.js';
 
 const REPEATS = 4;
 
@@ -9,10 +9,11 @@ const REPEATS = 4;
  */
 export async function bestMatrixRate(
   session: Session,
-  { hidden, intermediate }: Pick<Architecture, 'hidden' | 'intermediate'>,
+  size: Size,
   device: string,
   precision?: Precision,
 ): Promise<number> {
+  const { hidden_size: hidden, intermediate_size: intermediate } = SIZES[size];
   const shapes = (device === 'cpu' ? [512, 1536] : [4096, 32_768]).flatMap((rows) => [
     { device, precision, rows, depth: hidden, columns: intermediate },
     { device, precision, rows, depth: intermediate, columns: hidden },

@@ -72,7 +72,7 @@ export async function runBench(
       const sentences = randomSentences(architecture, tokens);
       const predict = nativeBackend({ ...subject.network, precision }, settings);
       const seconds = (await sample(() => predict(sentences, 'viterbi'))).map((run) => run.seconds);
-      const operations = architecture.layers * layerOperations(architecture, sentences);
+      const operations = architecture.layers * layerOperations(setting.size, sentences);
       cases.push(caseOf('predict', precision, tokens, operations, seconds));
     }
 
@@ -86,7 +86,7 @@ export async function runBench(
       const seconds = runs.map((run) => run.seconds);
       // Each forward product has two in the backward pass.
       const passes = 3 * (architecture.layers - frozenLayers(architecture));
-      const operations = passes * layerOperations(architecture, sentences);
+      const operations = passes * layerOperations(setting.size, sentences);
       cases.push({
         ...caseOf(`train ${tokens} tokens`, training, tokens, operations, seconds),
         // The host does not wait for a GPU's kernels, and so cannot time a part of its step.
@@ -95,10 +95,10 @@ export async function runBench(
     }
 
     announce('timing matrix products');
-    const libtorchGflops = (await bestMatrixRate(session, architecture, device)) / 1e9;
+    const libtorchGflops = (await bestMatrixRate(session, setting.size, device)) / 1e9;
     const limitGflops: BenchResult['limitGflops'] = {};
     for (const precision of predicting) {
-      const own = (await bestMatrixRate(session, architecture, device, precision)) / 1e9;
+      const own = (await bestMatrixRate(session, setting.size, device, precision)) / 1e9;
       const seen = cases.filter((each) => each.precision === precision).map(({ gflops }) => gflops);
       limitGflops[precision] = Math.max(libtorchGflops, own, ...seen);
     }

@@ -43,7 +43,7 @@ export function checkTwins(
   const logitsOf = (plain: boolean, precision: Precision) =>
     Session.run({ ...settings, plain }, async (session) => {
       const [logits] = await encodeMembers(session, { ...subject.network, precision }, sentences);
-      return session.call('readTensor', { logits });
+      return session.call('readLogits', { logits });
     });
 
   return Session.run(settings, async (outer) => {
@@ -64,7 +64,7 @@ export function checkTwins(
       Session.run({ ...settings, plain }, async (session) => {
         const { trainer, step } = await startTraining(session, precision, dropout);
         await step();
-        return session.call('readTensor', { trainer, gradient });
+        return session.call('readTensor', { trainer, name: gradient });
       });
     const [found, expected] = [await gradientOf(false, training), await gradientOf(true, 'fp32')];
     // The loss's sharp softmax magnifies the logits' rounding.

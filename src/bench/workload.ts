@@ -1,5 +1,4 @@
 // A tagger with random weights, and random sentences for it.
-import type { Architecture } from '../checkpoint/index.js';
 import {
   countFrom,
   type Handle,
@@ -8,6 +7,7 @@ import {
   type Precision,
   type Session,
 } from '../engine/index.js';
+import { type Architecture, architectureOf } from '../families/index.js';
 import { buildScheme } from '../pipeline/scheme.js';
 import type { Sequences } from '../pipeline/sequences.js';
 import { Random } from '../random.js';
@@ -15,8 +15,20 @@ import { FIT_DEFAULTS } from '../training/settings.js';
 
 /** `base` is RoBERTa-base's shape. */
 export const SIZES = {
-  base: { vocabulary: 50_265, hidden: 768, intermediate: 3072, layers: 12, heads: 12 },
-  tiny: { vocabulary: 1000, hidden: 64, intermediate: 128, layers: 2, heads: 1 },
+  base: {
+    vocab_size: 50_265,
+    hidden_size: 768,
+    intermediate_size: 3072,
+    num_hidden_layers: 12,
+    num_attention_heads: 12,
+  },
+  tiny: {
+    vocab_size: 1000,
+    hidden_size: 64,
+    intermediate_size: 128,
+    num_hidden_layers: 2,
+    num_attention_heads: 1,
+  },
 };
 export type Size = keyof typeof SIZES;
 
@@ -30,19 +42,13 @@ export interface Subject {
 }
 
 export async function randomTagger(session: Session, size: Size, device: string): Promise<Subject> {
-  const architecture: Architecture = {
+  const settings = {
+    model_type: 'roberta',
     ...SIZES[size],
-    ...{ positions: 514, firstPosition: 2, tokenTypes: 1, labels: TAGS.length },
-    ...{ activation: 'gelu', normEpsilon: 1e-5, pooling: 'none' },
-    dropout: {
-      embeddings: 0.1,
-      attention: 0.1,
-      attentionOutput: 0.1,
-      feedForward: 0.1,
-      pooling: 0,
-      head: 0.1,
-    },
+    max_position_embeddings: 514,
+    type_vocab_size: 1,
   };
+  const architecture = architectureOf(settings, { reads: 'tokens', labels: TAGS.length, independent: false });
   const model = await session.make('loadModel', { architecture, weights: [], device, seed: 0 });
   const network: Network = {
     task: 'tagging',
@@ -72,7 +78,8 @@ export function randomSentences({ vocabulary }: Architecture, tokens: number): S
 }
 
 /** Of one layer's forward products: Q, K, V and the output; the feed-forward pair; attention's two. */
-export function layerOperations({ hidden, intermediate }: Architecture, { tokenCounts }: Sequences): number {
+export function layerOperations(size: Size, { tokenCounts }: Sequences): number {
+  const { hidden_size: hidden, intermediate_size: intermediate } = SIZES[size];
   const perToken = 8 * hidden ** 2 + 4 * hidden * intermediate;
   return tokenCounts.reduce((total, length) => total + length * (perToken + 4 * length * hidden), 0);
 }

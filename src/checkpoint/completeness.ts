@@ -1,7 +1,7 @@
 // Refuses a model that has lost a part, and would load all the same and give wrong answers.
 import { AcclimateError } from '../errors.js';
+import { familyOf, type StoredParameter } from '../families/index.js';
 import { FOREIGN_CRF } from './crf.js';
-import { FAMILIES, type Parameter } from './families.js';
 import { corrupt, unsupported } from './faults.js';
 import type { ModelFiles } from './files.js';
 import { CRF_FILE, MANIFEST_FILE } from './manifest.js';
@@ -32,13 +32,18 @@ export async function requireSavedFiles(
 const IDLE =
   /\.(position|token_type)_ids$|(^|\.)pooler\.|^(cls|lm_head|qa_outputs)\.|^vocab_|^_?(loss|criterion|class_weight)/;
 
-export function refuseLeftovers({ config, tensors, adapter }: Parts, used: Parameter[], bare: boolean): void {
-  const { prefix, layers } = FAMILIES[config.encoder.model_type];
+export function refuseLeftovers(
+  { config, tensors, adapter }: Parts,
+  used: StoredParameter[],
+  bare: boolean,
+  mayHaveCrf: boolean,
+): void {
+  const { prefix, idle } = familyOf(config.encoder);
   const placed = new Set([...used.map(({ stored }) => stored), ...(adapter?.tensors.byName.keys() ?? [])]);
-  const isTagger = !used.some(({ name }) => name === 'head.dense.weight');
   for (const name of tensors.byName.keys()) {
-    if (placed.has(name) || IDLE.test(name) || (isTagger && FOREIGN_CRF.test(name))) continue;
-    if (name.startsWith(`${prefix}.${layers}.`))
+    if (placed.has(name) || IDLE.test(name) || idle?.test(name) || (mayHaveCrf && FOREIGN_CRF.test(name)))
+      continue;
+    if (name.startsWith(`${prefix}.`) && /\.layers?\.\d+\./.test(name))
       throw corrupt(config.file, `This has no place for the weight ${name}, so it is not the model's own.`);
     // A new head, or an adapter's, replaces whatever was above the encoder.
     if ((bare || adapter) && !name.startsWith(`${prefix}.`)) continue;

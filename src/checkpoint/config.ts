@@ -1,55 +1,9 @@
 // Reads and writes config.json.
 import { z } from 'zod';
-import { FAMILIES, MODEL_TYPES, type ModelType } from './families.js';
+import { FAMILIES, type Family, familyOf, type Settings } from '../families/index.js';
 import { corrupt, unsupported } from './faults.js';
 import { checked, readJson } from './json.js';
 import type { Task } from './types.js';
-
-const size = (fallback: number) => z.int32().positive().default(fallback);
-const rate = z.number().min(0).lt(1);
-
-// The defaults are transformers'. Only these keys are saved again, so no stray path or note is passed on.
-const sharedSettings = {
-  max_position_embeddings: size(512),
-  initializer_range: z.number().optional(),
-  pad_token_id: z.int32().nullish(),
-  bos_token_id: z.int32().nullish(),
-  eos_token_id: z.union([z.int32(), z.array(z.int32())]).nullish(),
-  tokenizer_class: z.string().nullish(),
-};
-const bertSettings = z.object({
-  ...sharedSettings,
-  model_type: z.enum(MODEL_TYPES).exclude(['distilbert']),
-  vocab_size: size(30522),
-  hidden_size: size(768),
-  num_hidden_layers: size(12),
-  num_attention_heads: size(12),
-  intermediate_size: size(3072),
-  hidden_act: z.string().default('gelu'),
-  type_vocab_size: size(2),
-  layer_norm_eps: z.number().positive().default(1e-12),
-  hidden_dropout_prob: rate.default(0.1),
-  attention_probs_dropout_prob: rate.default(0.1),
-  classifier_dropout: rate.nullish(),
-});
-const distilbertSettings = z.object({
-  ...sharedSettings,
-  model_type: z.literal('distilbert'),
-  vocab_size: size(30522),
-  dim: size(768),
-  n_layers: size(6),
-  n_heads: size(12),
-  hidden_dim: size(3072),
-  activation: z.string().default('gelu'),
-  dropout: rate.default(0.1),
-  attention_dropout: rate.default(0.1),
-  seq_classif_dropout: rate.default(0.2),
-});
-
-export type BertSettings = z.output<typeof bertSettings>;
-export type DistilbertSettings = z.output<typeof distilbertSettings>;
-/** The encoder's part of config.json, under transformers' keys. */
-export type EncoderSettings = BertSettings | DistilbertSettings;
 
 const scores = z.array(z.number());
 const crfSchema = z.object({
@@ -72,7 +26,7 @@ type RawConfig = z.output<typeof configSchema>;
 
 export interface Config {
   file: string;
-  encoder: EncoderSettings;
+  encoder: Settings;
   /** What `architectures` says; `none` for a bare encoder. */
   head: Task | 'none' | undefined;
   /** Absent where the config has no names, or only transformers' placeholders. */
@@ -84,26 +38,36 @@ export interface Config {
   looksLikeOurs: boolean;
 }
 
-const SUPPORTED = 'Use a BERT, DistilBERT, RoBERTa, XLM-RoBERTa or CamemBERT tagger or classifier.';
+const KNOWN = FAMILIES.map(({ type }) => type).join(', ');
 
-function modelTypeOf(file: string, { model_type: stated, architectures }: RawConfig): ModelType {
-  const found = MODEL_TYPES.find((type) =>
-    stated === undefined ? architectures?.[0]?.startsWith(`${FAMILIES[type].className}For`) : type === stated,
+function familyIn(file: string, { model_type: stated, architectures }: RawConfig): Family {
+  const found = FAMILIES.find(({ type, className }) =>
+    stated === undefined ? architectures?.[0]?.startsWith(`${className}For`) : type === stated,
   );
   if (found) return found;
-  if (stated !== undefined)
-    throw unsupported(file, `The architecture "${stated}" is not supported. ${SUPPORTED}`);
-  throw unsupported(file, `This has no "model_type". Add one of: ${MODEL_TYPES.join(', ')}.`);
+  if (stated === undefined) throw unsupported(file, `This has no "model_type". Add one of: ${KNOWN}.`);
+  throw unsupported(
+    file,
+    `The architecture "${stated}" is not supported. Use a model of one of these families: ${KNOWN}.`,
+  );
 }
+
+/** A class's name after its family's. Some configs name the class of a related family. */
+const HEAD_IN_CLASS = new RegExp(
+  `^(?:TF|Flax)?(?:${FAMILIES.map(({ className }) => className).join('|')})(.+)$`,
+);
 
 function headOf(file: string, { architectures }: RawConfig): Config['head'] {
   const name = architectures?.[0];
   if (name === undefined) return undefined;
-  const head = /^(?:TF|Flax)?(?:Bert|DistilBert|Roberta|XLMRoberta|Camembert)(.+)$/.exec(name)?.[1] ?? '';
+  const head = HEAD_IN_CLASS.exec(name)?.[1] ?? '';
   if (head === 'ForTokenClassification') return 'tagging';
   if (head === 'ForSequenceClassification') return 'classification';
   if (['Model', 'ForMaskedLM', 'ForPreTraining'].includes(head)) return 'none';
-  throw unsupported(file, `The architecture "${name}" is not supported. ${SUPPORTED}`);
+  throw unsupported(
+    file,
+    `The architecture "${name}" is not supported. Use a tagger, a classifier or a bare encoder of one of these families: ${KNOWN}.`,
+  );
 }
 
 function refuseOtherArithmetic(file: string, raw: RawConfig): void {
@@ -136,11 +100,10 @@ function labelsOf(file: string, { id2label }: RawConfig): string[] | undefined {
 
 export async function readConfig(file: string): Promise<Config> {
   const raw = await readJson(file, configSchema);
-  const type = modelTypeOf(file, raw);
+  const family = familyIn(file, raw);
   const head = headOf(file, raw);
   refuseOtherArithmetic(file, raw);
-  const values = { ...(type === 'roberta' && { vocab_size: 50265 }), ...raw, model_type: type };
-  const encoder = checked(file, type === 'distilbert' ? distilbertSettings : bertSettings, values);
+  const encoder = checked(file, family.settings, { ...raw, model_type: family.type });
   const labels = labelsOf(file, raw);
   return {
     file,
@@ -153,14 +116,10 @@ export async function readConfig(file: string): Promise<Config> {
   };
 }
 
-export function storedConfig(
-  encoder: EncoderSettings,
-  task: Task,
-  labels: string[],
-): Record<string, unknown> {
+export function storedConfig(encoder: Settings, task: Task, labels: string[]): Record<string, unknown> {
   const head = task === 'tagging' ? 'ForTokenClassification' : 'ForSequenceClassification';
   return {
-    architectures: [FAMILIES[encoder.model_type].className + head],
+    architectures: [familyOf(encoder).className + head],
     ...encoder,
     dtype: 'float32',
     id2label: Object.fromEntries(labels.entries()),

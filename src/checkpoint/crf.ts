@@ -3,13 +3,13 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AcclimateError, messageOf } from '../errors.js';
+import { type Architecture, crfParameters } from '../families/index.js';
 import type { Config } from './config.js';
-import { crfParameters } from './families.js';
 import { corrupt } from './faults.js';
 import { CRF_FILE } from './manifest.js';
 import { readSafetensors, writeSafetensors } from './safetensors.js';
 import { readValues, requireTensor, type Tensors } from './tensors.js';
-import type { Architecture, WeightSource } from './types.js';
+import type { WeightSource } from './types.js';
 
 /** As pytorch-crf and AllenNLP name them. AllenNLP's mask repeats what the tag scheme forbids. */
 export const FOREIGN_CRF = /^crf(_layer)?\.(transitions|(start|end)_transitions|_constraint_mask)$/;

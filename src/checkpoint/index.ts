@@ -1,3 +1,4 @@
+export { architectureFor } from './head.js';
 export { withCrfWeights } from './crf.js';
 export type { Source } from './files.js';
 export type { OpenOptions } from './locate.js';

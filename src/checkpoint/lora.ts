@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import type { Family, StoredParameter } from '../families/index.js';
 import { FOREIGN_CRF } from './crf.js';
-import { type Family, modernName, type Parameter } from './families.js';
 import { corrupt, unsupported } from './faults.js';
 import { readJson } from './json.js';
-import { renamed, requireTensor, type Tensors } from './tensors.js';
+import { modernName, renamed, requireTensor, type Tensors } from './tensors.js';
 import type { Task, TensorLocation, WeightSource } from './types.js';
 
 const rank = z.int32().positive();
@@ -104,7 +104,7 @@ function transposed(tensor: TensorLocation): TensorLocation {
 export function lowRankTerms(
   config: AdapterConfig,
   tensors: Tensors,
-  parameters: Parameter[],
+  parameters: StoredParameter[],
 ): Map<string, WeightSource['lora']> {
   const unused = new Set([...tensors.byName.keys()].filter((name) => !FOREIGN_CRF.test(name)));
   const take = (stored: string, shape: number[]) => {

@@ -1,12 +1,10 @@
 import { throwIfAborted } from '../errors.js';
-import { architectureOf } from './architecture.js';
+import { type Architecture, type Settings, storedParameters } from '../families/index.js';
 import { refuseLeftovers, refuseShortVocabulary, requireSavedFiles } from './completeness.js';
-import { type EncoderSettings } from './config.js';
 import { type CrfScores, crfWeights, foreignCrf } from './crf.js';
-import { FAMILIES, modelParameters, type Parameter } from './families.js';
 import { corrupt } from './faults.js';
 import { type ModelFiles, type Source, subfolder } from './files.js';
-import { hasHead, inferTask, labelsOfHead } from './head.js';
+import { architectureFor, hasHead, inferTask, labelsOfHead } from './head.js';
 import { locate, type OpenOptions } from './locate.js';
 import { lowRankTerms } from './lora.js';
 import { CRF_FILE, type Manifest, MANIFEST_FILE, readManifest } from './manifest.js';
@@ -15,7 +13,7 @@ import { requireTensor } from './tensors.js';
 import { defaultTokenizerClass } from './tokenizer-files.js';
 import { withSettings } from './tokenizer/settings.js';
 import type { TokenizerFiles } from './tokenizer.js';
-import type { Architecture, Task, WeightSource } from './types.js';
+import type { Task, WeightSource } from './types.js';
 
 export interface Checkpoint {
   task: Task;
@@ -26,13 +24,11 @@ export interface Checkpoint {
   weights: WeightSource[];
   /** Of a CRF that was trained elsewhere, which `weights` lack. */
   crf?: CrfScores | undefined;
-  /** The longest sequence, with its opening and closing tokens. */
-  maxTokens: number;
   tokenizer: TokenizerFiles;
   /** Present where acclimate saved the model. */
   manifest?: Manifest | undefined;
   source: Source;
-  encoder: EncoderSettings;
+  encoder: Settings;
   /** A bare encoder, whose `weights` lack the head. */
   bare: boolean;
   /** Empty unless the model is an ensemble. The rest then describes its first member. */
@@ -51,16 +47,16 @@ export interface CheckpointOptions extends OpenOptions {
 }
 
 function weightsOf(parts: Parts, architecture: Architecture, bare: boolean): WeightSource[] {
-  const { config, tensors, adapter } = parts;
-  const parameters: Parameter[] = [];
-  const weights: WeightSource[] = [];
-  for (const parameter of modelParameters(FAMILIES[config.encoder.model_type], architecture)) {
-    // BERT's pooler is part of a classifier's head, and a bare encoder may have it.
-    if (bare && parameter.name.startsWith('head.') && !tensors.byName.has(parameter.stored)) continue;
-    weights.push({ name: parameter.name, tensor: requireTensor(tensors, parameter) });
-    parameters.push(parameter);
-  }
-  refuseLeftovers(parts, parameters, bare);
+  const { tensors, adapter } = parts;
+  // A bare encoder may have a part of the head, such as BERT's pooler.
+  const parameters = storedParameters(architecture).filter(
+    ({ name, stored }) => !bare || !name.startsWith('head.') || tensors.byName.has(stored),
+  );
+  const weights = parameters.map((parameter) => ({
+    name: parameter.name,
+    tensor: requireTensor(tensors, parameter),
+  }));
+  refuseLeftovers(parts, parameters, bare, architecture.reads === 'tokens');
   if (!adapter) return weights;
   const terms = lowRankTerms(adapter.config, adapter.tensors, parameters);
   return weights.map((weight) =>
@@ -84,7 +80,7 @@ async function openSingle(
   const stated = config.head === 'none' ? undefined : config.head;
   const task = newHead?.task ?? stated ?? inferTask(config, tensors);
   const labels = newHead?.labels ?? labelsOfHead(config, task, tensors);
-  const architecture = architectureOf(config, task, labels.length);
+  const architecture = architectureFor(config, task, labels.length);
   const weights = weightsOf(parts, architecture, newHead !== undefined);
   await requireSavedFiles(files, parts, task, {
     manifest: manifest !== undefined,
@@ -110,7 +106,6 @@ async function openSingle(
     architecture,
     weights,
     crf,
-    maxTokens: architecture.positions - architecture.firstPosition,
     tokenizer,
     source: files.source,
     encoder,

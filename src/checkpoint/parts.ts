@@ -1,15 +1,17 @@
 // Gathers a model's config, tokenizer and tensors: from its own files or, for an adapter, also from its base's.
 import { dirname, resolve } from 'node:path';
 import { AcclimateError } from '../errors.js';
+import { familyOf } from '../families/index.js';
 import { type Config, readConfig } from './config.js';
-import { FAMILIES, modernName } from './families.js';
 import { notFineTuned, unsupported } from './faults.js';
 import { kindOf, type ModelFiles } from './files.js';
+import { storedName } from './head.js';
 import { locate, type OpenOptions } from './locate.js';
 import { type AdapterConfig, readAdapterConfig, unwrapAdapter } from './lora.js';
-import { renamed, type Tensors } from './tensors.js';
+import { modernName, renamed, type Tensors } from './tensors.js';
 import { findTokenizer } from './tokenizer-files.js';
 import type { TokenizerFiles } from './tokenizer.js';
+import type { Task } from './types.js';
 import { ADAPTER_WEIGHTS, findTensors, MODEL_WEIGHTS } from './weight-files.js';
 
 /** A model's files, read but not yet checked against each other. */
@@ -35,7 +37,7 @@ async function findConfig(files: ModelFiles): Promise<Config | undefined> {
 }
 
 function withModernNames({ encoder }: Config, tensors: Tensors): Tensors {
-  return renamed(tensors, (name) => modernName(FAMILIES[encoder.model_type], name));
+  return renamed(tensors, (name) => modernName(familyOf(encoder), name));
 }
 
 // Weights come last, here and below: a wrong model fails before the long download, and a cache that has the
@@ -68,10 +70,13 @@ async function locateBase(
 
 /** A base's config knows neither the adapter's head nor the tokens that were added for it. */
 function configFromBase(config: Config, adapter: Tensors): Config {
-  const { prefix, sequenceHead } = FAMILIES[config.encoder.model_type];
-  const rowsOf = (module: string) => adapter.byName.get(`${module}.weight`)?.shape.at(0);
-  const labelCount = rowsOf('classifier') ?? rowsOf(sequenceHead.output) ?? config.labelCount;
-  const vocabulary = rowsOf(`${prefix}.embeddings.word_embeddings`) ?? config.encoder.vocab_size;
+  const rowsOf = (task: Task, name: string) =>
+    adapter.byName.get(storedName(config, task, name))?.shape.at(0);
+  const labelCount =
+    rowsOf('tagging', 'head.output.weight') ??
+    rowsOf('classification', 'head.output.weight') ??
+    config.labelCount;
+  const vocabulary = rowsOf('tagging', 'embeddings.word') ?? config.encoder.vocab_size;
   const labels = labelCount === config.labelCount ? config.labels : undefined;
   return { ...config, encoder: { ...config.encoder, vocab_size: vocabulary }, labels, labelCount };
 }
@@ -94,7 +99,7 @@ export async function readAdapted(
   const tokenizer = ownTokenizer ?? (await findTokenizer(base)) ?? lacks(base, TOKENIZER);
   const baseTensors = ownWeights ?? (await findTensors(base, MODEL_WEIGHTS)) ?? lacks(base, WEIGHTS);
 
-  const own = unwrapAdapter(FAMILIES[found.encoder.model_type], stored);
+  const own = unwrapAdapter(familyOf(found.encoder), stored);
   const config = { ...(ownConfig ?? configFromBase(found, own)), head: adapterConfig.task ?? found.head };
   const byName = new Map([...withModernNames(config, baseTensors).byName, ...own.byName]);
   const tensors = { file: baseTensors.file, byName };

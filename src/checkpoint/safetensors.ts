@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import { z } from 'zod';
+import type { StoredParameter } from '../families/index.js';
 import { MAX_HEADER_BYTES, readRange, readStart } from './binary.js';
-import type { Parameter } from './families.js';
 import { corrupt, cutOff } from './faults.js';
 import { checked, parseJson } from './json.js';
 import { contiguousStrides, elementCount, FLOAT_BYTES, isFloat, MAX_AXES, type Tensors } from './tensors.js';
@@ -45,7 +45,7 @@ export async function readSafetensors(file: string): Promise<Tensors> {
   return { file, byName, savedWith: savedWithSchema.safeParse(header).data };
 }
 
-function headerOf(parameters: Parameter[], savedWith: string[] | undefined): Buffer {
+function headerOf(parameters: StoredParameter[], savedWith: string[] | undefined): Buffer {
   const entries: Record<string, unknown> = {
     __metadata__: { format: 'pt', acclimate_files: savedWith?.join(' ') },
   };
@@ -66,8 +66,8 @@ function headerOf(parameters: Parameter[], savedWith: string[] | undefined): Buf
 /** Writes in fp32, holding one tensor at a time. `slicesOf` gives a parameter's elements in order. */
 export async function writeSafetensors(
   file: string,
-  parameters: Parameter[],
-  slicesOf: (parameter: Parameter) => AsyncIterable<Float32Array> | Iterable<Float32Array>,
+  parameters: StoredParameter[],
+  slicesOf: (parameter: StoredParameter) => AsyncIterable<Float32Array> | Iterable<Float32Array>,
   savedWith?: string[],
 ): Promise<void> {
   const handle = await open(file, 'wx');

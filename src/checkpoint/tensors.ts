@@ -1,5 +1,5 @@
+import type { Family, StoredParameter } from '../families/index.js';
 import { readRange } from './binary.js';
-import type { Parameter } from './families.js';
 import { corrupt, unsupported } from './faults.js';
 import type { TensorLocation } from './types.js';
 
@@ -36,7 +36,16 @@ export function renamed({ byName, ...rest }: Tensors, rename: (name: string) => 
   return { ...rest, byName: new Map([...byName].map(([name, tensor]) => [rename(name), tensor])) };
 }
 
-export function requireTensor(tensors: Tensors, { stored, shape }: Omit<Parameter, 'name'>): TensorLocation {
+/** The name that transformers uses today, for an old one or one without the family's prefix. */
+export function modernName({ prefix, encoderNames }: Family, stored: string): string {
+  const name = stored.replace(/\.gamma$/, '.weight').replace(/\.beta$/, '.bias');
+  return encoderNames.test(name) ? `${prefix}.${name}` : name;
+}
+
+export function requireTensor(
+  tensors: Tensors,
+  { stored, shape }: Pick<StoredParameter, 'stored' | 'shape'>,
+): TensorLocation {
   const tensor = tensors.byName.get(stored);
   if (!tensor) throw corrupt(tensors.file, `The weight ${stored} is missing.`);
   const { dtype } = tensor;

@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import type { EncoderSettings } from './config.js';
-import { FAMILIES } from './families.js';
+import { familyOf, type Settings } from '../families/index.js';
 import type { ModelFiles } from './files.js';
 import { checked, formatJson, parseJson, readBytes } from './json.js';
 import type { TokenizerFileName, TokenizerFiles } from './tokenizer.js';
@@ -31,8 +30,8 @@ export async function findTokenizer(files: ModelFiles): Promise<Found | undefine
   return undefined;
 }
 
-export function defaultTokenizerClass(encoder: EncoderSettings): string {
-  return encoder.tokenizer_class ?? `${FAMILIES[encoder.model_type].className}Tokenizer`;
+export function defaultTokenizerClass(encoder: Settings): string {
+  return encoder.tokenizer_class ?? familyOf(encoder).tokenizerClass;
 }
 
 /** The files as they came, but for the paths that transformers leaves in tokenizer_config.json. */

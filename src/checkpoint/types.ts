@@ -1,36 +1,5 @@
 export type Task = 'tagging' | 'classification';
 
-/** What the engine needs to know of a model, whatever its family. */
-export interface Architecture {
-  vocabulary: number;
-  /** Rows of the position table. */
-  positions: number;
-  /** The row of a sequence's first token: RoBERTa starts after its padding index. */
-  firstPosition: number;
-  /** Rows of the token type table; 0 where there is none (DistilBERT). */
-  tokenTypes: number;
-  hidden: number;
-  intermediate: number;
-  layers: number;
-  heads: number;
-  labels: number;
-  activation: 'gelu' | 'gelu-tanh' | 'relu';
-  normEpsilon: number;
-  /** `none` for a token head; for a sequence head, the activation after its dense layer. */
-  pooling: 'none' | 'tanh' | 'relu';
-  /** The rate at each site; 0 where the family has no dropout there. */
-  dropout: {
-    embeddings: number;
-    attention: number;
-    attentionOutput: number;
-    feedForward: number;
-    /** Before the sequence head's dense layer (RoBERTa alone). */
-    pooling: number;
-    /** Before the last linear layer. */
-    head: number;
-  };
-}
-
 /** Where a tensor's little-endian elements lie. The engine reads them, so they never pass through JavaScript. */
 export interface TensorLocation {
   file: string;
@@ -42,14 +11,7 @@ export interface TensorLocation {
   strides: number[];
 }
 
-/**
- * One parameter, under the engine's name for it. Shapes are PyTorch's: a linear weight is [out, in].
- *
- *   embeddings.{word,position,type}   embeddings.norm.{weight,bias}
- *   layers.N.{query,key,value,attention_output,attention_norm,expand,contract,output_norm}.{weight,bias}
- *   head.dense.{weight,bias} (sequence heads)   head.output.{weight,bias}
- *   crf.transitions [from, to]   crf.start (taggers; zero where the folder has no crf.safetensors)
- */
+/** One of an architecture's parameters. */
 export interface WeightSource {
   name: string;
   tensor: TensorLocation;

@@ -1,10 +1,10 @@
 import { writeFile } from 'node:fs/promises';
 import { basename, isAbsolute, join } from 'node:path';
 import { AcclimateError, throwIfAborted } from '../errors.js';
+import { crfParameters, type Parameter, storedParameters } from '../families/index.js';
 import { parseOptions } from '../options.js';
 import type { Control } from '../progress.js';
 import { storedConfig } from './config.js';
-import { crfParameters, FAMILIES, modelParameters, type Parameter } from './families.js';
 import { formatJson } from './json.js';
 import { CRF_FILE, FORMAT_VERSION, type Manifest, MANIFEST_FILE, manifestSchema } from './manifest.js';
 import type { Checkpoint } from './open.js';
@@ -73,9 +73,9 @@ export async function writeCheckpoint(
   content: CheckpointContent,
   control: Control = {},
 ): Promise<void> {
-  const { encoder, task, architecture } = checkpoint;
+  const { task, architecture } = checkpoint;
   const slicesOf = (parameter: Parameter) => checkedSlices(parameter, content, control);
-  const parameters = [...modelParameters(FAMILIES[encoder.model_type], architecture)];
+  const parameters = storedParameters(architecture);
   const tokenizerFiles = storedTokenizerFiles(checkpoint.tokenizer);
   const others = [MANIFEST_FILE, ...(task === 'tagging' ? [CRF_FILE] : []), ...Object.keys(tokenizerFiles)];
   await writeSafetensors(join(dir, 'model.safetensors'), parameters, slicesOf, others.sort());

@@ -1,5 +1,6 @@
-// The addon's surface: each command's arguments and result. native/binding/commands.h lists the same.
-import type { Architecture, WeightSource } from '../checkpoint/types.js';
+// The addon's surface: each command's arguments and result. The files of native/binding/ define the same.
+import type { WeightSource } from '../checkpoint/types.js';
+import type { Architecture } from '../families/index.js';
 import type { Decoder, Entities } from '../pipeline/backend.js';
 import type { Constraints } from '../pipeline/constraints.js';
 import type { SchemeTables } from '../pipeline/scheme.js';
@@ -133,15 +134,13 @@ export interface Commands {
   shareStages: (given: OfModel & { other: Handle<'model'> }) => number;
   /** With more labels, and with more tokens, each of which starts as the mean of its pieces. */
   growModel: (
-    given: OfModel & { labels: number; tokens: { pieces: Int32Array }[]; seed: number },
+    given: OfModel & { architecture: Architecture; tokens: { pieces: number[] }[]; seed: number },
   ) => Handle<'model'>;
+  /** A weight or, of a trainer, its latest gradient. */
   readTensor: (
-    which:
-      | (OfModel & { name: string })
-      | { teacher: Handle<'teacher'>; name: string }
-      | { trainer: Handle<'trainer'>; gradient: string }
-      | { logits: Handle<'logits'> },
+    which: { name: string } & (OfModel | { teacher: Handle<'teacher'> } | { trainer: Handle<'trainer'> }),
   ) => Float32Array;
+  readLogits: (given: { logits: Handle<'logits'> }) => Float32Array;
 
   /** Starts MPI, and waits for every rank. native/team/courier.h has the rules of the exchanges. */
   joinTeam: (none: object) => Handle<'team'>;
@@ -212,7 +211,7 @@ export interface Commands {
         threshold: number;
       },
   ) => Handle<'labels'>;
-  /** From a class for each unit of the corpus, or -1 for none. */
+  /** From a class for each unit of the corpus, or -1 for none. Independent labels have one each: 0 if it holds, or 1. */
   createClassLabels: (
     given: OfModel & { corpus: Handle<'corpus'>; classes: Int32Array; temperature: number },
   ) => Handle<'labels'>;
@@ -290,35 +289,6 @@ export interface Commands {
   loadState: (given: OfState & { file: string }) => string;
   /** Sets the object on every rank to what it is on one. */
   shareState: (given: OfState & Required<InTeam> & { from: number }) => undefined;
-
-  /** For tests: every quantity of the CRF on `logits`, under the chart of `sourceLogits`. */
-  inspectCrf: (
-    given: Record<'logits' | 'sourceLogits' | 'transitions' | 'start', Float32Array> & {
-      scheme: Handle<'scheme'>;
-      temperature: number;
-      threshold: number;
-      cutBefore?: boolean;
-      cutAfter?: boolean;
-      device?: string;
-    },
-  ) => Record<string, Float64Array>;
-  /** A GPU's chart loss and gradient, on chains of `length` units under their own charts. */
-  timeCrf: (given: {
-    scheme: Handle<'scheme'>;
-    device: string;
-    logits: Float32Array;
-    length: number;
-    threshold: number;
-    repeats: number;
-  }) => { loss: number; seconds: number; peakBytes: number };
-  /** For tests: left · right, plus nothing (`project`), the first row of `start` (`linear`) or all of it. */
-  inspectMatmul: (
-    given: Record<'left' | 'right' | 'start', Float32Array> & {
-      product: 'project' | 'linear' | 'inputGradient' | 'weightGradient';
-      depth: number;
-      precision: Precision;
-    },
-  ) => Float32Array;
 }
 
 export type Arguments<Name extends keyof Commands> = Parameters<Commands[Name]>[0];

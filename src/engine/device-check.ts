@@ -1,6 +1,6 @@
 // A GPU is trusted only once it has predicted and trained as the CPU does, on a small random model.
-import type { Architecture } from '../checkpoint/types.js';
 import { messageOf } from '../errors.js';
+import { architectureOf } from '../families/index.js';
 import { buildScheme } from '../pipeline/scheme.js';
 import { Random } from '../random.js';
 import type { JobSettings, Precision } from './commands.js';
@@ -8,11 +8,17 @@ import { Session } from './session.js';
 
 const SCHEME = buildScheme(['O', 'B-A', 'I-A', 'B-B', 'I-B'], 'bio').tables;
 /** Its heads are as wide as BERT's, so that attention takes the same kernels. */
-const MODEL: Architecture = {
-  ...{ vocabulary: 64, positions: 48, firstPosition: 0, tokenTypes: 1, hidden: 128, intermediate: 256 },
-  ...{ layers: 2, heads: 2, labels: SCHEME.tags, activation: 'gelu', normEpsilon: 1e-5, pooling: 'none' },
-  dropout: { embeddings: 0, attention: 0, attentionOutput: 0, feedForward: 0, pooling: 0, head: 0 },
+const SIZES = {
+  vocab_size: 64,
+  hidden_size: 128,
+  intermediate_size: 256,
+  num_hidden_layers: 2,
+  num_attention_heads: 2,
 };
+const MODEL = architectureOf(
+  { model_type: 'bert', ...SIZES },
+  { reads: 'tokens', labels: SCHEME.tags, independent: false },
+);
 const LENGTHS = [3, 9, 17, 40, 26];
 const WATCHED = ['embeddings.word', 'layers.0.query.weight', 'layers.1.contract.weight', 'crf.transitions'];
 /** The first is captured as a graph, and the others replay it. */
@@ -80,7 +86,7 @@ export function runTrial(device: string, precision: Precision | undefined, job: 
       await session.call('step', { trainer, sequences, terms, learningRate: 0.02 });
 
     const trial: Trial = {
-      logits: await session.call('readTensor', { logits }),
+      logits: await session.call('readLogits', { logits }),
       losses: (await session.call('drain', { trainer })).losses,
     };
     const student = await session.make('student', { trainer });

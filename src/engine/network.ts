@@ -57,7 +57,7 @@ export async function decodeMembers(
   decoder: Decoder,
 ): Promise<Output> {
   if (task === 'classification')
-    return Promise.all(logits.map((own) => session.call('readTensor', { logits: own })));
+    return Promise.all(logits.map((own) => session.call('readLogits', { logits: own })));
   const groups = [...new Set(members.map(({ group }) => group))].map((group) => {
     const inGroup = (_: unknown, index: number) => members[index].group === group;
     const models = members.filter(inGroup).map(({ model }) => model);

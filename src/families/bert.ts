@@ -21,18 +21,38 @@ export const bertSettings = z.object({
 export type BertSettings = z.output<typeof bertSettings>;
 
 export function bertBuilder(settings: BertSettings, head: Head, more: Partial<Sizes> = {}): Builder {
-  const { vocab_size: vocabulary, max_position_embeddings: positions, layer_norm_eps: normEpsilon } = settings;
+  const {
+    vocab_size: vocabulary,
+    max_position_embeddings: positions,
+    layer_norm_eps: normEpsilon,
+  } = settings;
   const { hidden_size: hidden, num_attention_heads: heads, num_hidden_layers: layers } = settings;
   return new Builder({ vocabulary, positions, hidden, heads, layers, normEpsilon, ...more }, head);
 }
 
 /** dropout(LayerNorm(word + position + the first token type)) */
-export function embeddings(model: Builder, stored: string, types: number, dropout: number, width = model.sizes.hidden): Value {
-  const table = (name: string, own: string, rows: number) => model.table([name, `${stored}.${own}_embeddings`], rows, width);
-  const words = model.block({ kind: 'words', weight: table('word', 'word', model.sizes.vocabulary) }, [], { width });
-  const residual = model.block({ kind: 'positions', weight: table('position', 'position', model.sizes.positions) }, [], { width });
+export function embeddings(
+  model: Builder,
+  stored: string,
+  types: number,
+  dropout: number,
+  width = model.sizes.hidden,
+): Value {
+  const table = (name: string, own: string, rows: number) =>
+    model.table([name, `${stored}.${own}_embeddings`], rows, width);
+  const words = model.block({ kind: 'words', weight: table('word', 'word', model.sizes.vocabulary) }, [], {
+    width,
+  });
+  const residual = model.block(
+    { kind: 'positions', weight: table('position', 'position', model.sizes.positions) },
+    [],
+    { width },
+  );
   const bias = types > 0 ? table('type', 'token_type', types) : undefined;
-  return model.dropout(model.norm(words, ['norm', `${stored}.LayerNorm`], { residual, bias }), [dropout, 'output']);
+  return model.dropout(model.norm(words, ['norm', `${stored}.LayerNorm`], { residual, bias }), [
+    dropout,
+    'output',
+  ]);
 }
 
 const MODULES = {
@@ -59,19 +79,34 @@ export interface Layer {
 export function layerOf(settings: BertSettings): Layer {
   const { hidden_dropout_prob: output, attention_probs_dropout_prob: attention } = settings;
   const activation = activationOf(settings.hidden_act);
-  return { intermediate: settings.intermediate_size, activation, dropout: { attention, attentionOutput: output, output } };
+  return {
+    intermediate: settings.intermediate_size,
+    activation,
+    dropout: { attention, attentionOutput: output, output },
+  };
 }
 
 export function layer(model: Builder, input: Value, stored: string, last: boolean, own: Layer): Value {
   const { dropout, attend = ({ value }) => model.attention(value, dropout.attention) } = own;
-  const names = (name: keyof typeof MODULES): Names => [name, `${stored}.${own.modules?.[name] ?? MODULES[name]}`];
-  const context = attend(model.linears(input, 'qkv', [names('query'), names('key'), names('value')], input.width));
+  const names = (name: keyof typeof MODULES): Names => [
+    name,
+    `${stored}.${own.modules?.[name] ?? MODULES[name]}`,
+  ];
+  const context = attend(
+    model.linears(input, 'qkv', [names('query'), names('key'), names('value')], input.width),
+  );
   const attended = model.linear(model.units(context, last), names('attention_output'), input.width);
   const residual = model.units(input, last);
-  const middle = model.norm(attended, names('attention_norm'), { residual, dropout: [dropout.attentionOutput, 'attentionOutput'] });
+  const middle = model.norm(attended, names('attention_norm'), {
+    residual,
+    dropout: [dropout.attentionOutput, 'attentionOutput'],
+  });
   const expanded = model.activate(model.linear(middle, names('expand'), own.intermediate), own.activation);
   const contracted = model.linear(expanded, names('contract'), input.width);
-  return model.norm(contracted, names('output_norm'), { residual: middle, dropout: [dropout.output, 'output'] });
+  return model.norm(contracted, names('output_norm'), {
+    residual: middle,
+    dropout: [dropout.output, 'output'],
+  });
 }
 
 export function layers(model: Builder, stored: string, own: Layer): void {
@@ -87,14 +122,20 @@ interface Pooler {
 }
 
 export function head(model: Builder, dropout: number, pooler: Pooler): Architecture {
-  if (model.head.reads === 'tokens') return model.finish('classifier', (x) => model.dropout(x, [dropout, 'output']));
+  if (model.head.reads === 'tokens')
+    return model.finish('classifier', (x) => model.dropout(x, [dropout, 'output']));
   return model.finish(pooler.output ?? 'classifier', (x) => {
-    const dense = model.linear(model.dropout(x, [pooler.dropout ?? 0, 'pooling']), ['dense', pooler.dense], x.width);
+    const dense = model.linear(
+      model.dropout(x, [pooler.dropout ?? 0, 'pooling']),
+      ['dense', pooler.dense],
+      x.width,
+    );
     return model.dropout(model.activate(dense, pooler.activation), [dropout, 'output']);
   });
 }
 
-export const headDropout = (settings: BertSettings) => settings.classifier_dropout ?? settings.hidden_dropout_prob;
+export const headDropout = (settings: BertSettings) =>
+  settings.classifier_dropout ?? settings.hidden_dropout_prob;
 
 export const bert: Family<BertSettings> = {
   type: 'bert',

@@ -29,7 +29,13 @@ export type Operation =
   /** x + y */
   | { kind: 'add' }
   /** LayerNorm(dropout(x + bias) + y) ∘ weight + shift. The bias may be a table of types, to save adding them. */
-  | ({ kind: 'norm'; epsilon: number; weight: string; shift?: string | undefined; bias?: string | undefined } & Dropping)
+  | ({
+      kind: 'norm';
+      epsilon: number;
+      weight: string;
+      shift?: string | undefined;
+      bias?: string | undefined;
+    } & Dropping)
   /** Turns each head of the queries and keys in x = [q, k, v] by its position (Su et al. 2021). */
   | { kind: 'rotate'; heads: number; base: number }
   /**
@@ -86,3 +92,14 @@ export interface Architecture extends Head {
   /** For each distance i − j from 1 − maxTokens up, its row in the table of distances. They never fall. */
   distanceRows?: Int32Array | undefined;
 }
+
+export type StoredParameter = Parameter & { stored: string };
+
+const isCrf = ({ name }: Parameter) => name.startsWith('crf.');
+const inFiles = ({ parameters }: Architecture) =>
+  parameters.filter((parameter): parameter is StoredParameter => parameter.stored !== undefined);
+
+/** Those of transformers' model. The CRF has a file of its own. */
+export const storedParameters = (architecture: Architecture) =>
+  inFiles(architecture).filter((own) => !isCrf(own));
+export const crfParameters = (architecture: Architecture) => inFiles(architecture).filter(isCrf);

@@ -1,6 +1,16 @@
 // What a family writes its model with. Each call adds a block to the stage under way, and names its weights.
 import { AcclimateError } from '../errors.js';
-import { ABSENT, type Activation, type Architecture, type Block, type Dropping, type Head, type Operation, type Parameter, type Rows } from './blocks.js';
+import {
+  ABSENT,
+  type Activation,
+  type Architecture,
+  type Block,
+  type Dropping,
+  type Head,
+  type Operation,
+  type Parameter,
+  type Rows,
+} from './blocks.js';
 
 /** A matrix that a block has made. */
 export interface Value {
@@ -42,7 +52,8 @@ export class Builder {
   ) {
     const { hidden, heads, layers, positions, firstPosition = 0 } = sizes;
     const corrupt = (message: string) => new AcclimateError('MODEL_CORRUPT', message);
-    if (hidden % heads !== 0) throw corrupt(`A hidden size of ${hidden} cannot be split among ${heads} heads.`);
+    if (hidden % heads !== 0)
+      throw corrupt(`A hidden size of ${hidden} cannot be split among ${heads} heads.`);
     if (firstPosition < 0 || positions - firstPosition < 3)
       throw corrupt('"max_position_embeddings" and "pad_token_id" leave no room for text.');
     if (layers > MOST.layers || positions > MOST.positions)
@@ -76,7 +87,13 @@ export class Builder {
     this.linear(x, ['output', output], labels);
     const { vocabulary, positions, firstPosition = 0, hidden, layers } = this.sizes;
     const sizes = { vocabulary, maxTokens: positions - firstPosition, firstPosition, hidden, layers };
-    return { ...this.head, ...sizes, parameters: this.#parameters, stages: this.#stages, distanceRows: this.distanceRows };
+    return {
+      ...this.head,
+      ...sizes,
+      parameters: this.#parameters,
+      stages: this.#stages,
+      distanceRows: this.distanceRows,
+    };
   }
 
   #declare(name: string, shape: number[], more: Partial<Parameter>): string {
@@ -90,10 +107,18 @@ export class Builder {
   }
 
   /** Declares a module's weight and bias, and gives the engine's names for them. */
-  weights([name, stored]: Names, shape: number[], biased = true, more: (part: string) => Partial<Parameter> = () => ({})) {
+  weights(
+    [name, stored]: Names,
+    shape: number[],
+    biased = true,
+    more: (part: string) => Partial<Parameter> = () => ({}),
+  ) {
     const declare = (part: string, own: number[]) =>
       this.#declare(`${this.#prefix}.${name}.${part}`, own, { stored: `${stored}.${part}`, ...more(part) });
-    return { weight: declare('weight', shape), bias: biased ? declare('bias', shape.slice(0, 1)) : undefined };
+    return {
+      weight: declare('weight', shape),
+      bias: biased ? declare('bias', shape.slice(0, 1)) : undefined,
+    };
   }
 
   /** The output is like the first input, but for `changes`. */
@@ -118,8 +143,13 @@ export class Builder {
 
   /** Several linear layers of one input as one product, side by side. Gives each one's weights too. */
   linears(x: Value, name: string, parts: Names[], width: number) {
-    const whole = this.weights([name, ''], [parts.length * width, x.width], true, () => ({ stored: undefined }));
-    const partOf = (index: number) => (part: string) => ({ whole: `${this.#prefix}.${name}.${part}`, firstRow: index * width });
+    const whole = this.weights([name, ''], [parts.length * width, x.width], true, () => ({
+      stored: undefined,
+    }));
+    const partOf = (index: number) => (part: string) => ({
+      whole: `${this.#prefix}.${name}.${part}`,
+      firstRow: index * width,
+    });
     return {
       parts: parts.map((names, index) => this.weights(names, [width, x.width], true, partOf(index))),
       value: this.block({ kind: 'linear', ...whole }, [x], { width: parts.length * width }),
@@ -140,11 +170,18 @@ export class Builder {
   }
 
   /** LayerNorm(dropout(x + bias) + residual). `names` may be those of weights that were declared already. */
-  norm(x: Value, names: Names | { weight: string; bias: string | undefined }, more: { residual?: Value | undefined; dropout?: Dropout; bias?: string | undefined } = {}): Value {
+  norm(
+    x: Value,
+    names: Names | { weight: string; bias: string | undefined },
+    more: { residual?: Value | undefined; dropout?: Dropout; bias?: string | undefined } = {},
+  ): Value {
     const { normEpsilon: epsilon, shifts } = this.sizes;
     const { weight, bias: shift } = Array.isArray(names) ? this.weights(names, [x.width], shifts) : names;
     const bias = more.bias ?? this.#takeBias(x);
-    return this.block({ kind: 'norm', epsilon, weight, shift, bias, ...(more.dropout && this.dropping(more.dropout)) }, [x, more.residual]);
+    return this.block(
+      { kind: 'norm', epsilon, weight, shift, bias, ...(more.dropout && this.dropping(more.dropout)) },
+      [x, more.residual],
+    );
   }
 
   add(x: Value, y: Value): Value {
@@ -152,10 +189,24 @@ export class Builder {
   }
 
   /** `terms` is how many products make up a score. `byDistance` are the keys and the queries of each distance. */
-  attention(qkv: Value, rate: number, { reach, terms = 1, byDistance = [] }: { reach?: number | undefined; terms?: number; byDistance?: (Value | undefined)[] } = {}): Value {
+  attention(
+    qkv: Value,
+    rate: number,
+    {
+      reach,
+      terms = 1,
+      byDistance = [],
+    }: { reach?: number | undefined; terms?: number; byDistance?: (Value | undefined)[] } = {},
+  ): Value {
     const { heads, hidden } = this.sizes;
     const scale = Math.fround(1 / Math.fround(Math.sqrt((terms * hidden) / heads)));
-    const operation = { kind: 'attention', heads, scale, reach, ...this.dropping([rate, 'attention']) } as const;
+    const operation = {
+      kind: 'attention',
+      heads,
+      scale,
+      reach,
+      ...this.dropping([rate, 'attention']),
+    } as const;
     return this.block(operation, [qkv, byDistance.at(0), byDistance.at(1)], { width: hidden });
   }
 

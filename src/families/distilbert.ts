@@ -25,8 +25,17 @@ export const distilbert: Family<z.output<typeof settings>> = {
   encoderNames: /^(embeddings|transformer)\./,
   settings,
   build(own, wanted) {
-    const { vocab_size: vocabulary, max_position_embeddings: positions, dim: hidden, n_heads: heads, dropout } = own;
-    const model = new Builder({ vocabulary, positions, hidden, heads, layers: own.n_layers, normEpsilon: 1e-12 }, wanted);
+    const {
+      vocab_size: vocabulary,
+      max_position_embeddings: positions,
+      dim: hidden,
+      n_heads: heads,
+      dropout,
+    } = own;
+    const model = new Builder(
+      { vocabulary, positions, hidden, heads, layers: own.n_layers, normEpsilon: 1e-12 },
+      wanted,
+    );
     embeddings(model, 'distilbert.embeddings', 0, dropout);
     layers(model, 'distilbert.transformer.layer', {
       modules: {

@@ -19,10 +19,22 @@ export const electra: Family<z.output<typeof settings>> = {
   settings,
   build(own, wanted) {
     const model = bertBuilder(own, wanted);
-    const x = embeddings(model, 'electra.embeddings', own.type_vocab_size, own.hidden_dropout_prob, own.embedding_size);
-    if (x.width !== own.hidden_size) model.linear(x, ['project', 'electra.embeddings_project'], own.hidden_size);
+    const x = embeddings(
+      model,
+      'electra.embeddings',
+      own.type_vocab_size,
+      own.hidden_dropout_prob,
+      own.embedding_size,
+    );
+    if (x.width !== own.hidden_size)
+      model.linear(x, ['project', 'electra.embeddings_project'], own.hidden_size);
     layers(model, 'electra.encoder.layer', layerOf(own));
     const dropout = headDropout(own);
-    return head(model, dropout, { dense: 'classifier.dense', output: 'classifier.out_proj', activation: 'gelu', dropout });
+    return head(model, dropout, {
+      dense: 'classifier.dense',
+      output: 'classifier.out_proj',
+      activation: 'gelu',
+      dropout,
+    });
   },
 };

@@ -19,6 +19,8 @@ export interface Family<Own extends Settings = Settings> {
   /** Of the encoder's weights. A bare encoder's file leaves it out, before the names that `encoderNames` matches. */
   prefix: string;
   encoderNames: RegExp;
+  /** Weights that its published files hold, and that nothing reads. */
+  idle?: RegExp;
   /** With transformers' defaults. Only these keys are saved again, so no stray path or note is passed on. */
   settings: z.ZodType<Own>;
   build(settings: Own, head: Head): Architecture;
@@ -39,12 +41,18 @@ export const commonSettings = {
 };
 
 export function unsupported(what: string): AcclimateError {
-  return new AcclimateError('MODEL_UNSUPPORTED', `A model with ${what} is not supported. Choose one without.`);
+  return new AcclimateError(
+    'MODEL_UNSUPPORTED',
+    `A model with ${what} is not supported. Choose one without.`,
+  );
 }
 
 export function activationOf(name: string): Activation {
   if (name === 'relu' || name === 'tanh') return name;
   if (/^gelu(_python)?$/.test(name)) return 'gelu';
   if (/^gelu_(new|fast|accurate|pytorch_tanh|python_tanh)$/.test(name)) return 'gelu-tanh';
-  throw new AcclimateError('MODEL_UNSUPPORTED', `The activation "${name}" is not supported. Choose a model with GELU or ReLU.`);
+  throw new AcclimateError(
+    'MODEL_UNSUPPORTED',
+    `The activation "${name}" is not supported. Choose a model with GELU or ReLU.`,
+  );
 }

@@ -42,13 +42,18 @@ const settings = z.object({
 type Settings = z.output<typeof settings>;
 
 function attention(model: Builder, own: Settings, x: Value, index: number, stored: string): Value {
-  const isLocal = own.layer_types ? own.layer_types[index] === 'sliding_attention' : index % own.global_attn_every_n_layers > 0;
+  const isLocal = own.layer_types
+    ? own.layer_types[index] === 'sliding_attention'
+    : index % own.global_attn_every_n_layers > 0;
   const rotary = own.rope_parameters?.[isLocal ? 'sliding_attention' : 'full_attention'];
-  if (own.rope_scaling ?? (rotary && rotary.rope_type !== 'default')) throw unsupported('scaled rotary positions');
+  if (own.rope_scaling ?? (rotary && rotary.rope_type !== 'default'))
+    throw unsupported('scaled rotary positions');
   const theta = rotary?.rope_theta ?? (isLocal ? own.local_rope_theta : null) ?? own.global_rope_theta;
   const qkv = model.linear(x, ['qkv', `${stored}.attn.Wqkv`], 3 * x.width, own.attention_bias);
   const rotated = model.block({ kind: 'rotate', heads: own.num_attention_heads, base: theta }, [qkv]);
-  return model.attention(rotated, own.attention_dropout, { reach: isLocal ? own.local_attention >> 1 : undefined });
+  return model.attention(rotated, own.attention_dropout, {
+    reach: isLocal ? own.local_attention >> 1 : undefined,
+  });
 }
 
 function layer(model: Builder, own: Settings, input: Value, index: number, narrows: boolean): Value {
@@ -57,11 +62,26 @@ function layer(model: Builder, own: Settings, input: Value, index: number, narro
   // The embeddings' norm serves the first layer.
   const normed = index === 0 ? input : model.norm(input, names('attention_norm', 'attn_norm'));
   const context = model.units(attention(model, own, normed, index, stored), narrows);
-  const attended = model.linear(context, names('attention_output', 'attn.Wo'), input.width, own.attention_bias);
-  const middle = model.add(model.dropout(attended, [own.attention_dropout, 'attentionOutput']), model.units(input, narrows));
+  const attended = model.linear(
+    context,
+    names('attention_output', 'attn.Wo'),
+    input.width,
+    own.attention_bias,
+  );
+  const middle = model.add(
+    model.dropout(attended, [own.attention_dropout, 'attentionOutput']),
+    model.units(input, narrows),
+  );
 
-  const both = model.linear(model.norm(middle, names('expand_norm', 'mlp_norm')), names('expand', 'mlp.Wi'), 2 * own.intermediate_size, own.mlp_bias);
-  const gated = model.block({ kind: 'gate', activation: activationOf(own.hidden_activation) }, [both], { width: own.intermediate_size });
+  const both = model.linear(
+    model.norm(middle, names('expand_norm', 'mlp_norm')),
+    names('expand', 'mlp.Wi'),
+    2 * own.intermediate_size,
+    own.mlp_bias,
+  );
+  const gated = model.block({ kind: 'gate', activation: activationOf(own.hidden_activation) }, [both], {
+    width: own.intermediate_size,
+  });
   const dropped = model.dropout(gated, [own.mlp_dropout, 'output']);
   return model.add(model.linear(dropped, names('contract', 'mlp.Wo'), input.width, own.mlp_bias), middle);
 }
@@ -74,11 +94,19 @@ export const modernbert: Family<Settings> = {
   encoderNames: /^(embeddings|layers|final_norm)\./,
   settings,
   build(own, head) {
-    const { vocab_size: vocabulary, max_position_embeddings: positions, norm_eps: normEpsilon, norm_bias: shifts } = own;
+    const {
+      vocab_size: vocabulary,
+      max_position_embeddings: positions,
+      norm_eps: normEpsilon,
+      norm_bias: shifts,
+    } = own;
     const { hidden_size: hidden, num_attention_heads: heads, num_hidden_layers: layers } = own;
     const model = new Builder({ vocabulary, positions, hidden, heads, layers, normEpsilon, shifts }, head);
     if ((hidden / heads) % 2 !== 0) throw unsupported('heads of an odd size');
-    const words = model.block({ kind: 'words', weight: model.table(['word', 'model.embeddings.tok_embeddings'], vocabulary, hidden) }, []);
+    const words = model.block(
+      { kind: 'words', weight: model.table(['word', 'model.embeddings.tok_embeddings'], vocabulary, hidden) },
+      [],
+    );
     model.dropout(model.norm(words, ['norm', 'model.embeddings.norm']), [own.embedding_dropout, 'output']);
 
     const averages = head.reads === 'sequence' && own.classifier_pooling === 'mean';
@@ -91,7 +119,10 @@ export const modernbert: Family<Settings> = {
 
     return model.finish('classifier', (x) => {
       const dense = model.linear(x, ['dense', 'head.dense'], hidden, own.classifier_bias);
-      const normed = model.norm(model.activate(dense, activationOf(own.classifier_activation)), ['norm', 'head.norm']);
+      const normed = model.norm(model.activate(dense, activationOf(own.classifier_activation)), [
+        'norm',
+        'head.norm',
+      ]);
       return model.dropout(normed, [own.classifier_dropout, 'output']);
     });
   },

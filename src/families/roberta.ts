@@ -1,5 +1,15 @@
 // RoBERTa (Liu et al. 2019), XLM-RoBERTa and CamemBERT: BERT, with positions that start after the padding's.
-import { bert, bertBuilder, type BertSettings, bertSettings, embeddings, head, headDropout, layerOf, layers } from './bert.js';
+import {
+  bert,
+  bertBuilder,
+  type BertSettings,
+  bertSettings,
+  embeddings,
+  head,
+  headDropout,
+  layerOf,
+  layers,
+} from './bert.js';
 import { type Family, size } from './family.js';
 
 export const roberta: Family<BertSettings> = {
@@ -14,7 +24,12 @@ export const roberta: Family<BertSettings> = {
     embeddings(model, 'roberta.embeddings', settings.type_vocab_size, settings.hidden_dropout_prob);
     layers(model, 'roberta.encoder.layer', layerOf(settings));
     const dropout = headDropout(settings);
-    return head(model, dropout, { dense: 'classifier.dense', output: 'classifier.out_proj', activation: 'tanh', dropout });
+    return head(model, dropout, {
+      dense: 'classifier.dense',
+      output: 'classifier.out_proj',
+      activation: 'tanh',
+      dropout,
+    });
   },
 };
 

@@ -1,11 +1,10 @@
 // From an exported folder to a model in onnxruntime. Nothing here loads the engine.
 import { availableParallelism } from 'node:os';
 import { posix } from 'node:path';
-import { architectureOf } from '../checkpoint/architecture.js';
 import { readConfig } from '../checkpoint/config.js';
 import { corrupt } from '../checkpoint/faults.js';
 import { folderFiles, type ModelFiles } from '../checkpoint/files.js';
-import { type Manifest, MANIFEST_FILE, type TokenizerFiles } from '../checkpoint/index.js';
+import { architectureFor, type Manifest, MANIFEST_FILE, type TokenizerFiles } from '../checkpoint/index.js';
 import { locate } from '../checkpoint/locate.js';
 import { CRF_FILE, readManifest } from '../checkpoint/manifest.js';
 import { defaultTokenizerClass, findTokenizer } from '../checkpoint/tokenizer-files.js';
@@ -50,16 +49,15 @@ async function describe(files: ModelFiles, manifest: ExportManifest) {
   if (config.head !== task || !config.labelCount || config.labelCount < 2 || config.labelCount > 2 ** 20)
     throw corrupt(config.file, `This must describe a model for ${task}, with its labels.`);
   const labels = config.labels ?? Array.from({ length: config.labelCount }, (_, index) => `LABEL_${index}`);
-  const architecture = architectureOf(config, task, labels.length);
+  const architecture = architectureFor(config, task, labels.length);
   for (const name of ['tokenizer.json', 'tokenizer_config.json']) await requireFile(files, name);
   const tokenizer: TokenizerFiles = {
     ...((await findTokenizer(files)) ?? lacks(files, 'tokenizer.json')),
     defaultClass: defaultTokenizerClass(config.encoder),
     vocabulary: architecture.vocabulary,
   };
-  const maxTokens = architecture.positions - architecture.firstPosition;
   const outside = task === 'tagging' ? statedOutside({ labels, manifest }) : undefined;
-  return { task, labels, outside, architecture, tokenizer, maxTokens, manifest, source: files.source };
+  return { task, labels, outside, architecture, tokenizer, manifest, source: files.source };
 }
 
 export async function openExport(

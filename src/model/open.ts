@@ -104,7 +104,7 @@ async function loadMembers(session: Session, checkpoint: Checkpoint, device: str
 
 async function conventionsOf(
   session: Session,
-  { labels, manifest, maxTokens, bare, tokenizer: files }: Checkpoint,
+  { labels, manifest, architecture: { maxTokens }, bare, tokenizer: files }: Checkpoint,
   { members }: Pick<Network, 'members'>,
   tokenizer: TokenizerThread,
   options: LoadOptions,
@@ -116,7 +116,7 @@ async function conventionsOf(
   const first = { members: members.slice(0, 1), sharedDepth: 0, precision: undefined };
   const logitsOf = async (sequences: Sequences) => {
     const [logits] = await encodeMembers(session, first, sequences);
-    return session.call('readTensor', { logits });
+    return session.call('readLogits', { logits });
   };
   const found: Conventions = bare
     ? { units: 'words', scheme: schemeOfLabels(labels), outside: null }
@@ -129,7 +129,7 @@ async function conventionsOf(
 }
 
 export async function readerOf(
-  { task, manifest, maxTokens }: Description,
+  { task, manifest, architecture: { maxTokens } }: Description,
   tokenizer: TokenizerThread,
   units: Reader['units'],
   options: LoadOptions,

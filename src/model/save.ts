@@ -52,7 +52,7 @@ export function manifestOf({
           markers: reader.needsTarget ? ([...reader.markers] satisfies [string, string]) : undefined,
           targetSentence: reader.targetSentence,
         };
-  const maxTokens = reader.maxTokens < checkpoint.maxTokens ? reader.maxTokens : undefined;
+  const maxTokens = reader.maxTokens < checkpoint.architecture.maxTokens ? reader.maxTokens : undefined;
   return {
     task: checkpoint.task,
     temperature: network.temperature,

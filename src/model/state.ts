@@ -10,7 +10,7 @@ import type { Scheme } from '../pipeline/scheme.js';
 import type { Cuts } from '../text/sentences.js';
 
 /** What is known of a model, whichever backend runs it. */
-export type Description = Pick<Checkpoint, 'task' | 'labels' | 'maxTokens' | 'manifest' | 'source'>;
+export type Description = Pick<Checkpoint, 'task' | 'labels' | 'architecture' | 'manifest' | 'source'>;
 
 interface Shared {
   checkpoint: Description;

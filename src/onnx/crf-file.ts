@@ -1,12 +1,11 @@
 // An export keeps each member's CRF where a saved model does.
 import { readRange } from '../checkpoint/binary.js';
-import { crfParameters } from '../checkpoint/families.js';
 import { corrupt } from '../checkpoint/faults.js';
-import type { Architecture } from '../checkpoint/index.js';
 import { readSafetensors, writeSafetensors } from '../checkpoint/safetensors.js';
 import { elementCount, FLOAT_BYTES, requireTensor } from '../checkpoint/tensors.js';
+import { type Architecture, crfParameters } from '../families/index.js';
 import type { CrfWeights } from './crf.js';
-import type { ReadTensor } from './modules.js';
+import type { ReadTensor } from './weights.js';
 
 export function writeCrf(file: string, architecture: Architecture, read: ReadTensor): Promise<void> {
   return writeSafetensors(file, crfParameters(architecture), async function* ({ name }) {

@@ -72,9 +72,12 @@ export class Graph {
     return this.op('Reshape', [input, this.integers(shape)]);
   }
 
+  slice(input: string, axis: number, first: number, count: number): string {
+    return this.op('Slice', [input, ...[first, first + count, axis].map((value) => this.integers([value]))]);
+  }
+
   /** A scalar or a vector. */
-  integers(values: number | number[]): string {
-    const name = `integers ${JSON.stringify(values)}`;
+  integers(values: number | number[], name = `integers ${JSON.stringify(values)}`): string {
     const dims = Array.isArray(values) ? [BigInt(values.length)] : [];
     const int64Data = [values].flat().map(BigInt);
     return this.#add(create(TensorProtoSchema, { name, dataType: DataType.INT64, dims, int64Data }));

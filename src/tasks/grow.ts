@@ -1,5 +1,5 @@
 // What a model needs before it can be trained on some gold: a head, more labels, marker tokens, or finer units.
-import { type NewHead, type Task, withAddedTokens } from '../checkpoint/index.js';
+import { architectureFor, type NewHead, type Task, withAddedTokens } from '../checkpoint/index.js';
 import type { Session } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { checkKind, schemeFor } from '../model/open.js';
@@ -37,7 +37,7 @@ async function newTokens({ checkpoint, reader }: ModelState, documents: Document
   const tokens = [];
   for (const text of new Set(markers)) {
     const pieces = (await tokenizer.tokenize({ segments: [{ text }], maxTokens })).tokens.slice(1, -1);
-    if (pieces.length > 1) tokens.push({ text, pieces });
+    if (pieces.length > 1) tokens.push({ text, pieces: [...pieces] });
   }
   return tokens;
 }
@@ -74,19 +74,21 @@ export async function withGrown<T>(
           firstId,
         );
   const { vocabulary } = files;
+  const settings = { ...encoder, vocab_size: vocabulary };
+  const grown = architectureFor({ encoder: settings }, task, labels.length);
   const checkpoint = {
     ...source.checkpoint,
     labels,
     tokenizer: files,
-    architecture: { ...architecture, labels: labels.length, vocabulary },
-    encoder: { ...encoder, vocab_size: vocabulary },
+    architecture: grown,
+    encoder: settings,
   };
   const scheme = schemeFor(checkpoint, source.scheme.name);
   // A table with spare rows has some for the new tokens already.
   const rows = tokens.slice(tokens.length - (vocabulary - architecture.vocabulary));
   const model = await session.make('growModel', {
     model: source.network.members[0].model,
-    labels: labels.length,
+    architecture: grown,
     tokens: rows,
     seed,
   });

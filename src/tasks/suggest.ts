@@ -81,7 +81,7 @@ async function weigh(
     const found = await Session.run({ threads, signal }, async (session) => {
       const logits = await encodeMembers(session, network, block.tokenized);
       if (checkpoint.task === 'tagging') {
-        const values = await session.call('readTensor', { logits: logits[0] });
+        const values = await session.call('readLogits', { logits: logits[0] });
         return taggerDoubts(block, values, checkpoint.labels.length);
       }
       return classifierDoubts(

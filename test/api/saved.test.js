@@ -69,7 +69,7 @@ async function ownReading(folder) {
       sequences: Int32Array.of(0, 1, 2),
       mostTokens: 256,
     });
-    return { ids, labels, logits: await session.call('readTensor', { logits }) };
+    return { ids, labels, logits: await session.call('readLogits', { logits }) };
   });
 }
 

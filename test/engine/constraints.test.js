@@ -64,7 +64,7 @@ function withSentence(name, unitCounts, work) {
     const empty = () => session.make('createCharts', { scheme, temperature });
     return work({
       chain: { scheme: name, temperature, transitions: Array(tags ** 2).fill(0), start: Array(tags).fill(0) },
-      values: await session.call('readTensor', { logits }),
+      values: await session.call('readLogits', { logits }),
       async goldCharts(document) {
         const charts = await empty();
         const constraints = goldConstraints(blockOf(document, unitCounts), built);

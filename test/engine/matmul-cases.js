@@ -100,7 +100,7 @@ async function gapToTwins() {
       await session.call('extendCorpus', { corpus, sequences });
       const all = Int32Array.from(lengths.keys());
       const logits = await session.make('encode', { model, corpus, sequences: all, mostTokens: 512 });
-      return session.call('readTensor', { logits });
+      return session.call('readLogits', { logits });
     });
   const [fused, plain] = [await logitsOf(false), await logitsOf(true)];
   return Math.max(...fused.map((value, at) => Math.abs(value - plain[at])));

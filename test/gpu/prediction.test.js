@@ -8,7 +8,7 @@ function predict(target, architecture, { precision, mostTokens = 100, cacheDepth
     const logits = await session.make('encode', given);
     const decoding = { models: [model], logits: [logits], scheme, temperature: 1, decoder: 'viterbi' };
     return {
-      logits: await session.call('readTensor', { logits }),
+      logits: await session.call('readLogits', { logits }),
       entities: architecture.pooling === 'none' ? await session.call('decode', decoding) : undefined,
     };
   });

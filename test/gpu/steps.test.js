@@ -25,7 +25,7 @@ onEachGpu((target) => {
       const predict = () =>
         Session.run({ ...target.job, urgent: true }, async (session) => {
           const logits = await session.make('encode', { model, corpus, sequences: all, mostTokens: 200 });
-          return session.call('readTensor', { logits });
+          return session.call('readLogits', { logits });
         });
       const expected = await predict();
       for (const index of BATCHES.keys()) {

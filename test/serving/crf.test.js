@@ -70,7 +70,7 @@ describe.each(Object.entries(LABELS))('under %s', (name, labels) => {
         });
         const scheme = await session.make('createScheme', tables);
         const logits = await encodeMembers(session, { members: [{ model }] }, sequences);
-        const values = await session.call('readTensor', { logits: logits[0] });
+        const values = await session.call('readLogits', { logits: logits[0] });
         for (const decoder of ['viterbi', 'argmax']) {
           const { scores, ...places } = await session.call('decode', {
             models: [model],

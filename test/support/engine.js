@@ -72,7 +72,7 @@ export function withEngine({ name, sequences, job = {}, changes = {} }, work) {
         mostTokens: 4096,
         ...rest,
       });
-    const logits = async (options) => session.call('readTensor', { logits: await encode(options) });
+    const logits = async (options) => session.call('readLogits', { logits: await encode(options) });
     return work({ session, model, corpus, scheme, names, architecture, encode, logits });
   });
 }
