@@ -25,7 +25,9 @@ add_library(engine OBJECT ${sources} ${CMAKE_JS_SRC})
 set_target_properties(engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(engine PUBLIC native)
 target_include_directories(engine SYSTEM PUBLIC ${CMAKE_JS_INC})
-target_compile_definitions(engine PUBLIC NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
+# The last keeps a worker that is terminated in the middle of a call from aborting the process.
+target_compile_definitions(engine PUBLIC NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
+                                         NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 target_link_libraries(engine PUBLIC ${TORCH_LIBRARIES} ${CMAKE_JS_LIB} ${CMAKE_DL_LIBS})
 
 function(add_addon name)
