@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import ts from 'typescript';
 import { createProgram } from '../dist/cli/program.js';
-import { Session } from '../dist/cli/session.js';
+import { User } from '../dist/cli/user.js';
 import { root } from './setup/run.js';
 
 const RECORD = join(root, 'test', 'install', 'interface.txt');
@@ -55,7 +55,7 @@ function* exportedNames() {
 }
 
 function* commandNames() {
-  const program = createProgram(new Session(new AbortController().signal));
+  const program = createProgram(new User(new AbortController().signal));
   for (const command of [program, ...program.commands]) {
     const name = command === program ? 'command: acclimate' : `command: acclimate ${command.name()}`;
     yield name;

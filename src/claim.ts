@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { type FileHandle, mkdir, open, readdir, rm, rmdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { AcclimateError, asWriteError } from './errors.js';
-import { realTarget, statOf } from './paths.js';
+import { realDestination, statOf } from './paths.js';
 
 export const LOCK_FILE = 'lock';
 /** In the name of whatever is not yet whole. */
@@ -14,7 +14,7 @@ const LONGEST_NAME = 60;
 const NO_LOCKS = /^(ENOLCK|ENOSYS|ENOTSUP|EINVAL|Unknown system error)/;
 
 async function folderBeside(output: string): Promise<string> {
-  const target = await realTarget(output);
+  const target = await realDestination(output);
   const name = basename(target);
   const short = createHash('sha256').update(JSON.stringify(name)).digest('hex').slice(0, 32);
   return join(dirname(target), `.${name.length > LONGEST_NAME ? short : name}.checkpoint`);

@@ -6,6 +6,6 @@ export {
   meanTeacherTerm,
   softLabelTerm,
   sourcePredictions,
-} from './methods/targets.js';
+} from './methods/terms.js';
 export { fit, type Step } from './training/fit.js';
 export type { Run } from './training/run.js';

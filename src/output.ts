@@ -4,7 +4,7 @@ import { access, chmod, chown, constants, mkdir, readdir, rename, rm, stat } fro
 import { dirname, join } from 'node:path';
 import { PARTIAL, withClaim } from './claim.js';
 import { AcclimateError, asWriteError } from './errors.js';
-import { realTarget } from './paths.js';
+import { realDestination } from './paths.js';
 
 /** For a run that may be killed, and resumed. */
 export interface Placing {
@@ -44,7 +44,7 @@ async function refuseExisting(path: string, { kind, overwrite, replaceable }: Ou
 export async function checkOutput(path: string, rules: OutputRules): Promise<void> {
   try {
     await refuseExisting(path, { ...rules, overwrite: rules.mayRepeat === true || rules.overwrite });
-    let parent = dirname(await realTarget(path));
+    let parent = dirname(await realDestination(path));
     while (!(await stat(parent).catch(() => undefined)) && parent !== dirname(parent))
       parent = dirname(parent);
     // The trailing dot makes this fail where the parent is a file.
@@ -113,7 +113,7 @@ export async function writeWhole(
   await checkOutput(path, rules);
   if (rules.staging === undefined)
     return withClaim(path, (staging) => writeWhole(path, { ...rules, staging }, write));
-  const target = await realTarget(path);
+  const target = await realDestination(path);
   const temporary = join(rules.staging, randomUUID() + PARTIAL);
   try {
     await mkdir(rules.kind === 'folder' ? temporary : dirname(target), { recursive: true });

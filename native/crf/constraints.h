@@ -6,7 +6,7 @@
 
 namespace acclimate::crf {
 
-// Mirrors Constraints in src/pipeline/constraints.ts, which explains each column.
+// Mirrors Constraints in src/tasks/tagging/constraints.ts, which explains each column.
 struct Constraints {
   std::vector<uint8_t> sets;   // [sets, T]
   std::vector<int32_t> kinds;  // [units] a row of `sets`, or −1

@@ -1,11 +1,11 @@
 // The engine's side of gpu.js. Like its peers, it starts from token ids and a loaded model.
-import { countFrom, INFERENCE_TOKENS, Session } from '../../dist/engine/index.js';
+import { countFrom, INFERENCE_TOKENS, EngineScope } from '../../dist/engine/index.js';
 
 /** @typedef {import('./gpu-workload.js').Sentence} Sentence */
 /** @template {string} Kind @typedef {import('../../dist/engine/index.js').Handle<Kind>} Handle */
 /**
  * @typedef {object} Bench
- * @property {Session} session
+ * @property {EngineScope} scope
  * @property {Handle<'model'>} model
  * @property {Handle<'scheme'>} scheme
  * @property {import('./gpu-workload.js').Workload} workload
@@ -30,22 +30,22 @@ function columnsOf(sentences) {
  */
 async function timed(bench, work) {
   const rounds = [];
-  let found = await bench.session.nested((session) => work({ ...bench, session }));
+  let found = await bench.scope.nested((scope) => work({ ...bench, scope }));
   while (rounds.length < bench.workload.settings.rounds) {
     const started = performance.now();
-    found = await bench.session.nested((session) => work({ ...bench, session }));
+    found = await bench.scope.nested((scope) => work({ ...bench, scope }));
     rounds.push((performance.now() - started) / 1000);
   }
   return { seconds: [...rounds].sort((a, b) => a - b)[rounds.length >> 1], rounds, ...found };
 }
 
 /** @param {Bench} bench @param {ReturnType<typeof columnsOf>} columns @param {Handle<'cache'>} [cache] */
-async function encode({ session, model }, columns, cache) {
-  const corpus = await session.make('createCorpus', {});
-  await session.call('extendCorpus', { corpus, sequences: columns });
+async function encode({ scope, model }, columns, cache) {
+  const corpus = await scope.make('createCorpus', {});
+  await scope.call('extendCorpus', { corpus, sequences: columns });
   const sequences = countFrom(0, columns.continues.length);
   const given = { model, corpus, sequences, cache, mostTokens: INFERENCE_TOKENS };
-  return { corpus, sequences, logits: await session.make('encode', given) };
+  return { corpus, sequences, logits: await scope.make('encode', given) };
 }
 
 /**
@@ -53,20 +53,20 @@ async function encode({ session, model }, columns, cache) {
  * @param {Bench} bench @param {ReturnType<typeof columnsOf>} columns @param {number} frozenDepth
  */
 async function prepare(bench, columns, frozenDepth) {
-  const { session, model, scheme, workload } = bench;
+  const { scope, model, scheme, workload } = bench;
   const { temperature, threshold, learningRate } = workload.settings;
-  const cache = await session.make('createCache', { depth: frozenDepth, bytes: 2 ** 30 });
+  const cache = await scope.make('createCache', { depth: frozenDepth, bytes: 2 ** 30 });
   const { corpus, sequences, logits } = await encode(bench, columns, cache);
-  const charts = await session.make('createCharts', { scheme, temperature });
-  await session.call('buildCharts', { model, charts, logits, threshold });
-  const trainer = await session.make('createTrainer', {
+  const charts = await scope.make('createCharts', { scheme, temperature });
+  await scope.call('buildCharts', { model, charts, logits, threshold });
+  const trainer = await scope.make('createTrainer', {
     ...{ model, corpus, cache, frozenDepth, mostTokens: workload.stepTokens, dropout: true, seed: 0 },
     ...{ epsilon: 1e-8, weightDecay: 0, clipNorm: 0, negligibleLoss: 0 },
   });
   /** @param {Int32Array} batch */
   const step = (batch) =>
-    session.call('step', { trainer, sequences: batch, terms: [{ charts, weight: 1 }], learningRate });
-  return { sequences, step, drain: () => session.call('drain', { trainer }) };
+    scope.call('step', { trainer, sequences: batch, terms: [{ charts, weight: 1 }], learningRate });
+  return { sequences, step, drain: () => scope.call('drain', { trainer }) };
 }
 
 /** @param {Bench} bench */
@@ -103,10 +103,10 @@ function timePrediction(bench) {
   const blocks = Array.from({ length: Math.ceil(workload.predicted.length / size) }, (_, block) =>
     columnsOf(workload.predicted.slice(block * size, (block + 1) * size)),
   );
-  return timed(bench, async ({ session }) => {
+  return timed(bench, async ({ scope }) => {
     for (const columns of blocks) {
-      await session.nested(async (own) => {
-        const { logits } = await encode({ ...bench, session: own }, columns);
+      await scope.nested(async (own) => {
+        const { logits } = await encode({ ...bench, scope: own }, columns);
         await own.call('decode', {
           models: [model],
           logits: [logits],
@@ -124,18 +124,18 @@ function timePrediction(bench) {
  * Every measure. Device `cpu` runs the emulation.
  * @param {string} device
  * @param {Bench['workload']} workload
- * @param {import('../../dist/checkpoint/types.js').WeightSource[]} weights
+ * @param {import('../../dist/pretrained/types.js').WeightSource[]} weights
  */
 export function measureEngine(device, workload, weights) {
-  return Session.run({ emulate: device === 'cpu' ? {} : undefined }, async (session) => {
-    const model = await session.make('loadModel', {
+  return EngineScope.run({ emulate: device === 'cpu' ? {} : undefined }, async (scope) => {
+    const model = await scope.make('loadModel', {
       architecture: workload.architecture,
       weights,
       device,
       seed: 0,
     });
-    const scheme = await session.make('createScheme', workload.tables);
-    const bench = { session, model, scheme, workload };
+    const scheme = await scope.make('createScheme', workload.tables);
+    const bench = { scope, model, scheme, workload };
     const { crfLength: length, threshold } = workload.settings;
     const crf = {
       scheme,
@@ -145,11 +145,11 @@ export function measureEngine(device, workload, weights) {
       threshold,
       repeats: workload.crfRepeats,
     };
-    await session.call('timeCrf', crf);
+    await scope.call('timeCrf', crf);
     return {
-      crf: await session.call('timeCrf', crf),
+      crf: await scope.call('timeCrf', crf),
       ptst: await timePtst(bench),
-      steps: await session.nested((own) => timeSteps({ ...bench, session: own })),
+      steps: await scope.nested((own) => timeSteps({ ...bench, scope: own })),
       prediction: await timePrediction(bench),
     };
   });

@@ -44,7 +44,7 @@ export function makeWorkload(tiny) {
     ...counts,
     // Random weights give flat scores. This temperature makes their charts about as small as a trained model's.
     settings: { ...settings, temperature: 0.1, threshold: 0.95, learningRate: 9e-6 },
-    /** @type {import('../../dist/checkpoint/types.js').Architecture} */
+    /** @type {import('../../dist/pretrained/types.js').Architecture} */
     architecture: {
       ...shape,
       ...{ positions: 514, firstPosition: 2, tokenTypes: 1, normEpsilon: 1e-5 },

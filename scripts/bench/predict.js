@@ -1,10 +1,10 @@
 // Prediction on whole documents, against transformers and onnxruntime. predict_peers.py describes those.
 import { join } from 'node:path';
 import { estimate, timed } from '../../dist/bench/timing.js';
-import { decodeMembers, encodeMembers, Session } from '../../dist/engine/index.js';
+import { decodeMembers, encodeMembers, EngineScope } from '../../dist/engine/index.js';
 import { writePredictions } from '../../dist/formats/index.js';
 import { load } from '../../dist/index.js';
-import { withModel } from '../../dist/model/load.js';
+import { withModel } from '../../dist/api/load.js';
 import { readBlocks } from '../../dist/pipeline/blocks.js';
 import { Assembler } from '../../dist/pipeline/outputs.js';
 import { argmax } from '../../dist/pipeline/probabilities.js';
@@ -46,10 +46,10 @@ function timeOtherParts(model, texts, output) {
     const rows = [];
     let decode = 0;
     for (const block of read.result) {
-      await Session.run({ threads }, async (session) => {
-        const logits = await encodeMembers(session, network, block.tokenized);
+      await EngineScope.run({ threads }, async (scope) => {
+        const logits = await encodeMembers(scope, network, block.tokenized);
         const work = async () =>
-          rows.push(...assembler.add(block, await decodeMembers(session, network, logits, 'viterbi')));
+          rows.push(...assembler.add(block, await decodeMembers(scope, network, logits, 'viterbi')));
         decode += (await timed(work)).seconds;
       });
     }

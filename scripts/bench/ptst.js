@@ -1,9 +1,9 @@
 // A whole PTST run, against the paper's recipe, careful PyTorch and the floor. peers.py describes those.
 import { bestMatrixRate } from '../../dist/bench/limit.js';
 import { timed } from '../../dist/bench/timing.js';
-import { Session } from '../../dist/engine/index.js';
+import { EngineScope } from '../../dist/engine/index.js';
 import { adapt, load } from '../../dist/index.js';
-import { withModel } from '../../dist/model/load.js';
+import { withModel } from '../../dist/api/load.js';
 import { askPython } from './python.js';
 import { LOWER_PRECISIONS, peersFolder, requireAgreement, say, shortSentences } from './support.js';
 
@@ -43,8 +43,8 @@ export async function ptst(context) {
 
   const request = { model: await peersFolder(model, context), ...tokenized, ...settings, threads, seed: 0 };
   await model.dispose();
-  const ownRate = await Session.run({ threads }, (session) =>
-    bestMatrixRate(session, architecture, 'cpu', 'fp32'),
+  const ownRate = await EngineScope.run({ threads }, (scope) =>
+    bestMatrixRate(scope, architecture, 'cpu', 'fp32'),
   );
   const torch = askPython(['scripts/bench/peers.py', 'floor'], request);
   const gflops = Math.max(torch.gflops, ownRate / 1e9);

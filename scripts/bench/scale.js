@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { timed } from '../../dist/bench/timing.js';
 import { countFrom } from '../../dist/engine/index.js';
 import { readDocuments } from '../../dist/formats/index.js';
-import { withModel } from '../../dist/model/load.js';
+import { withModel } from '../../dist/api/load.js';
 import { cutBlocks, readBlocks } from '../../dist/pipeline/blocks.js';
-import { Lengths } from '../../dist/training/lengths.js';
-import { shareOut } from '../../dist/training/shares.js';
+import { Lengths } from '../../dist/workspace/lengths.js';
+import { shareOut } from '../../dist/workspace/shares.js';
 import { writeSmallModel } from './small-model.js';
 import { LOWER_PRECISIONS, readTexts, say, sentencesOf, watched } from './support.js';
 

@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { openCheckpoint, writeCheckpoint } from '../../dist/checkpoint/index.js';
+import { readModel, writeModel } from '../../dist/pretrained/index.js';
 import { crfParameters, FAMILIES, modelParameters } from '../../dist/checkpoint/families.js';
 import { Random } from '../../dist/random.js';
 
@@ -9,7 +9,7 @@ import { Random } from '../../dist/random.js';
  * @param {string} model @param {string} folder
  */
 export async function writeSmallModel(model, folder) {
-  const source = await openCheckpoint(model);
+  const source = await readModel(model);
   const architecture = { ...source.architecture, hidden: 32, intermediate: 64, layers: 2, heads: 1 };
   const sizes = { hidden_size: 32, intermediate_size: 64, num_hidden_layers: 2, num_attention_heads: 1 };
   const encoder = { ...source.encoder, ...sizes };
@@ -30,5 +30,5 @@ export async function writeSmallModel(model, folder) {
   };
   mkdirSync(folder);
   const manifest = { task: source.task, source: source.source, temperature: 1, members: [] };
-  await writeCheckpoint(folder, { ...source, architecture, encoder }, { manifest, readTensor });
+  await writeModel(folder, { ...source, architecture, encoder }, { manifest, readTensor });
 }

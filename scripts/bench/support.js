@@ -3,9 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { estimate, timed } from '../../dist/bench/timing.js';
-import { describeEngine, encodeMembers, PRECISIONS, Session } from '../../dist/engine/index.js';
+import { describeEngine, encodeMembers, PRECISIONS, EngineScope } from '../../dist/engine/index.js';
 import { readAll } from '../../dist/formats/index.js';
-import { withModel } from '../../dist/model/load.js';
+import { withModel } from '../../dist/api/load.js';
 import { readBlocks } from '../../dist/pipeline/blocks.js';
 import { Random } from '../../dist/random.js';
 import { splitSentences } from '../../dist/text/sentences.js';
@@ -80,11 +80,11 @@ export function tokenize(model, texts) {
  */
 export function logitsOf(model, blocks) {
   return withModel(model, {}, ({ network, threads, checkpoint: { labels } }) =>
-    Session.run({ threads }, async (session) => {
+    EngineScope.run({ threads }, async (scope) => {
       const rows = [];
       for (const block of blocks) {
-        const [logits] = await encodeMembers(session, network, block);
-        const flat = await session.call('readLogits', { logits });
+        const [logits] = await encodeMembers(scope, network, block);
+        const flat = await scope.call('readLogits', { logits });
         for (let start = 0; start < flat.length; start += labels.length)
           rows.push(flat.subarray(start, start + labels.length));
       }

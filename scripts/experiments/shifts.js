@@ -1,8 +1,8 @@
 // The yardstick's shifts, each as records that adapt() and evaluate() take.
 import { join } from 'node:path';
 import { readAll } from '../../dist/formats/index.js';
-import { withModel } from '../../dist/model/load.js';
-import { sampleDocuments } from '../../dist/training/sample.js';
+import { withModel } from '../../dist/api/load.js';
+import { sampleDocuments } from '../../dist/workspace/sample.js';
 
 const NER = { model: 'dslim/bert-base-NER', scoring: { ignore: ['MISC'] } };
 

@@ -1,4 +1,4 @@
-import type { Precision, Session } from '../engine/index.js';
+import type { Precision, EngineScope } from '../engine/index.js';
 import { type Size, SIZES } from './workload.js';
 
 const REPEATS = 4;
@@ -8,7 +8,7 @@ const REPEATS = 4;
  * the engine's own product in `precision`, or without one, libtorch's in fp32.
  */
 export async function bestMatrixRate(
-  session: Session,
+  scope: EngineScope,
   size: Size,
   device: string,
   precision?: Precision,
@@ -22,7 +22,7 @@ export async function bestMatrixRate(
   for (const shape of shapes) {
     const operations = 2 * shape.rows * shape.depth * shape.columns;
     for (let repeat = 0; repeat < REPEATS; repeat++)
-      best = Math.max(best, operations / (await session.call('timeMatmul', shape)));
+      best = Math.max(best, operations / (await scope.call('timeMatmul', shape)));
   }
   return best;
 }

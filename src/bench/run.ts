@@ -1,4 +1,4 @@
-import { nativeBackend, type Precision, PRECISIONS, Session } from '../engine/index.js';
+import { nativeBackend, type Precision, PRECISIONS, EngineScope } from '../engine/index.js';
 import { sum } from '../pipeline/sequences.js';
 import { bestMatrixRate } from './limit.js';
 import { type BenchOptions, describeSetting, type Setting } from './setting.js';
@@ -59,9 +59,9 @@ export async function runBench(
   const training = onCpu ? 'fp32' : 'bf16';
   const settings = { threads: options.threads, signal: options.signal };
 
-  return Session.run(settings, async (session) => {
+  return EngineScope.run(settings, async (scope) => {
     announce('checking the kernels');
-    const subject = await randomTagger(session, setting.size, device);
+    const subject = await randomTagger(scope, setting.size, device);
     const { architecture } = subject;
     const checks = await checkTwins(settings, subject, { predicting, training });
     const cases: Omit<Case, 'shareOfLimit'>[] = [];
@@ -79,7 +79,7 @@ export async function runBench(
     for (const tokens of STEP_TOKENS) {
       announce(`training on steps of ${tokens} tokens`);
       const sentences = randomSentences(architecture, tokens);
-      const runs = await session.nested(async (inner) => {
+      const runs = await scope.nested(async (inner) => {
         const startTraining = await prepareTraining(inner, subject, sentences);
         return sample((await startTraining(inner, training)).step);
       });
@@ -95,10 +95,10 @@ export async function runBench(
     }
 
     announce('timing matrix products');
-    const libtorchGflops = (await bestMatrixRate(session, setting.size, device)) / 1e9;
+    const libtorchGflops = (await bestMatrixRate(scope, setting.size, device)) / 1e9;
     const limitGflops: BenchResult['limitGflops'] = {};
     for (const precision of predicting) {
-      const own = (await bestMatrixRate(session, setting.size, device, precision)) / 1e9;
+      const own = (await bestMatrixRate(scope, setting.size, device, precision)) / 1e9;
       const seen = cases.filter((each) => each.precision === precision).map(({ gflops }) => gflops);
       limitGflops[precision] = Math.max(libtorchGflops, own, ...seen);
     }

@@ -1,5 +1,5 @@
 import { availableParallelism, cpus } from 'node:os';
-import { type Device, resolveDevice, Session } from '../engine/index.js';
+import { type Device, resolveDevice, EngineScope } from '../engine/index.js';
 import type { Size } from './workload.js';
 
 /** What a run's figures depend on besides the code. Two runs compare only if all of it is the same. */
@@ -22,7 +22,7 @@ export interface BenchOptions {
 
 export async function describeSetting({ size, threads, ...options }: BenchOptions) {
   const device = await resolveDevice(options.device);
-  const engine = await Session.run({ threads }, (session) => session.call('describe', {}));
+  const engine = await EngineScope.run({ threads }, (scope) => scope.call('describe', {}));
   const name =
     device === 'cpu' ? cpus().at(0)?.model : engine.cuda.devices[Number(device.split(':')[1])].name;
   const setting: Setting = {

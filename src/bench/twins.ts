@@ -1,5 +1,5 @@
 // A fast wrong answer is no result, so the kernels are held against their plain twins before they are timed.
-import { encodeMembers, type Precision, Session, type SessionSettings } from '../engine/index.js';
+import { encodeMembers, type Precision, EngineScope, type ScopeSettings } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { frozenLayers, prepareTraining, randomSentences, type Subject } from './workload.js';
 
@@ -35,18 +35,18 @@ export function compareWithTwin(
 }
 
 export function checkTwins(
-  settings: SessionSettings,
+  settings: ScopeSettings,
   subject: Subject,
   precisions: { predicting: Precision[]; training: Precision },
 ): Promise<Check[]> {
   const sentences = randomSentences(subject.architecture, TOKENS);
   const logitsOf = (plain: boolean, precision: Precision) =>
-    Session.run({ ...settings, plain }, async (session) => {
-      const [logits] = await encodeMembers(session, { ...subject.network, precision }, sentences);
-      return session.call('readLogits', { logits });
+    EngineScope.run({ ...settings, plain }, async (scope) => {
+      const [logits] = await encodeMembers(scope, { ...subject.network, precision }, sentences);
+      return scope.call('readLogits', { logits });
     });
 
-  return Session.run(settings, async (outer) => {
+  return EngineScope.run(settings, async (outer) => {
     const checks: Check[] = [];
     const twin = await logitsOf(true, 'fp32');
     for (const precision of precisions.predicting) {
@@ -61,10 +61,10 @@ export function checkTwins(
     // In 16 bits a GPU uses flash attention, which draws other dropout masks than the twin.
     const dropout = training === 'fp32';
     const gradientOf = (plain: boolean, precision: Precision) =>
-      Session.run({ ...settings, plain }, async (session) => {
-        const { trainer, step } = await startTraining(session, precision, dropout);
+      EngineScope.run({ ...settings, plain }, async (scope) => {
+        const { trainer, step } = await startTraining(scope, precision, dropout);
         await step();
-        return session.call('readTensor', { trainer, name: gradient });
+        return scope.call('readTensor', { trainer, name: gradient });
       });
     const [found, expected] = [await gradientOf(false, training), await gradientOf(true, 'fp32')];
     // The loss's sharp softmax magnifies the logits' rounding.

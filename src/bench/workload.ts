@@ -5,7 +5,7 @@ import {
   INFERENCE_TOKENS,
   type Network,
   type Precision,
-  type Session,
+  type EngineScope,
 } from '../engine/index.js';
 import { type Architecture, architectureOf } from '../families/index.js';
 import { buildScheme } from '../pipeline/scheme.js';
@@ -41,7 +41,7 @@ export interface Subject {
   network: Network;
 }
 
-export async function randomTagger(session: Session, size: Size, device: string): Promise<Subject> {
+export async function randomTagger(scope: EngineScope, size: Size, device: string): Promise<Subject> {
   const settings = {
     model_type: 'roberta',
     ...SIZES[size],
@@ -49,12 +49,12 @@ export async function randomTagger(session: Session, size: Size, device: string)
     type_vocab_size: 1,
   };
   const architecture = architectureOf(settings, { reads: 'tokens', labels: TAGS.length, independent: false });
-  const model = await session.make('loadModel', { architecture, weights: [], device, seed: 0 });
+  const model = await scope.make('loadModel', { architecture, weights: [], device, seed: 0 });
   const network: Network = {
     task: 'tagging',
     members: [{ model, group: 0 }],
     sharedDepth: 0,
-    scheme: await session.make('createScheme', buildScheme(TAGS, 'bio').tables),
+    scheme: await scope.make('createScheme', buildScheme(TAGS, 'bio').tables),
     // Random logits deviate by 0.02 √hidden. Scaled to deviate by 3, they give charts as sparse as real ones.
     temperature: (0.02 * Math.sqrt(architecture.hidden)) / 3,
     precision: undefined,
@@ -87,19 +87,19 @@ export function layerOperations(size: Size, { tokenCounts }: Sequences): number 
 export const frozenLayers = ({ layers }: Architecture) => layers / 2;
 
 /** PTST's step on all of the sentences, with its defaults: the lower half of the layers is frozen and cached. */
-export async function prepareTraining(session: Session, subject: Subject, given: Sequences) {
+export async function prepareTraining(scope: EngineScope, subject: Subject, given: Sequences) {
   const { architecture, model, network } = subject;
-  const corpus = await session.make('createCorpus', {});
-  await session.call('extendCorpus', { corpus, sequences: given });
+  const corpus = await scope.make('createCorpus', {});
+  await scope.call('extendCorpus', { corpus, sequences: given });
   const sequences = countFrom(0, given.tokenCounts.length);
   const depth = 1 + frozenLayers(architecture);
-  const cache = await session.make('createCache', { depth, bytes: 2 ** 30 });
+  const cache = await scope.make('createCache', { depth, bytes: 2 ** 30 });
   const source = { model, corpus, cache };
-  const logits = await session.make('encode', { ...source, sequences, mostTokens: INFERENCE_TOKENS });
-  const charts = await session.make('createCharts', network);
-  await session.call('buildCharts', { model, charts, logits, threshold: 0.95 });
+  const logits = await scope.make('encode', { ...source, sequences, mostTokens: INFERENCE_TOKENS });
+  const charts = await scope.make('createCharts', network);
+  await scope.call('buildCharts', { model, charts, logits, threshold: 0.95 });
 
-  return async (owner: Session, precision: Precision, dropout = true) => {
+  return async (owner: EngineScope, precision: Precision, dropout = true) => {
     const trainer = await owner.make('createTrainer', {
       ...{ ...source, frozenDepth: depth, mostTokens: FIT_DEFAULTS.microBatchTokens, dropout, seed: 0 },
       ...{ epsilon: 1e-8, weightDecay: 0, clipNorm: 0, negligibleLoss: 0, precision },

@@ -3,32 +3,32 @@ import type { AdaptOptions } from '../index.js';
 import { invocationOf } from '../report/commands.js';
 import { type DisplayFlags, methodFlags, MODEL_HELP, modelFlags, trainingFlags } from './flags.js';
 import { optionsWithMethod, requireOutput, type SettingFlags, settingFlags } from './options.js';
-import type { Session } from './session.js';
+import type { User } from './user.js';
 
 type Flags = SettingFlags & DisplayFlags;
 
 async function run(
-  session: Session,
+  user: User,
   model: string,
   paths: string[],
   { json, quiet, ...flags }: Flags,
 ): Promise<void> {
-  const { adapt, adaptSchema } = await import('../tasks/adapt.js');
+  const { adapt, adaptSchema } = await import('../api/adapt.js');
   const options = await optionsWithMethod(flags, Object.keys(adaptSchema.shape));
   requireOutput(options);
-  const call: object = { ...options, ...session.work(quiet), model, data: { paths } };
+  const call: object = { ...options, ...user.work(quiet), model, data: { paths } };
   const { printReport } = await import('./report.js');
-  await printReport(session, await adapt(call as AdaptOptions), invocationOf('adapt', call), json);
+  await printReport(user, await adapt(call as AdaptOptions), invocationOf('adapt', call), json);
 }
 
-export function addAdapt(program: Command, session: Session): void {
+export function addAdapt(program: Command, user: User): void {
   const command = program
     .command('adapt')
     .description('adapt a model to unlabelled text, and save it')
     .argument('<model>', MODEL_HELP)
     .argument('<data...>', 'files or folders of text; their labels are never read')
     .option('-o, --output <folder>', 'where to save the adapted model (required)')
-    .action((model: string, paths: string[], flags: Flags) => run(session, model, paths, flags));
+    .action((model: string, paths: string[], flags: Flags) => run(user, model, paths, flags));
   for (const flag of [...methodFlags(), ...settingFlags(), ...modelFlags(), ...trainingFlags()])
     command.addOption(flag);
 }

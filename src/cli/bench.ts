@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ComparedResult } from '../bench/index.js';
 import { type DisplayFlags, engineFlags, jsonFlag, quietFlag } from './flags.js';
-import type { Session } from './session.js';
+import type { User } from './user.js';
 import { count, facts, percent, table } from './text.js';
 
 function casesTable({ cases, changes }: ComparedResult): string {
@@ -30,31 +30,27 @@ function describe(result: ComparedResult): string {
   return `${casesTable(result)}\n\n${about}`;
 }
 
-async function run(
-  session: Session,
-  version: string,
-  { json, quiet, ...flags }: DisplayFlags,
-): Promise<void> {
+async function run(user: User, version: string, { json, quiet, ...flags }: DisplayFlags): Promise<void> {
   const { bench } = await import('../bench/index.js');
-  const announce = (work: string) => (quiet ? undefined : session.tell(work));
-  const result = await bench({ ...flags, signal: session.signal }, version, announce);
-  await session.print(result, json, describe);
+  const announce = (work: string) => (quiet ? undefined : user.tell(work));
+  const result = await bench({ ...flags, signal: user.signal }, version, announce);
+  await user.print(result, json, describe);
   for (const { name, ratio } of result.changes?.filter(({ regressed }) => regressed) ?? []) {
     const found =
       ratio === null
         ? 'is in the baseline and did not run'
         : `ran at ${percent(ratio)} of the baseline's rate`;
-    session.tell(`regression: "${name}" ${found}.`);
+    user.tell(`regression: "${name}" ${found}.`);
     process.exitCode = 1;
   }
 }
 
-export function addBench(program: Command, session: Session): void {
+export function addBench(program: Command, user: User): void {
   const command = program
     .command('bench')
     .description("measure this machine's speed, with no data or download")
     .option('--baseline <file>', 'an earlier --json result; fail if this run is slower beyond the noise')
     .option('--size <name>', "base (RoBERTa-base's shape; the default), or tiny to try the command")
-    .action((flags: DisplayFlags) => run(session, program.version() ?? '', flags));
+    .action((flags: DisplayFlags) => run(user, program.version() ?? '', flags));
   for (const flag of [...engineFlags(), jsonFlag(), quietFlag()]) command.addOption(flag);
 }

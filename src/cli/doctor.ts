@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type * as library from '../engine/index.js';
 import { type DisplayFlags, jsonFlag } from './flags.js';
 import type { Machine } from './machine.js';
-import type { Session } from './session.js';
+import type { User } from './user.js';
 import { facts } from './text.js';
 
 interface Findings extends Machine {
@@ -64,7 +64,7 @@ function describe(findings: Findings): string {
   ]);
 }
 
-async function run(session: Session, version: string | undefined, { json }: DisplayFlags): Promise<void> {
+async function run(user: User, version: string | undefined, { json }: DisplayFlags): Promise<void> {
   const { describeMachine } = await import('./machine.js');
   const { describeEngine, faultOf, usableGpus } = await import('../engine/device.js');
   const { gpuAdvice } = await import('./gpu-advice.js');
@@ -83,14 +83,14 @@ async function run(session: Session, version: string | undefined, { json }: Disp
     }
   } finally {
     // The rest matters most when the addon cannot load.
-    await session.print(findings, json, describe);
+    await user.print(findings, json, describe);
   }
 }
 
-export function addDoctor(program: Command, session: Session): void {
+export function addDoctor(program: Command, user: User): void {
   program
     .command('doctor')
     .description('check the installation, and show what it finds')
     .addOption(jsonFlag())
-    .action((flags: DisplayFlags) => run(session, program.version(), flags));
+    .action((flags: DisplayFlags) => run(user, program.version(), flags));
 }

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { availableParallelism, totalmem } from 'node:os';
 import { promisify } from 'node:util';
-import { hubSettings } from '../checkpoint/hub/settings.js';
+import { hubSettings } from '../pretrained/hub/settings.js';
 import { messageOf } from '../errors.js';
 
 /** The lines from the first of these programs that runs. */

@@ -10,28 +10,28 @@ import { separateNegativeLabels } from './flags.js';
 import { refuseStrayPaths } from './gold-flags.js';
 import { createProgram } from './program.js';
 import { amongRanks } from './ranks.js';
-import { Session } from './session.js';
+import { User } from './user.js';
 
 const WRONG_CALL = 2;
 const FAILURE = 1;
 
 /** Prints the error, and returns the exit status that it calls for. */
-function reportFailure(error: unknown, session: Session): number {
+function reportFailure(error: unknown, user: User): number {
   // Commander has printed its own.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_CALL;
   const code = error instanceof AcclimateError ? error.code : 'UNEXPECTED';
-  session.tell(`${code}: ${messageOf(error)}`);
+  user.tell(`${code}: ${messageOf(error)}`);
   return code === 'OPTION_INVALID' ? WRONG_CALL : FAILURE;
 }
 
 const interrupts = watchInterrupts();
-const session = new Session(interrupts.signal);
+const user = new User(interrupts.signal);
 // Node's own listener would print the library's warnings across the progress bar.
-process.removeAllListeners('warning').on('warning', ({ message }) => session.warn([message]));
+process.removeAllListeners('warning').on('warning', ({ message }) => user.warn([message]));
 // A closed standard error must not end the work.
 process.stderr.on('error', () => undefined);
 
-const program = createProgram(session);
+const program = createProgram(user);
 program.hook('preAction', (_, command) => refuseStrayPaths(process.argv, command));
 // A command that computes has libtorch linked on another thread while it imports the library on this one.
 program.hook('preAction', (_, { options, args: [model = ''] }) => {
@@ -40,11 +40,11 @@ program.hook('preAction', (_, { options, args: [model = ''] }) => {
 });
 
 try {
-  await amongRanks(session, process.argv.slice(2), () =>
+  await amongRanks(user, process.argv.slice(2), () =>
     program.parseAsync(separateNegativeLabels(process.argv)),
   );
 } catch (error) {
-  process.exitCode = reportFailure(error, session);
+  process.exitCode = reportFailure(error, user);
 }
-session.clearProgress();
+user.clearProgress();
 interrupts.finish();

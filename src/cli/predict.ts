@@ -9,27 +9,27 @@ import {
   resumeFlag,
 } from './flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
-import type { Session } from './session.js';
+import type { User } from './user.js';
 import { showOnTerminal } from './terminal.js';
 
 type PredictFlags = SettingFlags & DisplayFlags;
 
 async function run(
-  session: Session,
+  user: User,
   name: string,
   paths: string[],
   { quiet, ...flags }: PredictFlags,
 ): Promise<void> {
   const { formatPredictions, writePredictions } = await import('../formats/index.js');
-  const { predictFiles } = await import('../tasks/predict.js');
-  await predictFiles(name, paths, { ...(await optionsOf(flags)), ...session.work(quiet) }, (rows, format) =>
+  const { predictFiles } = await import('../api/predict/files.js');
+  await predictFiles(name, paths, { ...(await optionsOf(flags)), ...user.work(quiet) }, (rows, format) =>
     process.stdout.isTTY
-      ? showOnTerminal(session, formatPredictions(rows, format))
+      ? showOnTerminal(user, formatPredictions(rows, format))
       : writePredictions(rows, { format }),
   );
 }
 
-export function addPredict(program: Command, session: Session): void {
+export function addPredict(program: Command, user: User): void {
   const command = program
     .command('predict')
     .description("write a model's spans or labels for some text")
@@ -41,7 +41,7 @@ export function addPredict(program: Command, session: Session): void {
       '--format <name>',
       'jsonl or csv; for taggers conll, brat or anafora; for classifiers tsv (default: by -o, else jsonl)',
     )
-    .action((name: string, paths: string[], flags: PredictFlags) => run(session, name, paths, flags));
+    .action((name: string, paths: string[], flags: PredictFlags) => run(user, name, paths, flags));
   for (const flag of [
     resumeFlag(),
     decoderFlag(),

@@ -7,19 +7,19 @@ import { addEvaluate } from './evaluate.js';
 import { addExport } from './export.js';
 import { addPredict } from './predict.js';
 import { addScore } from './score.js';
-import type { Session } from './session.js';
+import type { User } from './user.js';
 import { addSuggest } from './suggest.js';
 import { addSweep } from './sweep.js';
 import { addTrain } from './train.js';
 
 /** Each command imports the library only when it runs, so that --help is quick. */
-export function createProgram(session: Session): Command {
+export function createProgram(user: User): Command {
   const program = new Command('acclimate')
     .description('Adapt a BERT or RoBERTa model to your own text, without its training data.')
     .version(version, '--version', 'show the version')
     .exitOverride()
     .configureOutput({
-      outputError: (message) => session.tell(`OPTION_INVALID: ${message.replace(/^error: /, '').trimEnd()}`),
+      outputError: (message) => user.tell(`OPTION_INVALID: ${message.replace(/^error: /, '').trimEnd()}`),
     });
   for (const add of [
     addAdapt,
@@ -33,7 +33,7 @@ export function createProgram(session: Session): Command {
     addBench,
     addDoctor,
   ])
-    add(program, session);
+    add(program, user);
   for (const command of program.commands) {
     command.showHelpAfterError(`See: acclimate ${command.name()} --help`);
   }

@@ -2,7 +2,7 @@
 import { isOneOfSeveral } from '../engine/launcher.js';
 import { canBeReadTwice } from '../formats/pipes.js';
 import { ALONE } from '../team.js';
-import type { Session } from './session.js';
+import type { User } from './user.js';
 
 const SHARED_COMMANDS = ['adapt', 'train', 'predict', 'sweep'];
 /** Each rank may have its own. */
@@ -15,7 +15,7 @@ function commonPart(words: readonly string[]): string[] {
 
 /** `words` are the command's, from its name on. */
 export async function amongRanks(
-  session: Session,
+  user: User,
   words: readonly string[],
   run: () => Promise<unknown>,
 ): Promise<void> {
@@ -29,12 +29,12 @@ export async function amongRanks(
     piped: !(await canBeReadTwice(words)),
   };
   try {
-    const apart = await withTeam({ mpi: true, signal: session.signal }, async (team) => {
-      session.team = team;
+    const apart = await withTeam({ mpi: true, signal: user.signal }, async (team) => {
+      user.team = team;
       const all = await team.gather('the command', own);
       if (all.some(({ call }) => call !== own.call)) return true;
       if (all.some(({ piped }) => piped)) {
-        session.warn(['Ranks cannot share a pipe, so each works on its own. Give the data as files.']);
+        user.warn(['Ranks cannot share a pipe, so each works on its own. Give the data as files.']);
         return true;
       }
       await run();
@@ -43,10 +43,10 @@ export async function amongRanks(
     if (!apart) return;
   } finally {
     // Rank 0 may never hear of this failure.
-    if (isLost()) session.team = ALONE;
+    if (isLost()) user.team = ALONE;
   }
   // Tasks that each have their own files are simply separate runs.
-  session.team = ALONE;
+  user.team = ALONE;
   await leaveJob();
   await run();
 }

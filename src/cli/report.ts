@@ -4,7 +4,7 @@ import type { Invocation } from '../report/commands.js';
 import { factsOf, known } from '../report/facts.js';
 import { NOT_WRITTEN } from '../report/file.js';
 import { shiftOf, verdictOf } from '../report/verdict.js';
-import type { Session } from './session.js';
+import type { User } from './user.js';
 import { count, duration, facts, table } from './text.js';
 
 function describeRun(report: Report, { options: { output, report: page } }: Invocation): string {
@@ -58,16 +58,16 @@ function describeVerdict(report: Report, call: Invocation): string {
 }
 
 export async function printReport(
-  session: Session,
+  user: User,
   { model, report }: Result,
   call: Invocation,
   json: boolean | undefined,
 ): Promise<void> {
   await model.dispose();
-  await session.print(report, json, () =>
+  await user.print(report, json, () =>
     [describeRun(report, call), describeCounts(report), describeVerdict(report, call)]
       .filter(Boolean)
       .join('\n\n'),
   );
-  session.warn(report.warnings);
+  user.warn(report.warnings);
 }

@@ -3,7 +3,7 @@ import { outputShape } from '../formats/index.js';
 import { formatByName } from '../formats/sinks.js';
 import { SUGGESTION_FORMATS } from '../formats/suggestions.js';
 import { parseOptions } from '../options.js';
-import { suggestShape } from '../tasks/suggest.js';
+import { suggestShape } from '../api/suggest.js';
 
 const schema = z.strictObject({
   ...outputShape,

@@ -3,37 +3,32 @@ import type { SuggestOptions } from '../index.js';
 import { type DisplayFlags, inputFlags, loadFlags, MODEL_HELP, parseNumber, quietFlag } from './flags.js';
 import { goldFlag } from './gold-flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
-import type { Session } from './session.js';
+import type { User } from './user.js';
 import { showOnTerminal } from './terminal.js';
 
 type Flags = SettingFlags & DisplayFlags;
 
-async function run(
-  session: Session,
-  model: string,
-  paths: string[],
-  { quiet, ...flags }: Flags,
-): Promise<void> {
+async function run(user: User, model: string, paths: string[], { quiet, ...flags }: Flags): Promise<void> {
   const { checkOutput } = await import('../output.js');
   const { redirected, refuseOverlap } = await import('../formats/overlap.js');
   const { writePieces } = await import('../formats/sinks.js');
   const { formatSuggestions } = await import('../formats/suggestions.js');
   const { formatLabellingConfig } = await import('../formats/tools/label-studio-tasks.js');
-  const { findSuggestions } = await import('../tasks/suggest.js');
+  const { findSuggestions } = await import('../api/suggest.js');
   const { parseSuggestOptions } = await import('./suggest-options.js');
   const { output, overwrite, format, ...options } = parseSuggestOptions(await optionsOf(flags));
   const destination = output ?? (await redirected('stdout'));
   if (destination) await refuseOverlap(destination, { ...options, model, data: { paths } });
   if (output !== undefined) await checkOutput(output, { kind: 'file', overwrite });
 
-  const call: SuggestOptions = { ...options, ...session.control(quiet), model, data: { paths } };
+  const call: SuggestOptions = { ...options, ...user.control(quiet), model, data: { paths } };
   const { rows, labels } = await findSuggestions(call);
   const pieces = formatSuggestions(rows, format);
-  if (output === undefined && process.stdout.isTTY) await showOnTerminal(session, pieces);
+  if (output === undefined && process.stdout.isTTY) await showOnTerminal(user, pieces);
   else await writePieces(pieces, { output, overwrite });
 
   if (quiet || format === 'jsonl') return;
-  session.tell(
+  user.tell(
     format === 'csv'
       ? 'In each row, correct "suggested" and write yes under "checked". ' +
           'Then give the file to adapt as --labelled.'
@@ -42,7 +37,7 @@ async function run(
   );
 }
 
-export function addSuggest(program: Command, session: Session): void {
+export function addSuggest(program: Command, user: User): void {
   const command = program
     .command('suggest')
     .description("pick the sentences most worth labelling, each with the model's guess")
@@ -57,7 +52,7 @@ export function addSuggest(program: Command, session: Session): void {
     .option('-o, --output <file>', 'where to write (default: standard output)')
     .option('--overwrite', 'replace an earlier output')
     .option('--format <name>', 'jsonl, csv or label-studio (default: csv for a .csv file, else jsonl)')
-    .action((model: string, paths: string[], flags: Flags) => run(session, model, paths, flags));
+    .action((model: string, paths: string[], flags: Flags) => run(user, model, paths, flags));
   for (const flag of [...inputFlags(), ...loadFlags(), ...settingFlags(), quietFlag()])
     command.addOption(flag);
 }

@@ -10,7 +10,7 @@ import {
   trainingFlags,
 } from './flags.js';
 import { optionsWithMethod, parseValue, type SettingFlags, settingFlags } from './options.js';
-import type { Session } from './session.js';
+import type { User } from './user.js';
 import { percent, table } from './text.js';
 
 interface Flags extends SettingFlags, DisplayFlags {
@@ -58,10 +58,10 @@ function describe({ trials, best, reused }: Omit<SweepResult, 'model'>): string 
   return table([['settings', 'dev F1', 'test F1', 'ratio', ''], ...rows]) + earlier;
 }
 
-async function run(session: Session, model: string, paths: string[], given: Flags): Promise<void> {
+async function run(user: User, model: string, paths: string[], given: Flags): Promise<void> {
   const { json, quiet, range, trials, seed, ...flags } = given;
-  const { adaptShape } = await import('../tasks/adapt.js');
-  const { sweep } = await import('../tasks/sweep.js');
+  const { adaptShape } = await import('../api/adapt.js');
+  const { sweep } = await import('../api/sweep/index.js');
   const options = await optionsWithMethod(flags, [...Object.keys(adaptShape), 'grid', 'random', 'seeds']);
   if (range ?? options.random) {
     const flagged = Object.entries({ space: range, trials, seed }).filter(([, value]) => value !== undefined);
@@ -79,14 +79,14 @@ async function run(session: Session, model: string, paths: string[], given: Flag
     if (options.seeds) throw new AcclimateError('OPTION_INVALID', 'Give --seed or --seeds, and not both.');
     options.seeds = [seed];
   }
-  const call: object = { ...options, ...session.work(quiet), model, data: { paths } };
+  const call: object = { ...options, ...user.work(quiet), model, data: { paths } };
   const { model: chosen, ...result } = await sweep(call as SweepOptions);
   await chosen?.dispose();
-  await session.print(result, json, describe);
-  session.warn(result.warnings);
+  await user.print(result, json, describe);
+  user.warn(result.warnings);
 }
 
-export function addSweep(program: Command, session: Session): void {
+export function addSweep(program: Command, user: User): void {
   const command = program
     .command('sweep')
     .description('adapt with many settings and seeds, and choose by the dev set')
@@ -111,6 +111,6 @@ export function addSweep(program: Command, session: Session): void {
     .option('--seeds <a,b>', 'each setting is run with each (default: 0)', (text) =>
       text.split(',').map(parseNumber),
     )
-    .action((model: string, paths: string[], flags: Flags) => run(session, model, paths, flags));
+    .action((model: string, paths: string[], flags: Flags) => run(user, model, paths, flags));
   for (const flag of [...methodFlags(), ...settingFlags(), ...trainingFlags()]) command.addOption(flag);
 }

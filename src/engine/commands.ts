@@ -1,8 +1,8 @@
 // The addon's surface: each command's arguments and result. The files of native/binding/ define the same.
-import type { WeightSource } from '../checkpoint/types.js';
+import type { WeightSource } from '../pretrained/types.js';
 import type { Architecture } from '../families/index.js';
 import type { Decoder, Entities } from '../pipeline/backend.js';
-import type { Constraints } from '../pipeline/constraints.js';
+import type { Constraints } from '../tasks/tagging/constraints.js';
 import type { SchemeTables } from '../pipeline/scheme.js';
 import type { Sequences } from '../pipeline/sequences.js';
 
@@ -310,7 +310,7 @@ export interface Emulation {
   largestBuffer?: number;
 }
 
-export interface JobSettings {
+export interface CommandSettings {
   /** By default, one for each core. */
   threads?: number | undefined;
   /** Goes before training, and may run between its layers. */
@@ -324,7 +324,7 @@ export interface JobSettings {
 export type Addon = {
   [Name in keyof Commands]: (
     given: Arguments<Name>,
-    job: JobSettings & { ticket: number },
+    job: CommandSettings & { ticket: number },
   ) => Promise<Result<Name>>;
 } & {
   cancel(ticket: number): void;

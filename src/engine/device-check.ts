@@ -3,8 +3,8 @@ import { messageOf } from '../errors.js';
 import { architectureOf } from '../families/index.js';
 import { buildScheme } from '../pipeline/scheme.js';
 import { Random } from '../random.js';
-import type { JobSettings, Precision } from './commands.js';
-import { Session } from './session.js';
+import type { CommandSettings, Precision } from './commands.js';
+import { EngineScope } from './scope.js';
 
 const SCHEME = buildScheme(['O', 'B-A', 'I-A', 'B-B', 'I-B'], 'bio').tables;
 /** Its heads are as wide as BERT's, so that attention takes the same kernels. */
@@ -43,10 +43,10 @@ function sentences() {
   };
 }
 
-export function runTrial(device: string, precision: Precision | undefined, job: JobSettings = {}) {
-  return Session.run(job, async (session): Promise<Trial> => {
+export function runTrial(device: string, precision: Precision | undefined, job: CommandSettings = {}) {
+  return EngineScope.run(job, async (scope): Promise<Trial> => {
     // Weights as small as a new model's would leave attention uniform, and every activation linear.
-    const model = await session.make('loadModel', {
+    const model = await scope.make('loadModel', {
       architecture: MODEL,
       weights: [],
       device,
@@ -54,28 +54,28 @@ export function runTrial(device: string, precision: Precision | undefined, job: 
       spread: 0.09,
     });
     const { classes, ...columns } = sentences();
-    const corpus = await session.make('createCorpus', {});
-    await session.call('extendCorpus', { corpus, sequences: columns });
+    const corpus = await scope.make('createCorpus', {});
+    await scope.call('extendCorpus', { corpus, sequences: columns });
     const sequences = Int32Array.from(LENGTHS.keys());
     const shared = { model, corpus, mostTokens: 512, precision, temperature: 1 };
-    const logits = await session.make('encode', { ...shared, sequences });
+    const logits = await scope.make('encode', { ...shared, sequences });
 
-    const charts = await session.make('createCharts', {
-      scheme: await session.make('createScheme', SCHEME),
+    const charts = await scope.make('createCharts', {
+      scheme: await scope.make('createScheme', SCHEME),
       temperature: 1,
     });
     // Every other unit is outside, or of one type, and the rest are free.
     const sets = Uint8Array.of(1, 0, 0, 0, 0, 0, 1, 1, 0, 0);
     const kinds = classes.map((tag, unit) => (unit % 2 ? -1 : tag % 2));
     const constraints = { sets, kinds, joins: new Int8Array(kinds.length).fill(-1) };
-    await session.call('constrainCharts', { charts, corpus, sequences, constraints });
+    await scope.call('constrainCharts', { charts, corpus, sequences, constraints });
     const terms = [
       { charts, weight: 1 },
-      { labels: await session.make('createClassLabels', { ...shared, classes }), weight: 1 },
+      { labels: await scope.make('createClassLabels', { ...shared, classes }), weight: 1 },
     ];
     // With so large an epsilon a step follows its gradient, and does not magnify the rounding.
     const optimizer = { epsilon: 1, weightDecay: 0, clipNorm: 1, negligibleLoss: 0 };
-    const trainer = await session.make('createTrainer', {
+    const trainer = await scope.make('createTrainer', {
       ...shared,
       ...optimizer,
       frozenDepth: 0,
@@ -83,16 +83,16 @@ export function runTrial(device: string, precision: Precision | undefined, job: 
       seed: 0,
     });
     for (let step = 0; step < STEPS; step++)
-      await session.call('step', { trainer, sequences, terms, learningRate: 0.02 });
+      await scope.call('step', { trainer, sequences, terms, learningRate: 0.02 });
 
     const trial: Trial = {
-      logits: await session.call('readLogits', { logits }),
-      losses: (await session.call('drain', { trainer })).losses,
+      logits: await scope.call('readLogits', { logits }),
+      losses: (await scope.call('drain', { trainer })).losses,
     };
-    const student = await session.make('student', { trainer });
+    const student = await scope.make('student', { trainer });
     for (const name of WATCHED) {
-      const before = await session.call('readTensor', { model, name });
-      const after = await session.call('readTensor', { model: student, name });
+      const before = await scope.call('readTensor', { model, name });
+      const after = await scope.call('readTensor', { model: student, name });
       trial[`the change in ${name}`] = after.map((value, index) => value - before[index]);
     }
     return trial;

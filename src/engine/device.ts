@@ -2,7 +2,7 @@ import { AcclimateError } from '../errors.js';
 import { emitWarning } from '../formats/index.js';
 import type { CudaFacts, EngineFacts } from './commands.js';
 import { findFault, runTrial } from './device-check.js';
-import { Session } from './session.js';
+import { EngineScope } from './scope.js';
 
 export type Device = 'auto' | 'cpu' | 'cuda' | `cuda:${number}`;
 
@@ -10,7 +10,7 @@ export type Device = 'auto' | 'cpu' | 'cuda' | `cuda:${number}`;
 export const OLDEST_CAPABILITY = 75;
 
 export function describeEngine(): Promise<EngineFacts> {
-  return Session.run({ urgent: true }, (session) => session.call('describe', {}));
+  return EngineScope.run({ urgent: true }, (scope) => scope.call('describe', {}));
 }
 
 export function usableGpus({ devices }: CudaFacts): Device[] {

@@ -17,4 +17,4 @@ export {
   nativeBackend,
   type Network,
 } from './network.js';
-export { release, Session, type SessionSettings } from './session.js';
+export { release, EngineScope, type ScopeSettings } from './scope.js';

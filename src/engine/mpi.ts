@@ -8,7 +8,7 @@ import { loadAddon } from './addon.js';
 import type { Handle } from './commands.js';
 import { describeEngine, type Device, usableGpus } from './device.js';
 import { isOneOfSeveral } from './launcher.js';
-import { Session } from './session.js';
+import { EngineScope } from './scope.js';
 
 /** A rank that has failed waits so long for the others to hear of it. Then it leaves them to the launcher. */
 const PATIENCE_MILLISECONDS = 5000;
@@ -22,14 +22,14 @@ export class MpiTeam implements Team {
   local = { rank: 0, size: 1 };
 
   private constructor(
-    private readonly session: Session,
+    private readonly scope: EngineScope,
     readonly handle: Handle<'team'>,
     readonly rank: number,
   ) {}
 
-  static async join(session: Session): Promise<MpiTeam> {
-    const team = await session.make('joinTeam', {});
-    const joined = new MpiTeam(session, team, await session.call('rankOf', { team }));
+  static async join(scope: EngineScope): Promise<MpiTeam> {
+    const team = await scope.make('joinTeam', {});
+    const joined = new MpiTeam(scope, team, await scope.call('rankOf', { team }));
     const hosts = await joined.gather('hosts', hostname());
     const here = (some: string[]) => some.filter((host) => host === hostname()).length;
     joined.size = hosts.length;
@@ -37,8 +37,8 @@ export class MpiTeam implements Team {
     return joined;
   }
 
-  async gather<T>(topic: string, own: T, session = this.session): Promise<T[]> {
-    const parts = await session.call('gather', { team: this.handle, bytes: serialize([topic, own]) });
+  async gather<T>(topic: string, own: T, scope = this.scope): Promise<T[]> {
+    const parts = await scope.call('gather', { team: this.handle, bytes: serialize([topic, own]) });
     const all = parts.map((bytes) => deserialize(bytes) as [string, T]);
     const other = all.findIndex(([theirs]) => theirs !== all[0][0]);
     if (other < 0) return all.map(([, value]) => value);
@@ -78,9 +78,9 @@ async function compareEnds(team: MpiTeam, own: { error: unknown } | undefined) {
     echo: isEcho(own.error),
   };
   const signal = own && AbortSignal.timeout(PATIENCE_MILLISECONDS);
-  const ends = await Session.run({ signal }, async (session) => {
-    await session.call('stopTeam', { team: team.handle });
-    return team.gather('the end', told, session);
+  const ends = await EngineScope.run({ signal }, async (scope) => {
+    await scope.call('stopTeam', { team: team.handle });
+    return team.gather('the end', told, scope);
   });
   const failures = ends.filter((end) => end !== undefined);
   const first = failures.find(({ echo }) => !echo) ?? failures.at(0);
@@ -146,8 +146,8 @@ export async function withTeam<T>(
     process.on('exit', (status) => addon.leaveJob(inOrder(status)));
   }
   standing = 'in a call';
-  return Session.run({ signal }, async (session) => {
-    const team = await MpiTeam.join(session).catch((error: unknown) => {
+  return EngineScope.run({ signal }, async (scope) => {
+    const team = await MpiTeam.join(scope).catch((error: unknown) => {
       standing = 'lost';
       throw error;
     });

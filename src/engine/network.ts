@@ -1,10 +1,10 @@
 // Runs a model, or the members of an ensemble, on the engine.
-import type { Task } from '../checkpoint/types.js';
+import type { TaskName } from '../pretrained/types.js';
 import type { Backend, Decoder, Output } from '../pipeline/backend.js';
 import { uniteEntities } from '../pipeline/ensemble.js';
 import type { Sequences } from '../pipeline/sequences.js';
 import type { Handle, Precision } from './commands.js';
-import { Session, type SessionSettings } from './session.js';
+import { EngineScope, type ScopeSettings } from './scope.js';
 
 /** At a time, when nothing is learned. */
 export const INFERENCE_TOKENS = 4096;
@@ -17,7 +17,7 @@ export interface Member {
 
 /** A model as the engine holds it. */
 export interface Network {
-  task: Task;
+  task: TaskName;
   members: Member[];
   /** The stages that all members share, which run once for all. */
   sharedDepth: number;
@@ -32,43 +32,43 @@ export function countFrom(first: number, count: number): Int32Array {
 
 /** Each member's logits. */
 export async function encodeMembers(
-  session: Session,
+  scope: EngineScope,
   { members, sharedDepth, precision }: Pick<Network, 'members' | 'sharedDepth' | 'precision'>,
   given: Sequences,
 ): Promise<Handle<'logits'>[]> {
-  const corpus = await session.make('createCorpus', {});
-  await session.call('extendCorpus', { corpus, sequences: given });
+  const corpus = await scope.make('createCorpus', {});
+  await scope.call('extendCorpus', { corpus, sequences: given });
   const cache =
     members.length > 1
-      ? await session.make('createCache', { depth: sharedDepth, bytes: 2 ** 30, precision })
+      ? await scope.make('createCache', { depth: sharedDepth, bytes: 2 ** 30, precision })
       : undefined;
   const where = { corpus, cache, precision, sequences: countFrom(0, given.tokenCounts.length) };
   const logits = [];
   for (const { model } of members)
-    logits.push(await session.make('encode', { ...where, model, mostTokens: INFERENCE_TOKENS }));
+    logits.push(await scope.make('encode', { ...where, model, mostTokens: INFERENCE_TOKENS }));
   return logits;
 }
 
 /** From each member's logits on the same sequences. */
 export async function decodeMembers(
-  session: Session,
+  scope: EngineScope,
   { task, members, scheme, temperature }: Network,
   logits: Handle<'logits'>[],
   decoder: Decoder,
 ): Promise<Output> {
   if (task === 'classification')
-    return Promise.all(logits.map((own) => session.call('readLogits', { logits: own })));
+    return Promise.all(logits.map((own) => scope.call('readLogits', { logits: own })));
   const groups = [...new Set(members.map(({ group }) => group))].map((group) => {
     const inGroup = (_: unknown, index: number) => members[index].group === group;
     const models = members.filter(inGroup).map(({ model }) => model);
-    return session.call('decode', { models, logits: logits.filter(inGroup), scheme, temperature, decoder });
+    return scope.call('decode', { models, logits: logits.filter(inGroup), scheme, temperature, decoder });
   });
   return uniteEntities(await Promise.all(groups));
 }
 
-export function nativeBackend(network: Network, settings: SessionSettings): Backend {
+export function nativeBackend(network: Network, settings: ScopeSettings): Backend {
   return (sequences, decoder) =>
-    Session.run({ ...settings, urgent: true }, async (session) =>
-      decodeMembers(session, network, await encodeMembers(session, network, sequences), decoder),
+    EngineScope.run({ ...settings, urgent: true }, async (scope) =>
+      decodeMembers(scope, network, await encodeMembers(scope, network, sequences), decoder),
     );
 }

@@ -3,7 +3,7 @@ import { statfs } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { z } from 'zod';
 import type { Handle } from './commands.js';
-import type { Session } from './session.js';
+import type { EngineScope } from './scope.js';
 
 /** Bytes, or an amount with a unit, such as `512MB` or `20 GiB`. */
 export type Size = number | string;
@@ -40,7 +40,7 @@ const TABLES = { share: 1 / 4, defaultBytes: 256 * MEBIBYTE };
 
 /** `sharers` is the number of processes that spill to this machine's disk. */
 export async function openStore(
-  session: Session,
+  scope: EngineScope,
   { memory, disk }: BudgetOptions,
   sharers: number,
 ): Promise<Handle<'store'>> {
@@ -52,7 +52,7 @@ export async function openStore(
     () => Infinity,
   );
   const bytes = memory === undefined ? undefined : bounded(memory);
-  return session.make('createStore', {
+  return scope.make('createStore', {
     tableBytes: bytes === undefined ? TABLES.defaultBytes : TABLES.share * bytes,
     featureBytes: bytes && (1 - TABLES.share) * bytes,
     diskBytes: bounded(disk ?? free / 2 / sharers),

@@ -11,7 +11,7 @@ import { rangeToIndices } from './gold/ranges.js';
 import { withoutRepeats } from './gold/repeats.js';
 import { checkGoldSpans, type Marked, placeSpans } from './gold/spans.js';
 import { NamedColumns, ROLES } from './names.js';
-import { pacer } from './pace.js';
+import { pacer } from '../pace.js';
 import { openSources } from './sources.js';
 import { checkRejected } from './tools/prodigy.js';
 import { type ColumnOptions, INPUT_FORMATS, type InputOptions, type Reading, type Warn } from './types.js';

@@ -7,7 +7,7 @@ import { readTags } from './gold/tokens.js';
 import { isWebAnno } from './guess/conll-dialect.js';
 import { readJsonValues } from './json/jsonl.js';
 import { readLines, readText } from './lines/decode.js';
-import { pacer, untilAborted } from './pace.js';
+import { pacer, untilAborted } from '../pace.js';
 import { readRows } from './rows.js';
 import type { Source } from './sources.js';
 import { readAnafora } from './standoff/anafora.js';

@@ -10,7 +10,7 @@ export {
   readOptionsOf,
 } from './documents.js';
 export { LIMITS } from './limits.js';
-export { pacer } from './pace.js';
+export { pacer } from '../pace.js';
 export { type GivenPrediction, type PredictionData, readPredictions } from './predictions.js';
 export { partsOf } from './gold/ranges.js';
 export { hasMarkers } from './gold/classes.js';

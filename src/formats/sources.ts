@@ -3,7 +3,7 @@ import { AcclimateError } from '../errors.js';
 import type { InputFormat } from '../text/document.js';
 import { detectFormat } from './guess/format.js';
 import { expandPattern } from './globs.js';
-import { pacer } from './pace.js';
+import { pacer } from '../pace.js';
 import { STANDARD_INPUT, TextStream } from './stream.js';
 import type { ColumnOptions, Warn } from './types.js';
 import { type Found, isAnnotated, Walker } from './walk.js';

@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { AcclimateError, throwIfAborted } from '../errors.js';
-import { untilAborted } from './pace.js';
+import { untilAborted } from '../pace.js';
 
 /** Each read gives the event loop a turn, so this bounds the parsing done between turns. */
 const CHUNK_BYTES = 16 * 1024;

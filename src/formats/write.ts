@@ -8,7 +8,7 @@ import { isBratOutput, writeBrat } from './standoff/brat.js';
 import { formatConll } from './conll/write.js';
 import { emitWarning } from './documents.js';
 import { formatJsonl } from './json/jsonl.js';
-import { pacer } from './pace.js';
+import { pacer } from '../pace.js';
 import { formatCsv } from './table/sheet.js';
 import { type Destination, writePieces } from './sinks.js';
 import { formatTsv } from './table/tsv.js';

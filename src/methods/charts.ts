@@ -1,13 +1,13 @@
 // Building charts from the source's output, and describing them (PTST, Table 2).
 import type { Handle } from '../engine/index.js';
 import { withDocuments } from '../pipeline/blocks.js';
-import { goldConstraints } from '../pipeline/constraints.js';
-import { OUTSIDE } from '../pipeline/rules.js';
+import { goldConstraints } from '../tasks/tagging/constraints.js';
+import { OUTSIDE } from '../tasks/tagging/rules.js';
 import { sum } from '../pipeline/sequences.js';
 import { startStage } from '../progress.js';
 import { totals } from '../team.js';
-import type { Corpus, Outputs } from '../training/corpus.js';
-import type { GoldSet } from '../training/gold-set.js';
+import type { Corpus, Outputs } from '../workspace/corpus.js';
+import type { GoldSet } from '../workspace/gold-set.js';
 import type { ChartReport } from '../training/report.js';
 import type { Run } from '../training/run.js';
 
@@ -16,11 +16,11 @@ export interface Charting {
   threshold: number;
 }
 
-function emptyCharts({ session, source, corpus }: Run, temperature: number): Promise<Handle<'charts'>> {
-  return session.make('createCharts', {
+function emptyCharts({ scope, source, corpus }: Run, temperature: number): Promise<Handle<'charts'>> {
+  return scope.make('createCharts', {
     scheme: source.network.scheme,
     temperature,
-    store: corpus.home.store,
+    store: corpus.resources.store,
   });
 }
 
@@ -55,9 +55,9 @@ export async function buildCharts(
   const ownPaths = new Histogram();
   let next = 0;
   for (const { sequences, unitCounts, progress } of corpus.chunks()) {
-    const sizes = await run.session.nested(async (session) => {
-      const logits = await session.make('fetchLogits', { outputs, sequences });
-      return session.call('buildCharts', { charts, model: run.model, logits, threshold });
+    const sizes = await run.scope.nested(async (scope) => {
+      const logits = await scope.make('fetchLogits', { outputs, sequences });
+      return scope.call('buildCharts', { charts, model: run.model, logits, threshold });
     });
     for (const [at, sequence] of sequences.entries()) {
       while (described[next] < sequence) next++;
@@ -70,7 +70,7 @@ export async function buildCharts(
     }
     advance(progress);
   }
-  const { team } = corpus.home;
+  const { team } = corpus.resources;
   const { singles, pairs, moves } = await totals(team, own);
   const paths = new Histogram();
   for (const counts of await team.gather('paths', ownPaths.counts))
@@ -90,7 +90,7 @@ export async function goldShare(
   charting: Charting,
   mostTokens: number | null,
 ): Promise<number | undefined> {
-  const { session, source } = run;
+  const { scope, source } = run;
   const corpus = await gold.corpusFor(source);
   const { sequences } = corpus.select(mostTokens);
   if (sequences.length === 0) return undefined;
@@ -114,7 +114,7 @@ export async function goldShare(
   });
   for (const block of blocks) {
     const constraints = goldConstraints(block, source.scheme);
-    await session.call('constrainCharts', {
+    await scope.call('constrainCharts', {
       charts: other,
       corpus: corpus.handle,
       sequences: block.sequences,
@@ -122,6 +122,6 @@ export async function goldShare(
     });
   }
   const own = { charts, other, corpus: corpus.handle, sequences: sequences.filter(corpus.owns) };
-  const [inside] = await totals(corpus.home.team, [sum(await session.call('compareCharts', own))]);
+  const [inside] = await totals(corpus.resources.team, [sum(await scope.call('compareCharts', own))]);
   return inside / sequences.length;
 }

@@ -1,15 +1,15 @@
 // Training on a model's own predictions, corrected: by hints, or by `auto`'s other views of the text.
 import type { Predicted } from '../pipeline/outputs.js';
-import type { Hint, Hints } from '../pipeline/hints.js';
-import { OUTSIDE } from '../pipeline/rules.js';
+import type { Hint, Hints } from '../tasks/hints.js';
+import { OUTSIDE } from '../tasks/tagging/rules.js';
 import { segmentsOf } from '../pipeline/segments.js';
 import type { Document } from '../text/document.js';
 import { fit } from '../training/fit.js';
 import type { Judge } from '../training/judges.js';
-import { predictionsOn } from '../training/predictions.js';
+import { predictionsOn } from '../workspace/predictions.js';
 import { type Fitted, type Run, withWeights } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
-import { labelTerm, type Labels } from './targets.js';
+import { labelTerm, type Labels } from './terms.js';
 
 export type Lesson = Map<Document, Labels>;
 
@@ -48,7 +48,7 @@ export function applyHints(run: Run, hints: Hints, rows: Predicted[], lesson: Le
   }
   // For a classifier, a phrase that is labelled O only hides the cues inside it.
   const teaches = ({ labels }: Hint) =>
-    run.source.checkpoint.task === 'tagging' || labels.some((label) => label !== OUTSIDE);
+    run.source.spec.task === 'tagging' || labels.some((label) => label !== OUTSIDE);
   const unmatched = [...hints.all].filter((hint) => teaches(hint) && !matched.has(hint)).length;
   if (unmatched > 0) {
     run.warn(
@@ -89,20 +89,20 @@ export function agreement(rows: Predicted[], lesson: Lesson): number {
 }
 
 /** Keeps the epoch that agrees best with the lesson, or the start if training only strayed from it. */
-function lessonJudge({ session, source, corpus }: Run, lesson: Lesson): Judge {
+function lessonJudge({ scope, source, corpus }: Run, lesson: Lesson): Judge {
   return {
     failure: 'came closer to the corrected labels than the model that it started from',
     async weigh({ model, temperature, outputs }) {
       const state = withWeights(source, model, temperature);
-      const rows = await predictionsOn(session, corpus, { state, outputs: [await outputs()] });
+      const rows = await predictionsOn(scope, corpus, { state, outputs: [await outputs()] });
       const signal = agreement(rows, lesson);
       return { merit: signal, signal };
     },
   };
 }
 
-export async function unchanged({ session, model, source }: Run): Promise<Fitted> {
-  const copy = await session.make('copyModel', { model });
+export async function unchanged({ scope, model, source }: Run): Promise<Fitted> {
+  const copy = await scope.make('copyModel', { model });
   return {
     model: copy,
     outputs: undefined,

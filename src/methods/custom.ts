@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Task } from '../checkpoint/index.js';
+import type { TaskName } from '../pretrained/index.js';
 import { AcclimateError } from '../errors.js';
 import { parseOptions } from '../options.js';
 import type { Fitted, Method, Run } from '../training/run.js';
@@ -8,7 +8,7 @@ import { supervised } from './supervised.js';
 
 export interface MethodDefinition<Own extends object> {
   name: string;
-  tasks: readonly Task[];
+  tasks: readonly TaskName[];
   /** Its own settings, and any of the common ones whose defaults it changes. */
   defaults?: Own & Partial<FitSettings>;
   fit(run: Run, settings: Own & FitSettings): Promise<Fitted>;

@@ -1,6 +1,6 @@
 // How unsure a model is of each word of each input.
 import type { Block } from '../pipeline/blocks.js';
-import { unitsByPart } from '../pipeline/constraints.js';
+import { unitsByPart } from '../tasks/tagging/constraints.js';
 import type { Predicted } from '../pipeline/outputs.js';
 import { softmax } from '../pipeline/probabilities.js';
 import { sum } from '../pipeline/sequences.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
 import { parseOptions } from '../options.js';
-import { BOUNDS } from '../training/census.js';
-import { inheritedBy, type Recipe, recipeOf } from '../training/recipe.js';
+import { BOUNDS } from '../workspace/census.js';
+import { inheritedBy, type MethodConfig, configure } from '../training/method-config.js';
 import type { Settings } from '../training/resume/inherit.js';
 import type { Method } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
@@ -65,32 +65,32 @@ function guarded(method: Method, strict: boolean): Method {
 }
 
 /** `overrides` are further settings, such as one point of a sweep. `stored` are those of a stopped run. */
-export function chooseRecipe(
+export function chooseMethod(
   choice: unknown,
   outerPreset: 'paper' | undefined,
   overrides: object = {},
   stored?: Settings,
-): Recipe {
+): MethodConfig {
   const { method, preset, settings: given } = parseChoice(choice, outerPreset);
   const settings: Record<string, unknown> = { ...given, ...overrides };
   if (method !== auto)
-    return recipeOf(guarded(method, false), settings, preset, inheritedBy(method.name, stored));
+    return configure(guarded(method, false), settings, preset, inheritedBy(method.name, stored));
   const { using, ...outer } = settings;
   const inner = parseChoice(using, preset);
   if (inner.method === auto) {
     if (inner.preset) throw noPaper('auto');
-    return recipeOf(
+    return configure(
       withStages(auto),
       { ...inner.settings, ...outer },
       undefined,
       inheritedBy('auto', stored),
     );
   }
-  const recipe = recipeOf(
+  const config = configure(
     guarded({ ...inner.method, defaults: { ...inner.method.defaults, sampleTokens: SAMPLE_TOKENS } }, true),
     { ...inner.settings, ...outer },
     inner.preset,
     inheritedBy('auto', stored, inner.method.name),
   );
-  return { ...recipe, shown: { name: 'auto', settings: { using: inner.method.name, ...recipe.settings } } };
+  return { ...config, shown: { name: 'auto', settings: { using: inner.method.name, ...config.settings } } };
 }

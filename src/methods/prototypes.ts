@@ -7,7 +7,7 @@ import { fit, type Step } from '../training/fit.js';
 import type { Diagnostics } from '../training/report.js';
 import type { Method, Run } from '../training/run.js';
 import { count, FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
-import { shareTaught, softLabelTerm } from './targets.js';
+import { shareTaught, softLabelTerm } from './terms.js';
 
 export interface PrototypesSettings extends FitSettings {
   /** Reads only the target's sentence. The adapted model does so too. */
@@ -28,10 +28,10 @@ export interface PrototypesSettings extends FitSettings {
 }
 
 async function consultMemory(run: Run, settings: PrototypesSettings, { student }: Step) {
-  const { session, corpus, source } = run;
-  const { labels: names } = source.checkpoint;
+  const { scope, corpus, source } = run;
+  const { labels: names } = source.spec;
   const { own } = corpus;
-  const { sizes, ...found } = await session.nested(async (inner) =>
+  const { sizes, ...found } = await scope.nested(async (inner) =>
     inner.call('consultPrototypes', {
       ...{ ...own, model: student, cache: corpus.cache as Handle<'cache'>, mostTokens: INFERENCE_TOKENS },
       ...{ share: settings.memoryShare, most: settings.memorySize, filter: settings.filter },
@@ -47,7 +47,7 @@ async function consultMemory(run: Run, settings: PrototypesSettings, { student }
     );
   }
   const { temperature } = source.network;
-  const labels = await session.make('createClassLabels', {
+  const labels = await scope.make('createClassLabels', {
     model: student,
     corpus: corpus.handle,
     classes,
@@ -106,7 +106,7 @@ export const prototypes: Method<PrototypesSettings> = {
     const fitted = await fit(run, settings, {
       async terms(step): Promise<Term[]> {
         if (!labels || step.starts(settings.memoryPeriod)) {
-          if (labels) await run.session.free([labels]);
+          if (labels) await run.scope.free([labels]);
           const memory = settings.memory ? await consultMemory(run, settings, step) : undefined;
           labels = memory?.labels ?? (await softLabelTerm(run, await step.outputs(), { hard: true })).labels;
           if (memory) diagnostics.prototypes = memory.report;

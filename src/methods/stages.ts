@@ -1,11 +1,11 @@
 // Hints and a few labels serve every method, as stages after it. So gold beats a hint, and a hint the source.
 import { startStage } from '../progress.js';
-import type { Outputs } from '../training/corpus.js';
+import type { Outputs } from '../workspace/corpus.js';
 import type { Fitted, Method, Run } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
 import { applyHints, fitLesson, lessonOf } from './corrections.js';
 import { FINE_TUNING, fitGold } from './supervised.js';
-import { sourcePredictions } from './targets.js';
+import { sourcePredictions } from './terms.js';
 
 /**
  * Most sentences already obey their corrected labels. Without dropout, their loss is too small to need a backward pass.
@@ -40,7 +40,7 @@ function nextRun(
     ...run,
     ...{ stage, corpus, sequences, model: earlier.model, guard: undefined },
     source: { ...run.source, network: { ...run.source.network, temperature: earlier.temperature } },
-    sourceOutputs: async () => (outputs ??= await corpus.encode(run.session, earlier.model, run.precision)),
+    sourceOutputs: async () => (outputs ??= await corpus.encode(run.scope, earlier.model, run.precision)),
     advance: (amount, detail) =>
       (advance ??= startStage(run.control, 'train', tokens * settings.epochs))(amount, detail),
   };

@@ -1,18 +1,18 @@
 // Fine-tuning on gold: all of `train`, and the last stage of a run that is given `labelled`.
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
-import { OUTSIDE } from '../pipeline/rules.js';
+import { OUTSIDE } from '../tasks/tagging/rules.js';
 import { startStage } from '../progress.js';
 import { points } from '../text/display.js';
 import type { Document, LabelledSpan } from '../text/document.js';
 import { Sweep } from '../text/ranges.js';
-import { passesOf } from '../training/batches.js';
+import { passesOf } from '../workspace/batches.js';
 import { fit } from '../training/fit.js';
 import { FITTED } from '../training/report.js';
 import type { Fitted, Method, Run } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape } from '../training/settings.js';
 import { goldFit } from './gold-fit.js';
-import { labelTerm, sourcePredictions } from './targets.js';
+import { labelTerm, sourcePredictions } from './terms.js';
 
 export const FINE_TUNING = { schedule: 'linear', warmup: 0.1, weightDecay: 0.01, clipNorm: 1 } as const;
 
@@ -26,7 +26,7 @@ const isPartial = ({ spans, complete }: Document) => spans !== undefined && comp
  * unmarked is held, lightly, to what the model finds there now. A bare encoder finds nothing.
  */
 async function holdingTerm(run: Run) {
-  const rows = run.source.checkpoint.bare ? [] : await sourcePredictions(run);
+  const rows = run.source.spec.bare ? [] : await sourcePredictions(run);
   const found = new Map(rows.map(({ document, prediction }) => [document, prediction]));
   const term = await labelTerm(run, (document) => {
     const prediction = found.get(document) ?? { spans: [] };
@@ -51,7 +51,7 @@ async function goldTerms(run: Run) {
     .flatMap((document) => document.spans ?? [])
     .filter(({ label }) => label !== OUTSIDE);
   const inexact = spans.filter((span) => !exact.has(span)).length;
-  if (run.source.checkpoint.task === 'tagging' && inexact > 0) {
+  if (run.source.spec.task === 'tagging' && inexact > 0) {
     run.warn(
       `${inexact} of ${spans.length} gold spans cannot be tagged as they are. One that ends inside a unit was widened, ` +
         'one with a gap was split, and of two that overlap the longer was kept.',
@@ -59,7 +59,7 @@ async function goldTerms(run: Run) {
   }
   // Complete rows teach a bare encoder what is no entity, and do so better, if there are enough.
   const partial = documents.filter(isPartial).length;
-  const holds = partial > (run.source.checkpoint.bare ? 0.9 * documents.length : 0);
+  const holds = partial > (run.source.spec.bare ? 0.9 * documents.length : 0);
   return holds ? [term, await holdingTerm(run)] : [term];
 }
 
@@ -75,7 +75,7 @@ export async function fitGold(run: Run, settings: FitSettings): Promise<Fitted> 
     const passes = passesOf({ ...own, sequences: run.sequences });
     const fitted = await fit({ ...run, advance }, own, { terms: () => terms });
     if (passes > 1) run.decide(`There is little gold, so each epoch went over it ${passes} times.`);
-    const undone = fitted.keptEpoch === 0 && !run.source.checkpoint.bare;
+    const undone = fitted.keptEpoch === 0 && !run.source.spec.bare;
     return {
       ...fitted,
       diagnostics: { goldFit: undone ? undefined : await goldFit(run, goldOf(run), fitted) },
@@ -91,7 +91,7 @@ export async function fitGold(run: Run, settings: FitSettings): Promise<Fitted> 
     fitted = await attempt(longer, startStage(run.control, 'train', tokens * passes * settings.epochs));
   }
   if (fitOf(fitted) >= FITTED) return fitted;
-  const measure = run.source.checkpoint.task === 'tagging' ? 'F1' : 'agreement beyond chance';
+  const measure = run.source.spec.task === 'tagging' ? 'F1' : 'agreement beyond chance';
   const more = run.stage === 'labelled' ? 'labelledEpochs or labelledLearningRate' : 'epochs or learningRate';
   const message = `The model has not fitted its own gold: its ${measure} there is ${points(fitOf(fitted))}. Check that the labels are consistent, or change ${more}.`;
   if (fitOf(fitted) < DEAD && settings.fewestSteps > 0) throw new AcclimateError('NOT_FITTED', message);

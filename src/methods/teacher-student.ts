@@ -3,12 +3,12 @@
 //   loss = CE(soft labels, over the units with max s > ε) + w(t) · CE(mean teacher, over all units)
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
-import { BOUNDS } from '../training/census.js';
+import { BOUNDS } from '../workspace/census.js';
 import { fit, type Step } from '../training/fit.js';
 import { driftJudge } from '../training/judges.js';
 import type { Method } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
-import { meanTeacherTerm, shareTaught, softLabelTerm } from './targets.js';
+import { meanTeacherTerm, shareTaught, softLabelTerm } from './terms.js';
 
 export interface TeacherStudentSettings extends FitSettings {
   /** What the teacher gives. With `none`, the mean teacher is alone. */
@@ -72,7 +72,7 @@ export const teacherStudent: Method<TeacherStudentSettings> = {
     let taughtShare: number | undefined;
 
     async function replaceTeacher(step: Step): Promise<void> {
-      if (taught) await run.session.free([taught.labels]);
+      if (taught) await run.scope.free([taught.labels]);
       taught = await softLabelTerm(run, await step.outputs(), {
         sharpen,
         threshold,

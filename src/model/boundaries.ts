@@ -1,7 +1,7 @@
 import { partsOf } from '../formats/index.js';
 import { readBlocks, type Reader } from '../pipeline/blocks.js';
-import { unitsByPart } from '../pipeline/constraints.js';
-import { OUTSIDE } from '../pipeline/rules.js';
+import { unitsByPart } from '../tasks/tagging/constraints.js';
+import { OUTSIDE } from '../tasks/tagging/rules.js';
 import { throwIfAborted } from '../errors.js';
 import type { Document } from '../text/document.js';
 

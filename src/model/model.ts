@@ -97,7 +97,7 @@ class LoadedModel {
   #calls = 0;
 
   constructor(state: AnyState, maxQueue: number) {
-    this.kind = state.checkpoint.task === 'tagging' ? 'tagger' : 'classifier';
+    this.kind = state.spec.task === 'tagging' ? 'tagger' : 'classifier';
     this.labels = Object.freeze([...namesOf(state)]);
     this.#lease = new Lease(state);
     this.#batcher = new Batcher((signal) => backendOf(state, signal));

@@ -1,13 +1,13 @@
 // From an exported folder to a model in onnxruntime. Nothing here loads the engine.
 import { availableParallelism } from 'node:os';
 import { posix } from 'node:path';
-import { readConfig } from '../checkpoint/config.js';
-import { corrupt } from '../checkpoint/faults.js';
-import { folderFiles, type ModelFiles } from '../checkpoint/files.js';
-import { architectureFor, type Manifest, MANIFEST_FILE, type TokenizerFiles } from '../checkpoint/index.js';
-import { locate } from '../checkpoint/locate.js';
-import { CRF_FILE, readManifest } from '../checkpoint/manifest.js';
-import { defaultTokenizerClass, findTokenizer } from '../checkpoint/tokenizer-files.js';
+import { readConfig } from '../pretrained/config.js';
+import { corrupt } from '../pretrained/faults.js';
+import { folderFiles, type ModelFiles } from '../pretrained/files.js';
+import { architectureFor, type Manifest, MANIFEST_FILE, type TokenizerFiles } from '../pretrained/index.js';
+import { locate } from '../pretrained/locate.js';
+import { CRF_FILE, readManifest } from '../pretrained/manifest.js';
+import { defaultTokenizerClass, findTokenizer } from '../pretrained/tokenizer/files.js';
 import { AcclimateError, throwIfAborted } from '../errors.js';
 import { graphFile, type OnnxPrecision, weightsFile } from '../onnx/layout.js';
 import { schemeOfLabels } from '../pipeline/scheme.js';
@@ -73,20 +73,20 @@ export async function openExport(
     import('../onnx/crf-file.js'),
   ]);
   const files = await locate(name, options);
-  const checkpoint = await describe(files, manifest);
-  checkKind(checkpoint, options);
-  const { task, labels, architecture } = checkpoint;
+  const spec = await describe(files, manifest);
+  checkKind(spec, options);
+  const { task, labels, architecture } = spec;
   const file = await requireFile(files, graphFile(manifest.onnx));
   await requireFile(files, weightsFile(graphFile(manifest.onnx)));
 
   const isTagger = task === 'tagging';
   const units = isTagger ? (options.units ?? manifest.units ?? 'words') : undefined;
   const scheme = schemeFor(
-    checkpoint,
+    spec,
     isTagger ? (options.scheme ?? manifest.scheme ?? schemeOfLabels(labels)) : 'plain',
   );
   const savedRules = manifest.rules && (await requireFile(files, manifest.rules));
-  const rules = await openRules(options.rules ?? savedRules, { checkpoint, scheme }, signal);
+  const rules = await openRules(options.rules ?? savedRules, { spec, scheme }, signal);
   const listed = manifest.members.length > 0 ? manifest.members : [{ folder: '', group: 0 }];
   const withCrf = async ({ folder, group }: (typeof listed)[number]) => ({
     ...(await readCrf(await requireFile(files, posix.join(folder, CRF_FILE)), architecture)),
@@ -101,13 +101,13 @@ export async function openExport(
     : undefined;
 
   const runtime = new OnnxRuntime();
-  const tokenizer = new TokenizerThread(checkpoint.tokenizer);
+  const tokenizer = new TokenizerThread(spec.tokenizer);
   try {
     const [reader] = await Promise.all([
-      readerOf(checkpoint, tokenizer, units, options),
+      readerOf(spec, tokenizer, units, options),
       runtime.open({ file, threads, labels: labels.length, members: listed.length, tagging }, signal),
     ]);
-    return { checkpoint, reader, scheme, runtime, precision: manifest.onnx, device: 'cpu', threads, rules };
+    return { spec, reader, scheme, runtime, precision: manifest.onnx, device: 'cpu', threads, rules };
   } catch (error) {
     await Promise.all([tokenizer.release(), runtime.release()]);
     throw error;

@@ -1,19 +1,19 @@
 // From a name to a model in the engine.
-import { type Checkpoint, type NewHead, openCheckpoint, withCrfWeights } from '../checkpoint/index.js';
+import { type ModelSpec, type NewHead, readModel, withCrfWeights } from '../pretrained/index.js';
 import {
   describeEngine,
   encodeMembers,
   type Network,
   type Precision,
   resolveDevice,
-  Session,
+  EngineScope,
 } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { emitWarning, readWordList } from '../formats/index.js';
 import { outsideOf } from '../formats/tags.js';
 import type { Reader } from '../pipeline/blocks.js';
-import { type Conventions, probeConventions } from '../pipeline/conventions.js';
-import { Rules } from '../pipeline/rules.js';
+import { type Conventions, probeConventions } from '../tasks/tagging/conventions.js';
+import { Rules } from '../tasks/tagging/rules.js';
 import { buildScheme, type Scheme, schemeOfLabels } from '../pipeline/scheme.js';
 import { DEFAULT_MARKERS } from '../pipeline/segments.js';
 import type { Sequences } from '../pipeline/sequences.js';
@@ -29,11 +29,11 @@ export async function listedPhrases(list: WordList, signal: AbortSignal | undefi
 
 export async function openRules(
   list: WordList | false | undefined,
-  { checkpoint, scheme }: Pick<AnyState, 'checkpoint' | 'scheme'>,
+  { spec, scheme }: Pick<AnyState, 'spec' | 'scheme'>,
   signal: AbortSignal | undefined,
 ): Promise<Rules | undefined> {
   if (!list) return undefined;
-  if (checkpoint.task !== 'tagging') {
+  if (spec.task !== 'tagging') {
     throw new AcclimateError(
       'WRONG_TASK',
       'Rules label spans, and this model is a classifier. Leave them out.',
@@ -68,7 +68,7 @@ export function checkKind({ task, labels }: Description, options: LoadOptions): 
 
 /** A classifier is never decoded as a chain, so one tag serves, however many labels it has. */
 export function schemeFor(
-  { task, labels, outside }: Pick<Checkpoint, 'task' | 'labels' | 'outside'>,
+  { task, labels, outside }: Pick<ModelSpec, 'task' | 'labels' | 'outside'>,
   name: Scheme['name'],
 ): Scheme {
   return buildScheme(task === 'tagging' ? labels : labels.slice(0, 1), name, outside);
@@ -82,19 +82,19 @@ export function statedOutside({ labels, manifest }: Pick<Description, 'labels' |
   return holds && !labels.includes('O') ? saved : outsideOf(labels);
 }
 
-async function loadMembers(session: Session, checkpoint: Checkpoint, device: string, seed: number) {
-  const { architecture } = checkpoint;
-  const listed = checkpoint.members.length > 0 ? checkpoint.members : [{ ...checkpoint, group: 0 }];
+async function loadMembers(scope: EngineScope, spec: ModelSpec, device: string, seed: number) {
+  const { architecture } = spec;
+  const listed = spec.members.length > 0 ? spec.members : [{ ...spec, group: 0 }];
   const members: Network['members'] = [];
   let sharedDepth = architecture.layers + 1;
   for (const { weights, crf, group } of listed) {
     const model = await withCrfWeights(crf, architecture, (more) =>
-      session.make('loadModel', { architecture, weights: [...weights, ...more], device, seed }),
+      scope.make('loadModel', { architecture, weights: [...weights, ...more], device, seed }),
     );
     if (members.length > 0) {
       sharedDepth = Math.min(
         sharedDepth,
-        await session.call('shareStages', { model, other: members[0].model }),
+        await scope.call('shareStages', { model, other: members[0].model }),
       );
     }
     members.push({ model, group });
@@ -103,8 +103,8 @@ async function loadMembers(session: Session, checkpoint: Checkpoint, device: str
 }
 
 async function conventionsOf(
-  session: Session,
-  { labels, manifest, architecture: { maxTokens }, bare, tokenizer: files }: Checkpoint,
+  scope: EngineScope,
+  { labels, manifest, architecture: { maxTokens }, bare, tokenizer: files }: ModelSpec,
   { members }: Pick<Network, 'members'>,
   tokenizer: TokenizerThread,
   options: LoadOptions,
@@ -115,8 +115,8 @@ async function conventionsOf(
   if (units && scheme && outside !== undefined) return { units, scheme, outside };
   const first = { members: members.slice(0, 1), sharedDepth: 0, precision: undefined };
   const logitsOf = async (sequences: Sequences) => {
-    const [logits] = await encodeMembers(session, first, sequences);
-    return session.call('readLogits', { logits });
+    const [logits] = await encodeMembers(scope, first, sequences);
+    return scope.call('readLogits', { logits });
   };
   const found: Conventions = bare
     ? { units: 'words', scheme: schemeOfLabels(labels), outside: null }
@@ -165,33 +165,33 @@ export async function openModel(name: string, options: OpenOptions): Promise<Mod
   // The engine links while the files are found, and the tokenizer is built while the weights load.
   const resolving = resolveDevice(options.device);
   resolving.catch(() => undefined);
-  const checkpoint = await openCheckpoint(name, options);
-  checkKind(checkpoint, options);
-  const { task, manifest } = checkpoint;
-  const tokenizer = new TokenizerThread(checkpoint.tokenizer);
+  const spec = await readModel(name, options);
+  checkKind(spec, options);
+  const { task, manifest } = spec;
+  const tokenizer = new TokenizerThread(spec.tokenizer);
   tokenizer.size().catch(() => undefined);
   try {
     const device = await resolving;
     await warnOfPrecision(device, precision);
-    return await Session.run({ threads, signal }, async (session) => {
-      const loaded = await loadMembers(session, checkpoint, device, options.seed ?? 0);
+    return await EngineScope.run({ threads, signal }, async (scope) => {
+      const loaded = await loadMembers(scope, spec, device, options.seed ?? 0);
       const conventions =
-        task === 'tagging' ? await conventionsOf(session, checkpoint, loaded, tokenizer, options) : undefined;
-      const reader = await readerOf(checkpoint, tokenizer, conventions?.units, options);
-      checkpoint.outside = conventions?.outside;
-      const scheme = schemeFor(checkpoint, conventions?.scheme ?? 'plain');
-      const rules = await openRules(options.rules ?? checkpoint.rulesFile, { checkpoint, scheme }, signal);
+        task === 'tagging' ? await conventionsOf(scope, spec, loaded, tokenizer, options) : undefined;
+      const reader = await readerOf(spec, tokenizer, conventions?.units, options);
+      spec.outside = conventions?.outside;
+      const scheme = schemeFor(spec, conventions?.scheme ?? 'plain');
+      const rules = await openRules(options.rules ?? spec.rulesFile, { spec, scheme }, signal);
       const network: Network = {
         ...loaded,
         task,
         precision,
         temperature: manifest?.temperature ?? 1,
-        scheme: session.keep(await session.make('createScheme', scheme.tables)),
+        scheme: scope.keep(await scope.make('createScheme', scheme.tables)),
       };
-      for (const { model } of loaded.members) session.keep(model);
-      const { source = checkpoint.source, method, settings, seed } = manifest ?? {};
+      for (const { model } of loaded.members) scope.keep(model);
+      const { source = spec.source, method, settings, seed } = manifest ?? {};
       return {
-        checkpoint,
+        spec,
         reader,
         scheme,
         network,

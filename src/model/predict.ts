@@ -4,7 +4,7 @@ import type { Backend, Decoder } from '../pipeline/backend.js';
 import { type Block, cutBlocks, type Part, pool, tokenize } from '../pipeline/blocks.js';
 import { overlapped, withPauses } from '../pipeline/flow.js';
 import { Assembler, type Predicted } from '../pipeline/outputs.js';
-import type { Rules } from '../pipeline/rules.js';
+import type { Rules } from '../tasks/tagging/rules.js';
 import { type Control, startStage } from '../progress.js';
 import { ALONE, inRounds, type Team } from '../team.js';
 import type { Document } from '../text/document.js';

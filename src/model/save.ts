@@ -1,14 +1,14 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
-  type CheckpointContent,
+  type ModelContent,
   type Manifest,
   MANIFEST_FILE,
   RULES_FILE,
-  writeCheckpoint,
+  writeModel,
   writeDescription,
-} from '../checkpoint/index.js';
-import { type Handle, Session } from '../engine/index.js';
+} from '../pretrained/index.js';
+import { type Handle, EngineScope } from '../engine/index.js';
 import { formatWordList } from '../formats/index.js';
 import { checkOutput, type OutputRules, type Placing, writeWhole } from '../output.js';
 import type { ModelState } from './state.js';
@@ -38,23 +38,17 @@ export function checkModelOutput(dir: string, overwrite: boolean | undefined): P
   return checkOutput(dir, outputRules(overwrite));
 }
 
-export function manifestOf({
-  checkpoint,
-  reader,
-  scheme,
-  network,
-  origin,
-}: ModelState): CheckpointContent['manifest'] {
+export function manifestOf({ spec, reader, scheme, network, origin }: ModelState): ModelContent['manifest'] {
   const reading =
-    checkpoint.task === 'tagging'
+    spec.task === 'tagging'
       ? { units: reader.units, scheme: scheme.name }
       : {
           markers: reader.needsTarget ? ([...reader.markers] satisfies [string, string]) : undefined,
           targetSentence: reader.targetSentence,
         };
-  const maxTokens = reader.maxTokens < checkpoint.architecture.maxTokens ? reader.maxTokens : undefined;
+  const maxTokens = reader.maxTokens < spec.architecture.maxTokens ? reader.maxTokens : undefined;
   return {
-    task: checkpoint.task,
+    task: spec.task,
     temperature: network.temperature,
     ...reading,
     respaced: reader.respaced,
@@ -86,12 +80,12 @@ export function saveModel(
   { overwrite, signal }: SaveOptions,
   placing?: Placing,
 ): Promise<void> {
-  const { checkpoint, network, threads } = state;
+  const { spec, network, threads } = state;
   const single = manifestOf(state);
   const write = (folder: string, model: Handle<'model'>, manifest: typeof single) =>
-    Session.run({ threads, signal }, (session) => {
-      const readTensor = (name: string) => session.call('readTensor', { model, name });
-      return writeCheckpoint(folder, checkpoint, { manifest, readTensor }, { signal });
+    EngineScope.run({ threads, signal }, (scope) => {
+      const readTensor = (name: string) => scope.call('readTensor', { model, name });
+      return writeModel(folder, spec, { manifest, readTensor }, { signal });
     });
 
   return writeWhole(dir, { ...outputRules(overwrite), ...placing }, async (root) => {
@@ -102,6 +96,6 @@ export function saveModel(
       await mkdir(join(root, folder), { recursive: true });
       await write(join(root, folder), network.members[index].model, single);
     }
-    await writeDescription(root, checkpoint, whole);
+    await writeDescription(root, spec, whole);
   });
 }

@@ -1,19 +1,19 @@
-import type { Checkpoint, Manifest } from '../checkpoint/index.js';
+import type { ModelSpec, Manifest } from '../pretrained/index.js';
 import { nativeBackend, type Network, release } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import type { OnnxPrecision } from '../onnx/layout.js';
 import type { OnnxRuntime } from '../onnx/runtime.js';
 import type { Backend } from '../pipeline/backend.js';
 import type { Reader } from '../pipeline/blocks.js';
-import { Rules } from '../pipeline/rules.js';
+import { Rules } from '../tasks/tagging/rules.js';
 import type { Scheme } from '../pipeline/scheme.js';
 import type { Cuts } from '../text/sentences.js';
 
 /** What is known of a model, whichever backend runs it. */
-export type Description = Pick<Checkpoint, 'task' | 'labels' | 'architecture' | 'manifest' | 'source'>;
+export type Description = Pick<ModelSpec, 'task' | 'labels' | 'architecture' | 'manifest' | 'source'>;
 
 interface Shared {
-  checkpoint: Description;
+  spec: Description;
   reader: Reader;
   /** A classifier's is plain: a type for each label. */
   scheme: Scheme;
@@ -24,7 +24,7 @@ interface Shared {
 
 /** All that a model in the engine is. It owns its network's handles, and one share of its tokenizer. */
 export interface ModelState extends Shared {
-  checkpoint: Checkpoint;
+  spec: ModelSpec;
   network: Network;
   /** How the model was made. */
   origin: Pick<Manifest, 'source' | 'method' | 'settings' | 'seed'>;
@@ -54,8 +54,8 @@ export function backendOf(state: AnyState, signal: AbortSignal | undefined): Bac
 }
 
 /** What the model predicts: a tagger's entity types, or a classifier's labels. */
-export function namesOf({ checkpoint, scheme }: AnyState): readonly string[] {
-  return checkpoint.task === 'tagging' ? scheme.types : checkpoint.labels;
+export function namesOf({ spec, scheme }: AnyState): readonly string[] {
+  return spec.task === 'tagging' ? scheme.types : spec.labels;
 }
 
 /** The same model, which cuts and matches text as a stopped run began to. */

@@ -1,8 +1,8 @@
 // An export keeps each member's CRF where a saved model does.
-import { readRange } from '../checkpoint/binary.js';
-import { corrupt } from '../checkpoint/faults.js';
-import { readSafetensors, writeSafetensors } from '../checkpoint/safetensors.js';
-import { elementCount, FLOAT_BYTES, requireTensor } from '../checkpoint/tensors.js';
+import { readRange } from '../pretrained/weights/binary.js';
+import { corrupt } from '../pretrained/faults.js';
+import { readSafetensors, writeSafetensors } from '../pretrained/weights/safetensors.js';
+import { elementCount, FLOAT_BYTES, requireTensor } from '../pretrained/weights/tensors.js';
 import { type Architecture, crfParameters } from '../families/index.js';
 import type { CrfWeights } from './crf.js';
 import type { ReadTensor } from './weights.js';

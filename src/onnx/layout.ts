@@ -1,5 +1,5 @@
 // The names in an exported folder. They are those that transformers.js looks for.
-import type { Manifest } from '../checkpoint/index.js';
+import type { Manifest } from '../pretrained/index.js';
 
 export type OnnxPrecision = NonNullable<Manifest['onnx']>;
 

@@ -1,5 +1,5 @@
 // An exported model in onnxruntime. Only runtime-process.ts imports this.
-import { corrupt } from '../checkpoint/faults.js';
+import { corrupt } from '../pretrained/faults.js';
 import { AcclimateError, messageOf } from '../errors.js';
 import type { Backend } from '../pipeline/backend.js';
 import type { Sequences } from '../pipeline/sequences.js';

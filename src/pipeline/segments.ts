@@ -1,4 +1,4 @@
-import type { Task } from '../checkpoint/types.js';
+import type { TaskName } from '../pretrained/types.js';
 import { AcclimateError } from '../errors.js';
 import type { Document, Range } from '../text/document.js';
 import { type Cuts, splitSentences } from '../text/sentences.js';
@@ -9,7 +9,7 @@ export const DEFAULT_MARKERS: Markers = ['<e>', '</e>'];
 
 /** How a model takes a document apart. */
 export interface Segmenting {
-  task: Task;
+  task: TaskName;
   cuts: Cuts;
   /** The types of a tagger's entities that go on over line ends. The rest is for classifiers. */
   runOn?: readonly string[] | undefined;

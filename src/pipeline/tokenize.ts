@@ -1,5 +1,5 @@
 import { type Encoding, Tokenizer } from 'tokenizers';
-import type { TokenizerSpec } from '../checkpoint/types.js';
+import type { TokenizerSpec } from '../pretrained/types.js';
 import type { Range } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
 import { Rewritten } from '../text/rewritten.js';

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import type { TokenizerFiles } from '../checkpoint/tokenizer.js';
+import type { TokenizerFiles } from '../pretrained/tokenizer/build.js';
 import { messageOf } from '../errors.js';
 import { type Answer, Remote } from './remote.js';
 import type { Tokenized } from './sequences.js';

@@ -1,6 +1,6 @@
 // The thread behind TokenizerThread. Building a tokenizer can take a second, and would stall the host.
 import { parentPort, workerData } from 'node:worker_threads';
-import { buildTokenizer, type TokenizerFiles } from '../checkpoint/tokenizer.js';
+import { buildTokenizer, type TokenizerFiles } from '../pretrained/tokenizer/build.js';
 import { AcclimateError, messageOf } from '../errors.js';
 import { answer, type Question } from './remote.js';
 import { createTokenize, type TokenizeRequest } from './tokenize.js';
@@ -18,7 +18,7 @@ const methods = {
   size: () => (built ??= build()).size,
   tokenize: (request: TokenizeRequest) => (built ??= build()).tokenize(request),
   portableFiles: async (maxTokens: number) =>
-    (await import('../checkpoint/tokenizer/portable.js')).portableFiles(files, maxTokens),
+    (await import('../pretrained/tokenizer/portable.js')).portableFiles(files, maxTokens),
 };
 
 export type TokenizerMethods = typeof methods;

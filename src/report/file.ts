@@ -3,7 +3,7 @@ import { sep } from 'node:path';
 import { AcclimateError, asWriteError, messageOf } from '../errors.js';
 import { refuseOverlap } from '../formats/overlap.js';
 import { checkOutput, type OutputRules, writeWhole } from '../output.js';
-import { isWithin, realTarget } from '../paths.js';
+import { isWithin, realDestination } from '../paths.js';
 import type { Invocation } from './commands.js';
 import { TITLE } from './html.js';
 import type { Subject } from './page.js';
@@ -22,7 +22,7 @@ export async function checkReport(file: string, call: Invocation): Promise<void>
   const wrong = (message: string) => new AcclimateError('OPTION_INVALID', message, { file });
   if (file.endsWith('/') || file.endsWith(sep))
     throw wrong('The report is one file. Name it, as in report.html.');
-  const page = await realTarget(file).catch((error: unknown) => {
+  const page = await realDestination(file).catch((error: unknown) => {
     throw asWriteError(error, file);
   });
   const { output, model } = call.options;

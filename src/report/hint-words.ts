@@ -1,6 +1,6 @@
 // The phrases on which one hint would settle the most doubt.
 import { pacer } from '../formats/index.js';
-import { NEAR_WORDS } from '../pipeline/hints.js';
+import { NEAR_WORDS } from '../tasks/hints.js';
 import { sum } from '../pipeline/sequences.js';
 import type { Range, Span } from '../text/document.js';
 import { Phrases } from '../text/phrases.js';

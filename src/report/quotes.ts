@@ -2,7 +2,7 @@
 import type { Predicted } from '../pipeline/outputs.js';
 import { type Segmenting, segmentsOf } from '../pipeline/segments.js';
 import type { ClassifierPrediction, Document, Range, Span } from '../text/document.js';
-import type { Outcome } from '../training/experiment.js';
+import type { Outcome } from '../training/run-method.js';
 
 /** Of the same documents, in the same order. */
 export type Predictions = NonNullable<Outcome['predictions']>;

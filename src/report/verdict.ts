@@ -1,8 +1,8 @@
 // What a run's figures come to, in plain words. The page and the terminal both show this.
 import type { Metrics } from '../scoring/index.js';
 import { count, counted, percent, points, signed } from '../text/display.js';
-import { RATIO, type Shift } from '../training/census.js';
-import type { Comparison } from '../training/gold-set.js';
+import { RATIO, type Shift } from '../workspace/census.js';
+import type { Comparison } from '../workspace/gold-set.js';
 import { FITTED, type Report } from '../training/report.js';
 
 const FINDINGS = {

@@ -4,11 +4,11 @@ import type { Document, LabelledSpan } from '../text/document.js';
 import { Confusion } from './confusion.js';
 import { type Counts, macroRates, type Metrics, type Rates, ratesOf, sumOf } from './metrics.js';
 import type { ScoreOptions } from './options.js';
-import { joinedRuns, pairSpans, touchingMarked } from './spans.js';
+import { joinedRuns, pairSpans, touchingMarked } from '../tasks/tagging/span-pairs.js';
 import { spellerOf } from './spelling.js';
 import { listLabels, warnOfUnknownLabels, warnOfUnusedNames } from './warnings.js';
 
-export type Task = 'tagging' | 'classification';
+export type TaskName = 'tagging' | 'classification';
 
 /** The shared task's conventions. */
 export const NEGATION = { negated: '1', affirmed: '-1', skipped: '0' };
@@ -20,7 +20,7 @@ const isNegationInstance = ({ text, target, label }: Document) =>
 
 /** Adds up documents' gold and predictions. docs/formats.md has the rules. */
 export class Scorer {
-  readonly #task: Task;
+  readonly #task: TaskName;
   readonly #ignore: Set<string>;
   readonly #labelMap: Map<string, string>;
   readonly #positive: string | undefined;
@@ -41,7 +41,7 @@ export class Scorer {
    * spelled as `spellings` are.
    */
   constructor(
-    task: Task,
+    task: TaskName,
     { ignore, labelMap, positive }: ScoreOptions,
     modelLabels?: readonly string[],
     private readonly outside = 'O',

@@ -1,12 +1,12 @@
 // From trained weights to a model.
-import { type Handle, handleOf, type Session } from '../engine/index.js';
+import { type Handle, handleOf, type EngineScope } from '../engine/index.js';
 import { type ModelState, withCuts } from '../model/state.js';
 import type { Team } from '../team.js';
-import type { Recipe } from './recipe.js';
+import type { MethodConfig } from './method-config.js';
 import { frozenDepth } from './settings.js';
 
 interface Trained {
-  /** Each member's. The state takes them over from the session. */
+  /** Each member's. The state takes them over from the scope. */
   models: Handle<'model'>[];
   temperature: number;
   seed: number;
@@ -14,26 +14,26 @@ interface Trained {
 
 /** `source` is as it read the corpus. */
 export async function adaptedState(
-  session: Session,
+  scope: EngineScope,
   source: ModelState,
-  { settings, members, shown }: Recipe,
+  { settings, members, shown }: MethodConfig,
   { models, temperature, seed }: Trained,
 ): Promise<ModelState> {
-  const { checkpoint, reader, network } = source;
-  const scheme = session.keep(await session.make('createScheme', source.scheme.tables));
+  const { spec, reader, network } = source;
+  const scheme = scope.keep(await scope.make('createScheme', source.scheme.tables));
   const adapted: ModelState = {
     ...source,
-    checkpoint: { ...checkpoint, bare: false },
+    spec: { ...spec, bare: false },
     reader: { ...reader, tokenizer: reader.tokenizer.share() },
     network: {
       ...network,
-      members: models.map((model, index) => ({ model: session.keep(model), group: members[index].group })),
+      members: models.map((model, index) => ({ model: scope.keep(model), group: members[index].group })),
       scheme,
-      sharedDepth: frozenDepth(settings, checkpoint.architecture.layers),
+      sharedDepth: frozenDepth(settings, spec.architecture.layers),
       temperature,
     },
     origin: {
-      source: checkpoint.source,
+      source: spec.source,
       method: shown.name,
       settings: { ...shown.settings },
       seed,
@@ -45,24 +45,24 @@ export async function adaptedState(
 
 /** Gives every rank the model that one of them has trained alone, and gives as `own`. */
 export async function sendAdapted(
-  session: Session,
+  scope: EngineScope,
   team: Team,
   own: ModelState | undefined,
-  { source, recipe, seed }: { source: ModelState; recipe: Recipe; seed: number },
+  { source, config, seed }: { source: ModelState; config: MethodConfig; seed: number },
 ): Promise<ModelState> {
   const handle = handleOf(team);
   if (!handle) return own as ModelState;
   const temperatures = await team.gather('the holder of a model', own?.network.temperature);
   const from = temperatures.findIndex((temperature) => temperature !== undefined);
-  const depth = frozenDepth(recipe.settings, source.checkpoint.architecture.layers);
+  const depth = frozenDepth(config.settings, source.spec.architecture.layers);
   const models: Handle<'model'>[] = [];
-  for (const index of recipe.members.keys()) {
+  for (const index of config.members.keys()) {
     const model =
       own?.network.members[index].model ??
-      (await session.make('copyModel', { model: source.network.members[0].model, depth }));
-    const state = await session.make('stateOf', { model, from: depth });
-    await session.call('shareState', { state, team: handle, from });
+      (await scope.make('copyModel', { model: source.network.members[0].model, depth }));
+    const state = await scope.make('stateOf', { model, from: depth });
+    await scope.call('shareState', { state, team: handle, from });
     models.push(model);
   }
-  return own ?? adaptedState(session, source, recipe, { models, temperature: temperatures[from] ?? 1, seed });
+  return own ?? adaptedState(scope, source, config, { models, temperature: temperatures[from] ?? 1, seed });
 }

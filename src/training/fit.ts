@@ -1,8 +1,8 @@
 // The loop that every method shares. A method makes targets; this fits the model to them.
 import type { Handle, Term } from '../engine/index.js';
 import { isEcho } from '../team.js';
-import { BOUNDS } from './census.js';
-import type { Outputs } from './corpus.js';
+import { BOUNDS } from '../workspace/census.js';
+import type { Outputs } from '../workspace/corpus.js';
 import { devJudge, driftJudge, type Judge } from './judges.js';
 import { Loop } from './loop.js';
 import type { Fitted, Run } from './run.js';
@@ -20,7 +20,7 @@ export interface Step {
   starts: (epochs: number) => boolean;
 }
 
-export interface Plan {
+export interface Objective {
   /** What this step minimises. */
   terms: (step: Step) => Term[] | Promise<Term[]>;
   /** Of the fitted model, if not the source's. */
@@ -33,13 +33,13 @@ export interface Plan {
 function judgeOf(
   run: Run,
   settings: FitSettings,
-  plan: Plan,
+  objective: Objective,
 ): { judge: Judge | undefined; chooses: boolean } {
   const { earlyStopping, cacheMegabytes } = settings;
   const dev = devJudge(run, cacheMegabytes);
   const strict = run.guard === BOUNDS.strict;
   if (dev) return { judge: dev, chooses: earlyStopping || strict };
-  const own = earlyStopping && !strict ? plan.judge : undefined;
+  const own = earlyStopping && !strict ? objective.judge : undefined;
   const judge = own ?? (run.guard && driftJudge(run, run.guard));
   return { judge, chooses: judge !== undefined };
 }
@@ -66,18 +66,18 @@ function explain(run: Run, settings: FitSettings, judge: Judge | undefined, { ta
   }
 }
 
-export async function fit(run: Run, settings: FitSettings, plan: Plan): Promise<Fitted> {
-  const { session, source, depth } = run;
-  const loop = await Loop.start(run, settings, plan);
+export async function fit(run: Run, settings: FitSettings, objective: Objective): Promise<Fitted> {
+  const { scope, source, depth } = run;
+  const loop = await Loop.start(run, settings, objective);
   const { tally, recorder } = loop;
-  const temperature = plan.temperature ?? source.network.temperature;
-  const { judge, chooses } = judgeOf(run, settings, plan);
+  const temperature = objective.temperature ?? source.network.temperature;
+  const { judge, chooses } = judgeOf(run, settings, objective);
   const weigh = (model: Handle<'model'>) => judge?.weigh({ model, temperature, outputs: loop.outputs });
 
   if (recorder?.resumed) await loop.replay(recorder);
-  else if (chooses && !source.checkpoint.bare) tally.bestMerit = (await weigh(run.model))?.merit ?? -1;
+  else if (chooses && !source.spec.bare) tally.bestMerit = (await weigh(run.model))?.merit ?? -1;
   let best = (await recorder?.catchUp()) ?? {
-    model: await session.make('copyModel', { model: run.model }),
+    model: await scope.make('copyModel', { model: run.model }),
     outputs: undefined,
   };
 
@@ -91,8 +91,8 @@ export async function fit(run: Run, settings: FitSettings, plan: Plan): Promise<
     const failed = chooses && fault !== undefined;
     const worse = chooses && merit < tally.bestMerit;
     if (chooses ? !failed && !worse : last) {
-      await session.free([best.model, ...(best.outputs ? [best.outputs] : [])]);
-      const model = await session.make('copyModel', { model: loop.student, depth: last ? undefined : depth });
+      await scope.free([best.model, ...(best.outputs ? [best.outputs] : [])]);
+      const model = await scope.make('copyModel', { model: loop.student, depth: last ? undefined : depth });
       best = { model, outputs: loop.latest };
       await recorder?.keep(best);
       [tally.keptEpoch, tally.bestMerit] = [epoch, merit];
@@ -110,7 +110,7 @@ export async function fit(run: Run, settings: FitSettings, plan: Plan): Promise<
   }
   await recorder?.end();
   explain(run, settings, judge, loop);
-  await session.free([loop.trainer, loop.student]);
+  await scope.free([loop.trainer, loop.student]);
   const { epochs, keptEpoch, lossSeconds } = tally;
   return { ...best, temperature, epochs, keptEpoch, lossSeconds };
 }

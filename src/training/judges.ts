@@ -1,7 +1,7 @@
 // What chooses among a run's epochs: a dev set if there is one, and else a signal that needs no labels.
 import type { Handle } from '../engine/index.js';
-import { type Bounds, shiftFrom } from './census.js';
-import type { Outputs } from './corpus.js';
+import { type Bounds, shiftFrom } from '../workspace/census.js';
+import type { Outputs } from '../workspace/corpus.js';
 import type { EpochReport } from './report.js';
 import { type Run, withWeights } from './run.js';
 
@@ -40,12 +40,12 @@ export function devJudge({ dev, source, depth }: Run, megabytes: number): Judge 
 }
 
 /** Passes every epoch until the student's predictions drift from the source's. */
-export function driftJudge({ session, source, corpus, sourceCensus }: Run, bounds: Bounds): Judge {
+export function driftJudge({ scope, source, corpus, sourceCensus }: Run, bounds: Bounds): Judge {
   return {
     failure: "stayed close to the source's predictions",
     async weigh({ model, temperature, outputs }) {
       const student = { state: withWeights(source, model, temperature), outputs: [await outputs()] };
-      const { ratio, retained } = await shiftFrom(session, corpus, await sourceCensus(), student);
+      const { ratio, retained } = await shiftFrom(scope, corpus, await sourceCensus(), student);
       const drifted = ratio !== null && (ratio < bounds.ratio[0] || ratio > bounds.ratio[1]);
       const fault = drifted
         ? `the count of predictions was ${ratio.toFixed(2)} times the source's`

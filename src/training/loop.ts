@@ -1,11 +1,11 @@
 // The steps of one fit: the learning rate, and what each epoch adds up to.
-import { type Handle, handleOf, type Session } from '../engine/index.js';
+import { type Handle, handleOf, type EngineScope } from '../engine/index.js';
 import { pacer } from '../formats/index.js';
-import { batchesOf, passesOf } from './batches.js';
+import { batchesOf, passesOf } from '../workspace/batches.js';
 import type { Tally } from './resume/format.js';
 import { Recorder } from './resume/recorder.js';
-import type { Outputs } from './corpus.js';
-import type { Plan, Step } from './fit.js';
+import type { Outputs } from '../workspace/corpus.js';
+import type { Objective, Step } from './fit.js';
 import type { EpochReport } from './report.js';
 import type { Run } from './run.js';
 import type { FitSettings } from './settings.js';
@@ -37,7 +37,7 @@ export class Loop {
   private constructor(
     private readonly run: Run,
     private readonly settings: FitSettings,
-    private readonly plan: Plan,
+    private readonly objective: Objective,
     readonly trainer: Handle<'trainer'>,
     readonly student: Handle<'model'>,
     readonly tally: Tally,
@@ -48,8 +48,8 @@ export class Loop {
     this.#count = this.#perEpoch * settings.epochs;
   }
 
-  static async start(run: Run, settings: FitSettings, plan: Plan): Promise<Loop> {
-    const { session, corpus, journal } = run;
+  static async start(run: Run, settings: FitSettings, objective: Objective): Promise<Loop> {
+    const { scope, corpus, journal } = run;
     const fresh: Tally = {
       ...{ steps: 0, sums: noSums(), lossSeconds: 0, microBatchTokens: settings.microBatchTokens },
       ...{ epochs: [], keptEpoch: 0, bestMerit: -1, ended: false },
@@ -57,7 +57,7 @@ export class Loop {
     const recorder =
       journal && new Recorder(journal, run, stepsPerEpoch(run, settings) * settings.epochs, fresh);
     const tally = recorder?.record.tally ?? fresh;
-    const trainer = await session.make('createTrainer', {
+    const trainer = await scope.make('createTrainer', {
       ...settings,
       model: run.model,
       corpus: corpus.handle,
@@ -67,24 +67,24 @@ export class Loop {
       epsilon: settings.adamEpsilon,
       precision: settings.trainingPrecision ?? undefined,
       seed: run.seed,
-      team: handleOf(corpus.home.team),
+      team: handleOf(corpus.resources.team),
     });
     await recorder?.follow(trainer, { trainer });
     return new Loop(
       run,
       settings,
-      plan,
+      objective,
       trainer,
-      await session.make('student', { trainer }),
+      await scope.make('student', { trainer }),
       tally,
       recorder,
     );
   }
 
   readonly outputs = async (): Promise<Outputs> => {
-    const { session, corpus, precision, sourceOutputs } = this.run;
+    const { scope, corpus, precision, sourceOutputs } = this.run;
     if (this.tally.steps === 0) return sourceOutputs();
-    return (this.latest ??= await corpus.encode(session, this.student, precision));
+    return (this.latest ??= await corpus.encode(scope, this.student, precision));
   };
 
   #stepAt(index: number): Step {
@@ -103,7 +103,7 @@ export class Loop {
     const pace = pacer(this.run.control.signal);
     let tokens = 0;
     for (let index = 0; index < this.tally.steps; index++) {
-      await recorder.replay(this.plan, this.#stepAt(index));
+      await recorder.replay(this.objective, this.#stepAt(index));
       tokens += (await this.#nextBatch()).tokens;
       await pace();
     }
@@ -111,8 +111,8 @@ export class Loop {
   }
 
   /** A GPU's steps are not waited for, so their losses and faults come only now. */
-  readonly settle = async (session: Session): Promise<void> => {
-    const { losses, mostTokens } = await session.call('drain', { trainer: this.trainer });
+  readonly settle = async (scope: EngineScope): Promise<void> => {
+    const { losses, mostTokens } = await scope.call('drain', { trainer: this.trainer });
     for (const [index, size] of this.#unsettled.splice(0).entries())
       this.tally.sums.loss += losses[index] * size;
     this.tally.microBatchTokens = mostTokens;
@@ -131,7 +131,7 @@ export class Loop {
       await timed(this.#step(epoch, kept));
       await this.recorder?.saveIfDue(this.settle);
     }
-    await timed(this.settle(run.session));
+    await timed(this.settle(run.scope));
     const loss = sums.loss / (run.sequences.length * passesIn(run, settings));
     const report = { stage: run.stage, loss, seconds: sums.seconds };
     return settings.negligibleLoss > 0 ? { ...report, skipped: sums.skipped / sums.tokens } : report;
@@ -143,16 +143,16 @@ export class Loop {
   }
 
   async #step(epoch: number, kept: Outputs | undefined): Promise<void> {
-    const { run, plan, trainer, tally, recorder } = this;
+    const { run, objective, trainer, tally, recorder } = this;
     const at = this.#stepAt(tally.steps);
-    const terms = await (recorder ? recorder.watch(plan, at) : plan.terms(at));
-    if (this.latest && this.latest !== kept) await run.session.free([this.latest]);
+    const terms = await (recorder ? recorder.watch(objective, at) : objective.terms(at));
+    if (this.latest && this.latest !== kept) await run.scope.free([this.latest]);
     this.latest = undefined;
 
     const { sequences, tokens } = await this.#nextBatch();
     const learningRate = learningRateAt(at.index, at.count, this.settings);
     const share = { sequences: sequences.filter(run.corpus.owns), batchSize: sequences.length };
-    const step = await run.session.call('step', { trainer, ...share, terms, learningRate });
+    const step = await run.scope.call('step', { trainer, ...share, terms, learningRate });
     this.#unsettled.push(sequences.length);
     tally.steps++;
     tally.sums.tokens += tokens;

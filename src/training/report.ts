@@ -1,9 +1,9 @@
-import type { Source, Task } from '../checkpoint/index.js';
-import type { Evaluation } from '../model/evaluate.js';
+import type { Source, TaskName } from '../pretrained/index.js';
+import type { Evaluation } from '../api/evaluate.js';
 import type { SchemeName } from '../pipeline/scheme.js';
 import type { UnitKind } from '../pipeline/sequences.js';
-import { RATIO, type Shift } from './census.js';
-import type { Comparison } from './gold-set.js';
+import { RATIO, type Shift } from '../workspace/census.js';
+import type { Comparison } from '../workspace/gold-set.js';
 
 export interface EpochReport {
   /** Hints and labels are trained on after the method. */
@@ -54,7 +54,7 @@ export interface Report extends Omit<MemberReport, 'group'> {
   method: string;
   settings: Record<string, unknown>;
   source: Source;
-  task: Task;
+  task: TaskName;
   units?: UnitKind;
   scheme?: SchemeName;
   corpus: {
@@ -93,7 +93,7 @@ export function hasCollapsed({ ratio }: Shift): boolean {
   return ratio !== null && ratio < RATIO.collapsed;
 }
 
-export function warnOfShift(shift: Shift, task: Task, remedy: string): string[] {
+export function warnOfShift(shift: Shift, task: TaskName, remedy: string): string[] {
   const { ratio } = shift;
   if (ratio === null) {
     return task === 'tagging'

@@ -1,22 +1,22 @@
 // What a method is given, and what it gives back.
 import type { z } from 'zod';
-import type { Task } from '../checkpoint/index.js';
-import type { Handle, Precision, Session } from '../engine/index.js';
+import type { TaskName } from '../pretrained/index.js';
+import type { Handle, Precision, EngineScope } from '../engine/index.js';
 import type { ModelState } from '../model/state.js';
 import type { Reader } from '../pipeline/blocks.js';
-import type { Hints } from '../pipeline/hints.js';
+import type { Hints } from '../tasks/hints.js';
 import type { Advance, Control } from '../progress.js';
 import type { Journal } from './resume/journal.js';
-import type { Bounds, Census } from './census.js';
-import type { Corpus, Outputs } from './corpus.js';
-import type { GoldSet } from './gold-set.js';
+import type { Bounds, Census } from '../workspace/census.js';
+import type { Corpus, Outputs } from '../workspace/corpus.js';
+import type { GoldSet } from '../workspace/gold-set.js';
 import type { Diagnostics, EpochReport } from './report.js';
 import type { EnsembleMember, FitSettings } from './settings.js';
 
 /** The training of one model: the only one, or a member of an ensemble. */
 export interface Run {
   /** Frees what the method makes, when the run ends. */
-  session: Session;
+  scope: EngineScope;
   /** As it reads the corpus. */
   source: ModelState;
   /** The source's weights. */
@@ -49,7 +49,7 @@ export interface Run {
   decide: (message: string) => void;
 }
 
-/** Its handles belong to the run's session. */
+/** Its handles belong to the run's scope. */
 export interface Fitted {
   model: Handle<'model'>;
   /** On the corpus, if they were needed on the way. */
@@ -63,7 +63,7 @@ export interface Fitted {
 
 export interface Method<Settings extends FitSettings = FitSettings> {
   name: string;
-  tasks: readonly Task[];
+  tasks: readonly TaskName[];
   schema: z.ZodType<Settings>;
   defaults: Settings;
   /** Defaults that are the user's own, and so win over those of a stopped run. */

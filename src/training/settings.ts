@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MOST_MEMBERS } from '../checkpoint/index.js';
+import { MOST_MEMBERS } from '../pretrained/index.js';
 import type { Precision } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 

@@ -1,8 +1,8 @@
 // Where a run keeps its corpus must change no byte of its result.
 import { mkdirSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Session } from '../../dist/engine/index.js';
-import { EvenSample } from '../../dist/training/quotes.js';
+import { EngineScope } from '../../dist/engine/index.js';
+import { EvenSample } from '../../dist/workspace/quotes.js';
 import { acclimate, failure as failed, jsonLines, workspace } from '../cli/run.js';
 import { range } from '../support/engine.js';
 import { tinyModel } from '../support/models.js';
@@ -82,14 +82,14 @@ test.each(['2G', '2gb', '1.5 GiB', 2 ** 31, Infinity])('the size %j is taken', a
           : [];
       });
     const spill = () =>
-      Session.run({}, async (session) => {
-        const store = await session.make('createStore', {
+      EngineScope.run({}, async (scope) => {
+        const store = await scope.make('createStore', {
           tableBytes: 0,
           diskBytes: MB,
           strict: true,
           folder,
         });
-        const corpus = await session.make('createCorpus', { store });
+        const corpus = await scope.make('createCorpus', { store });
         const sequences = {
           tokens: new Int32Array(5000).fill(77),
           tokenCounts: Int32Array.of(5000),
@@ -97,7 +97,7 @@ test.each(['2G', '2gb', '1.5 GiB', 2 ** 31, Infinity])('the size %j is taken', a
           unitCounts: Int32Array.of(1),
           continues: Uint8Array.of(0),
         };
-        await session.call('extendCorpus', { corpus, sequences });
+        await scope.call('extendCorpus', { corpus, sequences });
         expect([open(), readdirSync(folder)]).toMatchObject([[{ nlink: 0, mode: 0o600 }], []]);
         return readFileSync(open()[0].path, 'hex').match(/.{32}/g);
       });

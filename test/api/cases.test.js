@@ -252,7 +252,7 @@ test('a checkpoint with LayerNorm.gamma and beta predicts the same, and a missin
   await expect(load(folder)).rejects.toMatchObject(failure('MODEL_CORRUPT', /LayerNorm/));
 });
 
-// test/checkpoint/tokenizer.test.js and saved.test.js hold the ids of these two rows against transformers'.
+// test/pretrained/tokenizer.test.js and saved.test.js hold the ids of these two rows against transformers'.
 test('vocab.json with merges.txt loads, and a space before an added token survives saving', async () => {
   const source = await load(tinyModel('roberta-classifier-vocab-only'));
   const folder = newFolder();

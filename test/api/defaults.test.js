@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { jest } from '@jest/globals';
 import { defineMethod, fit, labelTerm, sourcePredictions } from '../../dist/experimental.js';
 import { verdictOf } from '../../dist/report/verdict.js';
-import { withoutTrained } from '../../dist/training/held-out.js';
+import { withoutTrained } from '../../dist/workspace/held-out.js';
 import { tinyModel } from '../support/models.js';
 import { classified, LEARNING, sentence, tagged, textsOf } from '../support/toy.js';
 import {

@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { openModel } from '../../dist/model/open.js';
 import { freeState } from '../../dist/model/state.js';
-import { change, changedModel } from '../checkpoint/support.js';
+import { change, changedModel } from '../pretrained/support.js';
 import { tinyModel } from '../support/models.js';
 import { differing } from '../support/numbers.js';
 import { classified, placesOf, tagged } from '../support/toy.js';

@@ -1,5 +1,5 @@
 // The labels that gold gives a model.
-import { prepareGold } from '../../dist/training/gold.js';
+import { prepareGold } from '../../dist/workspace/gold.js';
 
 /** `counts` say how many rows have each label. */
 function prepare(counts, options = {}, text = 'Rain.') {

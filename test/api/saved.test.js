@@ -1,8 +1,8 @@
 // Saved folders: to transformers, and to ourselves.
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { openCheckpoint } from '../../dist/checkpoint/index.js';
-import { Session } from '../../dist/engine/index.js';
+import { readModel } from '../../dist/pretrained/index.js';
+import { EngineScope } from '../../dist/engine/index.js';
 import { TokenizerThread } from '../../dist/pipeline/tokenizer-thread.js';
 import { jsonLines } from '../cli/run.js';
 import { makeCorpus, range } from '../support/engine.js';
@@ -51,25 +51,25 @@ const RUNS = {
 
 /** The ids and logits of a folder, with a row for every token of a tagger. */
 async function ownReading(folder) {
-  const { architecture, weights, task, labels, tokenizer: files } = await openCheckpoint(folder);
+  const { architecture, weights, task, labels, tokenizer: files } = await readModel(folder);
   const tokenizer = new TokenizerThread(files);
   const ids = [];
   for (const text of TEXTS)
     ids.push([...(await tokenizer.tokenize({ segments: [{ text }], maxTokens: 64 })).tokens]);
   await tokenizer.release();
-  return Session.run({ threads: 1 }, async (session) => {
-    const model = await session.make('loadModel', { architecture, weights, device: 'cpu', seed: 0 });
+  return EngineScope.run({ threads: 1 }, async (scope) => {
+    const model = await scope.make('loadModel', { architecture, weights, device: 'cpu', seed: 0 });
     const corpus = await makeCorpus(
-      session,
+      scope,
       ids.map((tokens) => ({ tokens, units: range(task === 'tagging' ? tokens.length : 1) })),
     );
-    const logits = await session.make('encode', {
+    const logits = await scope.make('encode', {
       model,
       corpus,
       sequences: Int32Array.of(0, 1, 2),
       mostTokens: 256,
     });
-    return { ids, labels, logits: await session.call('readLogits', { logits }) };
+    return { ids, labels, logits: await scope.call('readLogits', { logits }) };
   });
 }
 

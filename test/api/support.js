@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { openCheckpoint } from '../../dist/checkpoint/index.js';
+import { readModel } from '../../dist/pretrained/index.js';
 import * as acclimate from '../../dist/index.js';
-import { changedModel, readWeight, scratch } from '../checkpoint/support.js';
+import { changedModel, readWeight, scratch } from '../pretrained/support.js';
 import { tinyModel } from '../support/models.js';
 import { classified, LEARNING, tagged } from '../support/toy.js';
 
-export { changedModel, failure, readJson, scratch } from '../checkpoint/support.js';
+export { changedModel, failure, readJson, scratch } from '../pretrained/support.js';
 
 const models = [];
 afterAll(() => Promise.all(models.map((model) => model.dispose())));
@@ -93,14 +93,14 @@ export async function weightsOf({ model }) {
 }
 
 export async function weightsIn(folder) {
-  const { weights } = await openCheckpoint(folder);
+  const { weights } = await readModel(folder);
   return Object.fromEntries(weights.map((weight) => [weight.name, readWeight(weight)]));
 }
 
 /** A copy of a tiny model in which a parameter, under the engine's name, starts with these values. */
 export async function withValues(name, parameter, values) {
   const folder = changedModel(name);
-  const { file, offset } = (await openCheckpoint(folder)).weights.find(
+  const { file, offset } = (await readModel(folder)).weights.find(
     (each) => each.name === parameter,
   ).tensor;
   const bytes = readFileSync(file);

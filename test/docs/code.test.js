@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { changedModel, readJson } from '../checkpoint/support.js';
+import { changedModel, readJson } from '../pretrained/support.js';
 import { MAIN, workspace } from '../cli/run.js';
 import { blocksOf, ROOT } from './markdown.js';
 

@@ -5,9 +5,9 @@ import { parseValue } from '../../dist/cli/options.js';
 import { createProgram } from '../../dist/cli/program.js';
 import * as experimental from '../../dist/experimental.js';
 import * as library from '../../dist/index.js';
-import { chooseRecipe } from '../../dist/methods/index.js';
+import { chooseMethod } from '../../dist/methods/index.js';
 import { supervised } from '../../dist/methods/supervised.js';
-import { adaptSchema } from '../../dist/tasks/adapt.js';
+import { adaptSchema } from '../../dist/api/adapt.js';
 import { anchorsOf, linksOf, PAGES, read, ROOT, rowsUnder } from './markdown.js';
 
 const absentFrom = (page, names) =>
@@ -64,7 +64,7 @@ test.each(['ptst', 'teacher-student', 'prototypes', 'train'])(
     const common = rowsUnder('docs/methods.md', 'Settings of every method');
     const defaults = { ...stated(common, 'default'), ...stated(common, name), ...stated(own, 'default') };
     if (name === 'train') return expect(defaults).toEqual(supervised.defaults);
-    expect(defaults).toEqual(chooseRecipe(name).settings);
-    expect({ ...defaults, ...stated(own, 'paper') }).toEqual(chooseRecipe(name, 'paper').settings);
+    expect(defaults).toEqual(chooseMethod(name).settings);
+    expect({ ...defaults, ...stated(own, 'paper') }).toEqual(chooseMethod(name, 'paper').settings);
   },
 );

@@ -118,16 +118,16 @@ test.each(Object.keys(PLANS))('%s: the losses, gradients and weights are PyTorch
 test.each(Object.keys(PLANS).filter((title) => title.includes('over a threshold')))(
   '%s: the threshold leaves some units out, and not all',
   (title) =>
-    withEngine(PLANS[title], async ({ session, model, corpus, encode }) => {
+    withEngine(PLANS[title], async ({ scope, model, corpus, encode }) => {
       const teaching = { temperature: 1, sharpen: false, hard: false, ...PLANS[title].terms[0] };
-      const labels = await makeSoftLabels(session, {
+      const labels = await makeSoftLabels(scope, {
         model,
         corpus,
         logits: await encode(),
         sequences: PLANS[title].sequences.keys(),
         ...teaching,
       });
-      const taught = await session.call('countTaught', { labels });
+      const taught = await scope.call('countTaught', { labels });
       expect(taught).toBeGreaterThan(0);
       expect(taught).toBeLessThan(unitClasses.length);
     }),

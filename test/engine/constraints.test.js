@@ -1,7 +1,7 @@
 // Charts from gold spans, through goldConstraints and the engine, against enumeration.
-import { openCheckpoint } from '../../dist/checkpoint/index.js';
-import { Session } from '../../dist/engine/index.js';
-import { goldConstraints } from '../../dist/pipeline/constraints.js';
+import { readModel } from '../../dist/pretrained/index.js';
+import { EngineScope } from '../../dist/engine/index.js';
+import { goldConstraints } from '../../dist/tasks/tagging/constraints.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 import { Random } from '../../dist/random.js';
 import { DEVICE, makeCorpus, randomSequences, range, TRAINING } from '../support/engine.js';
@@ -38,10 +38,10 @@ function obeys(scheme, path, { spans, complete }) {
 
 /** Lends `work` a model with the scheme's tags and a new head, and one sentence in windows. */
 function withSentence(name, unitCounts, work) {
-  return Session.run({}, async (session) => {
-    const checkpoint = await openCheckpoint(tinyModel('bert-tagger'));
+  return EngineScope.run({}, async (scope) => {
+    const checkpoint = await readModel(tinyModel('bert-tagger'));
     const tags = SCHEMES[name].length;
-    const model = await session.make('loadModel', {
+    const model = await scope.make('loadModel', {
       architecture: { ...checkpoint.architecture, labels: tags },
       weights: checkpoint.weights.filter((weight) => !weight.name.startsWith('head.')),
       device: DEVICE,
@@ -52,36 +52,36 @@ function withSentence(name, unitCounts, work) {
       'pieces',
     );
     const corpus = await makeCorpus(
-      session,
+      scope,
       windows.map((each, index) => ({ ...each, continues: index > 0 })),
     );
     const built = buildScheme(SCHEMES[name], name);
-    const scheme = await session.make('createScheme', built.tables);
+    const scheme = await scope.make('createScheme', built.tables);
     const sequences = Int32Array.from(range(windows.length));
     const temperature = 0.1;
-    const logits = await session.make('encode', { model, corpus, sequences, mostTokens: 64 });
-    const trainer = await session.make('createTrainer', { ...TRAINING, frozenDepth: 4, model, corpus });
-    const empty = () => session.make('createCharts', { scheme, temperature });
+    const logits = await scope.make('encode', { model, corpus, sequences, mostTokens: 64 });
+    const trainer = await scope.make('createTrainer', { ...TRAINING, frozenDepth: 4, model, corpus });
+    const empty = () => scope.make('createCharts', { scheme, temperature });
     return work({
       chain: { scheme: name, temperature, transitions: Array(tags ** 2).fill(0), start: Array(tags).fill(0) },
-      values: await session.call('readLogits', { logits }),
+      values: await scope.call('readLogits', { logits }),
       async goldCharts(document) {
         const charts = await empty();
         const constraints = goldConstraints(blockOf(document, unitCounts), built);
-        await session.call('constrainCharts', { charts, corpus, sequences, constraints });
+        await scope.call('constrainCharts', { charts, corpus, sequences, constraints });
         return charts;
       },
       async sourceCharts(threshold) {
         const charts = await empty();
-        await session.call('buildCharts', { charts, model, logits, threshold });
+        await scope.call('buildCharts', { charts, model, logits, threshold });
         return charts;
       },
       async loss(charts, sequence = 0) {
         const step = { trainer, sequences: Int32Array.of(sequence), terms: [{ charts, weight: 1 }] };
-        return (await session.call('step', { ...step, learningRate: 0 })).loss;
+        return (await scope.call('step', { ...step, learningRate: 0 })).loss;
       },
       meet: async (charts, other) =>
-        (await session.call('compareCharts', { charts, other, corpus, sequences }))[0],
+        (await scope.call('compareCharts', { charts, other, corpus, sequences }))[0],
     });
   });
 }

@@ -1,4 +1,4 @@
-import { Session } from '../../dist/engine/index.js';
+import { EngineScope } from '../../dist/engine/index.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 import { Random } from '../../dist/random.js';
 import { range } from '../support/engine.js';
@@ -22,9 +22,9 @@ function randomChain(random, { tags, length, spread = 6, moveSpread = 2, ...rest
 }
 
 const inspect = (chain) =>
-  Session.run({}, async (session) => {
-    const scheme = await session.make('createScheme', buildScheme(chain.tags, chain.scheme).tables);
-    return session.call('inspectCrf', { ...chain, scheme });
+  EngineScope.run({}, async (scope) => {
+    const scheme = await scope.make('createScheme', buildScheme(chain.tags, chain.scheme).tables);
+    return scope.call('inspectCrf', { ...chain, scheme });
   });
 
 const rowsOf = (flat, width) =>

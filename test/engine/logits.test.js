@@ -55,10 +55,10 @@ describe.each(['roberta-tagger', 'bert-classifier'])('the logits of %s', (name) 
     }));
 
   test.each(range(5))('are the same through a cache of depth %d, whatever its budget', (depth) =>
-    withEngine({ name, sequences }, async ({ session, logits }) => {
+    withEngine({ name, sequences }, async ({ scope, logits }) => {
       const plain = await logits();
       for (const bytes of [0, 300, 6000, 2 ** 20]) {
-        const cache = await session.make('createCache', { depth, bytes });
+        const cache = await scope.make('createCache', { depth, bytes });
         await logits({ cache, chosen: [3, 1] });
         expect(largestGap(await logits({ cache }), plain)).toBeLessThan(1e-5);
         expect(largestGap(await logits({ cache, mostTokens: 40 }), plain)).toBeLessThan(1e-5);

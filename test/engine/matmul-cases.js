@@ -1,6 +1,6 @@
 // Prints what each matrix product does under the instruction set that ATEN_CPU_CAPABILITY allows, which libtorch
 // reads once for each process.
-import { Session } from '../../dist/engine/session.js';
+import { EngineScope } from '../../dist/engine/scope.js';
 
 /** Rows, depth and columns, on both sides of the sizes of vectors, tiles and blocks. */
 const SHAPES = [
@@ -31,7 +31,7 @@ function toBf16(values) {
   return new Float32Array(bits.buffer);
 }
 
-const run = (given, threads) => Session.run({ threads }, (session) => session.call('inspectMatmul', given));
+const run = (given, threads) => EngineScope.run({ threads }, (scope) => scope.call('inspectMatmul', given));
 const same = (a, b) => a.length === b.length && a.every((value, at) => Object.is(value, b[at]));
 
 /** The largest error against double precision, as a share of |row| · |column| + |start|. */
@@ -94,19 +94,19 @@ async function gapToTwins() {
     continues: new Uint8Array(lengths.length),
   };
   const logitsOf = (plain) =>
-    Session.run({ plain }, async (session) => {
-      const model = await session.make('loadModel', { architecture, weights: [], device: 'cpu', seed: 1 });
-      const corpus = await session.make('createCorpus', {});
-      await session.call('extendCorpus', { corpus, sequences });
+    EngineScope.run({ plain }, async (scope) => {
+      const model = await scope.make('loadModel', { architecture, weights: [], device: 'cpu', seed: 1 });
+      const corpus = await scope.make('createCorpus', {});
+      await scope.call('extendCorpus', { corpus, sequences });
       const all = Int32Array.from(lengths.keys());
-      const logits = await session.make('encode', { model, corpus, sequences: all, mostTokens: 512 });
-      return session.call('readLogits', { logits });
+      const logits = await scope.make('encode', { model, corpus, sequences: all, mostTokens: 512 });
+      return scope.call('readLogits', { logits });
     });
   const [fused, plain] = [await logitsOf(false), await logitsOf(true)];
   return Math.max(...fused.map((value, at) => Math.abs(value - plain[at])));
 }
 
-const { matrixKernels } = await Session.run({}, (session) => session.call('describe', {}));
+const { matrixKernels } = await EngineScope.run({}, (scope) => scope.call('describe', {}));
 const cases = [];
 for (const precision of ['fp32', 'bf16', 'int8']) {
   for (const product of ['project', 'linear', 'inputGradient', 'weightGradient']) {

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { Session } from '../../dist/engine/session.js';
+import { EngineScope } from '../../dist/engine/scope.js';
 
 const CAPABILITIES = ['default', 'avx2', 'avx512'];
 const script = fileURLToPath(new URL('matmul-cases.js', import.meta.url));
-const { vectors } = await Session.run({}, (session) => session.call('describe', {}));
+const { vectors } = await EngineScope.run({}, (scope) => scope.call('describe', {}));
 
 for (const [level, capability] of CAPABILITIES.entries()) {
   const runs = level <= Math.max(CAPABILITIES.indexOf(vectors.toLowerCase()), 0);

@@ -1,15 +1,15 @@
 import { CLASSIFIER, distance, emulated, onEachGpu, TAGGER, TWIN, withModel } from './support.js';
 
 function predict(target, architecture, { precision, mostTokens = 100, cacheDepth } = {}) {
-  return withModel(target, architecture, async ({ session, model, corpus, scheme, all }) => {
+  return withModel(target, architecture, async ({ scope, model, corpus, scheme, all }) => {
     const cache =
-      cacheDepth && (await session.make('createCache', { depth: cacheDepth, bytes: 1e4, precision }));
+      cacheDepth && (await scope.make('createCache', { depth: cacheDepth, bytes: 1e4, precision }));
     const given = { model, corpus, sequences: all, mostTokens, precision, cache };
-    const logits = await session.make('encode', given);
+    const logits = await scope.make('encode', given);
     const decoding = { models: [model], logits: [logits], scheme, temperature: 1, decoder: 'viterbi' };
     return {
-      logits: await session.call('readLogits', { logits }),
-      entities: architecture.pooling === 'none' ? await session.call('decode', decoding) : undefined,
+      logits: await scope.call('readLogits', { logits }),
+      entities: architecture.pooling === 'none' ? await scope.call('decode', decoding) : undefined,
     };
   });
 }

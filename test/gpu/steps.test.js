@@ -1,5 +1,5 @@
 // What surrounds a GPU's steps: late losses, graphs, memory that runs out, and fp16's overflows.
-import { Session } from '../../dist/engine/index.js';
+import { EngineScope } from '../../dist/engine/index.js';
 import { distance, emulated, onEachGpu, TAGGER, TWIN } from './support.js';
 import { BATCHES, train, withTrainer } from './training.js';
 
@@ -7,25 +7,25 @@ const flat = (tensors) => Object.values(tensors).flatMap((values) => [...values]
 
 onEachGpu((target) => {
   test('a step gives a loss that has been found, and drain gives all', () =>
-    withTrainer(target, {}, async ({ session, trainer, step }) => {
+    withTrainer(target, {}, async ({ scope, trainer, step }) => {
       const given = [];
       for (let index = 0; index < 3 * BATCHES.length; index++) given.push((await step(index)).loss);
-      const { losses, captures, replays } = await session.call('drain', { trainer });
+      const { losses, captures, replays } = await scope.call('drain', { trainer });
       expect(losses).toHaveLength(given.length);
       given.forEach((loss, index) =>
         expect([...losses.subarray(Math.max(0, index - 5), index + 1)]).toContain(loss),
       );
       expect({ captures, replays }).toEqual({ captures: 2, replays: given.length - 4 });
-      expect((await session.call('drain', { trainer })).losses).toHaveLength(0);
+      expect((await scope.call('drain', { trainer })).losses).toHaveLength(0);
     }));
 
   test('predictions during the steps disturb neither them nor themselves', async () => {
     const plan = { precision: 'fp32', frozenDepth: 1 };
     const { weights } = await withTrainer(target, plan, async ({ model, corpus, all, step, outcome }) => {
       const predict = () =>
-        Session.run({ ...target.job, urgent: true }, async (session) => {
-          const logits = await session.make('encode', { model, corpus, sequences: all, mostTokens: 200 });
-          return session.call('readLogits', { logits });
+        EngineScope.run({ ...target.job, urgent: true }, async (scope) => {
+          const logits = await scope.make('encode', { model, corpus, sequences: all, mostTokens: 200 });
+          return scope.call('readLogits', { logits });
         });
       const expected = await predict();
       for (const index of BATCHES.keys()) {
@@ -52,7 +52,7 @@ describe('when the device runs out of memory', () => {
     const run = (target, job) =>
       withTrainer(target, plan, async ({ step, outcome }) => {
         for (const index of short.slice(0, first)) await step(index);
-        await Session.run(job, async (by) => {
+        await EngineScope.run(job, async (by) => {
           for (const index of short.slice(first)) await step(index, { by });
         });
         return outcome();
@@ -65,7 +65,7 @@ describe('when the device runs out of memory', () => {
 
   test('on one sentence, the error is clear and the trainer can go on', () =>
     withTrainer(emulated(), plan, async ({ step, outcome }) => {
-      await expect(Session.run(tight, (by) => step(1, { by }))).rejects.toMatchObject({
+      await expect(EngineScope.run(tight, (by) => step(1, { by }))).rejects.toMatchObject({
         code: 'OUT_OF_MEMORY',
         message: expect.stringContaining('cacheMegabytes'),
       });

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chooseDevice } from '../../dist/engine/device.js';
-import { describeEngine, Session } from '../../dist/engine/index.js';
+import { describeEngine, EngineScope } from '../../dist/engine/index.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 
 // These tensors are too small to share out.
@@ -100,7 +100,7 @@ export function parametersOf({ vocabulary, positions, hidden, intermediate, laye
 }
 
 /** The engine's own random weights are so small that attention is uniform and every activation is linear. */
-async function loadRandomModel(session, architecture, device) {
+async function loadRandomModel(scope, architecture, device) {
   const folder = mkdtempSync(join(tmpdir(), 'acclimate-gpu-'));
   const file = join(folder, 'weights');
   const random = generator(1);
@@ -120,7 +120,7 @@ async function loadRandomModel(session, architecture, device) {
   });
   try {
     writeFileSync(file, Float32Array.from(values));
-    return await session.make('loadModel', { architecture, weights, device, seed: 0 });
+    return await scope.make('loadModel', { architecture, weights, device, seed: 0 });
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -148,14 +148,14 @@ function sequencesFor({ pooling, vocabulary }) {
 
 /** Gives `work` a random model and a corpus on the target. */
 export function withModel({ device, job }, architecture, work) {
-  return Session.run(job, async (session) => {
-    const model = await loadRandomModel(session, architecture, device);
+  return EngineScope.run(job, async (scope) => {
+    const model = await loadRandomModel(scope, architecture, device);
     const columns = sequencesFor(architecture);
-    const corpus = await session.make('createCorpus', {});
-    await session.call('extendCorpus', { corpus, sequences: columns });
-    const scheme = await session.make('createScheme', schemeOf(2));
+    const corpus = await scope.make('createCorpus', {});
+    await scope.call('extendCorpus', { corpus, sequences: columns });
+    const scheme = await scope.make('createScheme', schemeOf(2));
     return work({
-      session,
+      scope,
       model,
       corpus,
       scheme,

@@ -12,8 +12,8 @@ export const BATCHES = [
   [3, 4, 10, 12, 14, 16, 20, 23],
 ];
 
-async function makeTerms({ session, model, corpus, scheme, all }, { terms, frozenDepth }, cache) {
-  const logits = await session.make('encode', {
+async function makeTerms({ scope, model, corpus, scheme, all }, { terms, frozenDepth }, cache) {
+  const logits = await scope.make('encode', {
     model,
     corpus,
     sequences: all,
@@ -22,17 +22,17 @@ async function makeTerms({ session, model, corpus, scheme, all }, { terms, froze
   });
   const makers = {
     async charts() {
-      const charts = await session.make('createCharts', { scheme, temperature: 1.5 });
-      await session.call('buildCharts', { model, charts, logits, threshold: 0.6 });
+      const charts = await scope.make('createCharts', { scheme, temperature: 1.5 });
+      await scope.call('buildCharts', { model, charts, logits, threshold: 0.6 });
       return charts;
     },
     labels() {
       // Soft targets so near the model's own output would leave a gradient that is mostly cancellation.
       const teaching = { temperature: 2, sharpen: true, hard: true, threshold: 0.4 };
-      return makeSoftLabels(session, { model, corpus, logits, sequences: all, ...teaching });
+      return makeSoftLabels(scope, { model, corpus, logits, sequences: all, ...teaching });
     },
     teacher: () =>
-      session.make('createMeanTeacher', { model, frozenDepth, cache, smoothing: 0.5, temperature: 1.2 }),
+      scope.make('createMeanTeacher', { model, frozenDepth, cache, smoothing: 0.5, temperature: 1.2 }),
   };
   const made = [];
   for (const kind of terms) made.push({ [kind]: await makers[kind]() });
@@ -44,18 +44,18 @@ export function withTrainer(target, given, work) {
   const plan = { architecture: TAGGER, terms: ['charts'], frozenDepth: 0, learningRate: 1e-3, ...given };
   const { architecture, frozenDepth, precision, cacheBytes } = plan;
   return withModel(target, architecture, async (loaded) => {
-    const { session, model, corpus } = loaded;
+    const { scope, model, corpus } = loaded;
     const cache =
-      cacheBytes && (await session.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision }));
-    const trainer = await session.make('createTrainer', {
+      cacheBytes && (await scope.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision }));
+    const trainer = await scope.make('createTrainer', {
       ...{ model, corpus, cache, frozenDepth, precision, mostTokens: 4096, dropout: true, seed: 7 },
       // A large epsilon keeps Adam from magnifying the rounding of gradients that should be 0.
       ...{ epsilon: 1e-3, weightDecay: 0.1, clipNorm: 0, negligibleLoss: 0 },
       ...plan.trainer,
     });
-    const student = await session.make('student', { trainer });
+    const student = await scope.make('student', { trainer });
     const terms = await makeTerms(loaded, plan, cache);
-    const step = (index, { by = session, scale = 1 } = {}) =>
+    const step = (index, { by = scope, scale = 1 } = {}) =>
       by.call('step', {
         trainer,
         sequences: Int32Array.from(BATCHES[index % BATCHES.length]),
@@ -67,11 +67,11 @@ export function withTrainer(target, given, work) {
     const trained = Object.keys(parametersOf(architecture)).filter((name) => stageOf(name) >= frozenDepth);
     const read = async (which) =>
       Object.fromEntries(
-        await Promise.all(trained.map(async (n) => [n, await session.call('readTensor', which(n))])),
+        await Promise.all(trained.map(async (n) => [n, await scope.call('readTensor', which(n))])),
       );
     const weights = () => read((name) => ({ model: student, name }));
     const outcome = async () => ({
-      history: await session.call('drain', { trainer }),
+      history: await scope.call('drain', { trainer }),
       gradients: await read((gradient) => ({ trainer, gradient })),
       weights: await weights(),
     });

@@ -43,7 +43,7 @@ onEachGpu(
     test('follows charts and terms that are replaced between steps', async () => {
       const run = (where) =>
         withTrainer(where, { terms: ['charts', 'labels'], precision: 'fp32' }, async (given) => {
-          const { session, corpus, columns, all, terms, step } = given;
+          const { scope, corpus, columns, all, terms, step } = given;
           for (const index of [0, 2, 4]) await step(index);
           const kinds = Int32Array.from(columns.unitRows, (_, unit) => (unit % 3 ? -1 : 0));
           const constraints = {
@@ -51,17 +51,17 @@ onEachGpu(
             kinds,
             joins: Int8Array.from(kinds).fill(-1),
           };
-          await session.call('constrainCharts', {
+          await scope.call('constrainCharts', {
             charts: terms[0].charts,
             corpus,
             sequences: all,
             constraints,
           });
           await step(6);
-          await session.free([terms[1].labels]);
+          await scope.free([terms[1].labels]);
           const classes = Int32Array.from(columns.unitRows, (row) => (row % 4) - 1);
           const labels = { model: given.model, corpus, classes, temperature: 1 };
-          terms[1] = { labels: await session.make('createClassLabels', labels) };
+          terms[1] = { labels: await scope.make('createClassLabels', labels) };
           for (const index of [0, 2, 4]) await step(index);
           return given.outcome();
         });
@@ -69,10 +69,10 @@ onEachGpu(
     });
 
     test('a loss that is not finite is an error, and changes no weight', () =>
-      withTrainer(target, {}, async ({ session, trainer, step, weights }) => {
+      withTrainer(target, {}, async ({ scope, trainer, step, weights }) => {
         for (const index of [0, 2, 4]) await step(index);
         const before = await weights();
-        const poisoned = step(6, { scale: NaN }).then(() => session.call('drain', { trainer }));
+        const poisoned = step(6, { scale: NaN }).then(() => scope.call('drain', { trainer }));
         await expect(poisoned).rejects.toMatchObject({ code: 'NOT_FINITE' });
         expect(await weights()).toEqual(before);
       }));

@@ -15,8 +15,8 @@ import {
   toyTagger,
   train,
 } from '../api/support.js';
-import { asForeign, editTensors } from '../checkpoint/editing.js';
-import { change, changedModel } from '../checkpoint/support.js';
+import { asForeign, editTensors } from '../pretrained/editing.js';
+import { change, changedModel } from '../pretrained/support.js';
 import { exported } from '../serving/support.js';
 import { tinyModel } from '../support/models.js';
 import { bioTags, LEARNING, sentence, tagged } from '../support/toy.js';

@@ -49,7 +49,7 @@ const digestOf = (value) =>
 
 export async function digestsOf(dist) {
   const from = (name) => import(pathToFileURL(resolve(dist, `${name}.js`)).href);
-  const { openCheckpoint } = await from('checkpoint/index');
+  const { readModel } = await from('checkpoint/index');
   const { recase } = await from('methods/auto/recase');
   const { readBlocks } = await from('pipeline/blocks');
   const { Hints } = await from('pipeline/hints');
@@ -80,7 +80,7 @@ export async function digestsOf(dist) {
   };
 
   for (const family of ['roberta', 'xlm-roberta', 'bert']) {
-    const tokenizer = new TokenizerThread((await openCheckpoint(tinyModel(`${family}-tagger`))).tokenizer);
+    const tokenizer = new TokenizerThread((await readModel(tinyModel(`${family}-tagger`))).tokenizer);
     const found = [];
     for (const units of ['words', 'pieces', undefined]) {
       const task = units ? 'tagging' : 'classification';

@@ -1,7 +1,7 @@
 // What a model reads of typeset and of unspaced text, through each family's real tokenizer.
 import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
-import { openCheckpoint } from '../../dist/checkpoint/index.js';
+import { readModel } from '../../dist/pretrained/index.js';
 import { TokenizerThread } from '../../dist/pipeline/tokenizer-thread.js';
 import { tinyModel } from '../support/models.js';
 import { digestsOf } from './first-cuts.js';
@@ -40,7 +40,7 @@ describe.each(['roberta', 'xlm-roberta', 'bert', 'distilbert'])('under %s', (fam
   let tokenizer;
   beforeAll(
     async () =>
-      (tokenizer = new TokenizerThread((await openCheckpoint(tinyModel(`${family}-tagger`))).tokenizer)),
+      (tokenizer = new TokenizerThread((await readModel(tinyModel(`${family}-tagger`))).tokenizer)),
   );
   afterAll(() => tokenizer.release());
 

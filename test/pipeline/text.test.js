@@ -1,6 +1,6 @@
 // Seeded properties of sentences and phrases. test/formats/offsets.test.js has those of offsets.
 import fc from 'fast-check';
-import { Hints } from '../../dist/pipeline/hints.js';
+import { Hints } from '../../dist/tasks/hints.js';
 import { Phrases } from '../../dist/text/phrases.js';
 import { Sweep } from '../../dist/text/ranges.js';
 import { Rewritten } from '../../dist/text/rewritten.js';

@@ -1,7 +1,7 @@
 import { Random } from '../../dist/random.js';
-import { batchesOf } from '../../dist/training/batches.js';
-import { Lengths } from '../../dist/training/lengths.js';
-import { shareOut } from '../../dist/training/shares.js';
+import { batchesOf } from '../../dist/workspace/batches.js';
+import { Lengths } from '../../dist/workspace/lengths.js';
+import { shareOut } from '../../dist/workspace/shares.js';
 
 function corpusOf(count) {
   const random = new Random(1);

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { deserialize } from 'node:v8';
-import { scratch } from '../checkpoint/support.js';
+import { scratch } from '../pretrained/support.js';
 import { range } from '../support/engine.js';
 
 /** Naming it makes these tests fail, and not skip, where it is missing. */

@@ -8,7 +8,7 @@ import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { jest } from '@jest/globals';
 import { adapt, bytesOf, filesIn, newFolder } from '../api/support.js';
-import { startHub } from '../checkpoint/mock-hub.js';
+import { startHub } from '../pretrained/mock-hub.js';
 import { failure, jsonLines, MAIN, start, workspace } from '../cli/run.js';
 import { tinyModel } from '../support/models.js';
 import { tagged, textsOf } from '../support/toy.js';

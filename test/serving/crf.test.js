@@ -1,6 +1,6 @@
 // The TypeScript decoder against the engine's, which is tested against enumeration.
-import { openCheckpoint } from '../../dist/checkpoint/index.js';
-import { encodeMembers, Session } from '../../dist/engine/index.js';
+import { readModel } from '../../dist/pretrained/index.js';
+import { encodeMembers, EngineScope } from '../../dist/engine/index.js';
 import { createDecode } from '../../dist/onnx/decode.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 import { Random } from '../../dist/random.js';
@@ -48,7 +48,7 @@ describe.each(Object.entries(LABELS))('under %s', (name, labels) => {
       const random = new Random(labels.length);
       const tags = labels.length;
       const { tables } = buildScheme(labels, name);
-      const { architecture, weights } = await openCheckpoint(tinyModel('bert-tagger'));
+      const { architecture, weights } = await readModel(tinyModel('bert-tagger'));
       const own = [
         randomWeight(random, 'crf.transitions', [tags, tags], moveScale),
         randomWeight(random, 'crf.start', [tags], moveScale),
@@ -58,7 +58,7 @@ describe.each(Object.entries(LABELS))('under %s', (name, labels) => {
       const decode = createDecode({ scheme: tables, temperature, members });
       const sequences = sequencesOf(random);
 
-      await Session.run({ threads: 1 }, async (session) => {
+      await EngineScope.run({ threads: 1 }, async (session) => {
         const model = await session.make('loadModel', {
           architecture: { ...architecture, labels: tags },
           weights: [

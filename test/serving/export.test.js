@@ -13,7 +13,7 @@ import {
   toyClassifier,
   toyTagger,
 } from '../api/support.js';
-import { change } from '../checkpoint/support.js';
+import { change } from '../pretrained/support.js';
 import { tinyModel } from '../support/models.js';
 import { classified, tagged, textsOf } from '../support/toy.js';
 import { expectSame, exported, scoresOf } from './support.js';

@@ -1,6 +1,6 @@
 // The engine's commands on tiny models, with sequences as plain objects: { tokens, units, continues }.
-import { openCheckpoint } from '../../dist/checkpoint/index.js';
-import { Session } from '../../dist/engine/index.js';
+import { readModel } from '../../dist/pretrained/index.js';
+import { EngineScope } from '../../dist/engine/index.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 import { Random } from '../../dist/random.js';
 import { tinyModel } from './models.js';
@@ -31,8 +31,8 @@ export function randomSequences(lengths, reads, seed = 1) {
   });
 }
 
-export async function makeCorpus(session, sequences) {
-  const corpus = await session.make('createCorpus', {});
+export async function makeCorpus(scope, sequences) {
+  const corpus = await scope.make('createCorpus', {});
   const columns = {
     tokens: Int32Array.from(sequences.flatMap(({ tokens }) => tokens)),
     tokenCounts: Int32Array.from(sequences, ({ tokens }) => tokens.length),
@@ -40,40 +40,40 @@ export async function makeCorpus(session, sequences) {
     unitCounts: Int32Array.from(sequences, ({ units }) => units.length),
     continues: Uint8Array.from(sequences, ({ continues }) => Number(continues === true)),
   };
-  await session.call('extendCorpus', { corpus, sequences: columns });
+  await scope.call('extendCorpus', { corpus, sequences: columns });
   return corpus;
 }
 
 /** Soft labels from a teacher's `logits` on `sequences`. */
-export async function makeSoftLabels(session, { model, corpus, logits, sequences, ...teaching }) {
-  const outputs = await session.make('createOutputs', { model, corpus });
-  await session.call('keepLogits', { outputs, logits });
-  return session.make('createSoftLabels', { outputs, sequences: Int32Array.from(sequences), ...teaching });
+export async function makeSoftLabels(scope, { model, corpus, logits, sequences, ...teaching }) {
+  const outputs = await scope.make('createOutputs', { model, corpus });
+  await scope.call('keepLogits', { outputs, logits });
+  return scope.make('createSoftLabels', { outputs, sequences: Int32Array.from(sequences), ...teaching });
 }
 
 /** Lends `work` a tiny model and a corpus. `changes` are to the model's architecture. */
 export function withEngine({ name, sequences, job = {}, changes = {} }, work) {
-  return Session.run(job, async (session) => {
-    const { weights, labels, ...checkpoint } = await openCheckpoint(tinyModel(name));
+  return EngineScope.run(job, async (scope) => {
+    const { weights, labels, ...checkpoint } = await readModel(tinyModel(name));
     const architecture = { ...checkpoint.architecture, ...changes };
-    const model = await session.make('loadModel', { architecture, weights, device: DEVICE, seed: 0 });
-    const corpus = await makeCorpus(session, sequences);
+    const model = await scope.make('loadModel', { architecture, weights, device: DEVICE, seed: 0 });
+    const corpus = await makeCorpus(scope, sequences);
     const tagging = taskOf(name) === 'tagging';
-    const scheme = tagging && (await session.make('createScheme', buildScheme(labels, 'bio').tables));
+    const scheme = tagging && (await scope.make('createScheme', buildScheme(labels, 'bio').tables));
     const names = [
       ...weights.map((weight) => weight.name),
       ...(tagging ? ['crf.transitions', 'crf.start'] : []),
     ];
     const encode = ({ chosen = range(sequences.length), ...rest } = {}) =>
-      session.make('encode', {
+      scope.make('encode', {
         model,
         corpus,
         sequences: Int32Array.from(chosen),
         mostTokens: 4096,
         ...rest,
       });
-    const logits = async (options) => session.call('readLogits', { logits: await encode(options) });
-    return work({ session, model, corpus, scheme, names, architecture, encode, logits });
+    const logits = async (options) => scope.call('readLogits', { logits: await encode(options) });
+    return work({ scope, model, corpus, scheme, names, architecture, encode, logits });
   });
 }
 
@@ -84,30 +84,30 @@ export function stageOf(name) {
 }
 
 async function makeTerm(
-  { session, model, corpus, scheme, encode },
+  { scope, model, corpus, scheme, encode },
   term,
   { frozenDepth, cache, own: chosen, team },
 ) {
   const { kind, weight = 1, temperature = 1, ...own } = term;
   if (kind === 'charts') {
-    const charts = await session.make('createCharts', { scheme, temperature });
-    await session.call('buildCharts', { charts, model, logits: await encode({ chosen }), ...own });
+    const charts = await scope.make('createCharts', { scheme, temperature });
+    await scope.call('buildCharts', { charts, model, logits: await encode({ chosen }), ...own });
     return { charts, weight };
   }
   if (kind === 'teacher') {
     const settings = { model, frozenDepth, cache, temperature, ...own };
-    return { teacher: await session.make('createMeanTeacher', settings), weight };
+    return { teacher: await scope.make('createMeanTeacher', settings), weight };
   }
   if (kind === 'classes') {
     const classes = Int32Array.from(own.classes);
     return {
-      labels: await session.make('createClassLabels', { model, corpus, classes, temperature }),
+      labels: await scope.make('createClassLabels', { model, corpus, classes, temperature }),
       weight,
     };
   }
   const teaching = { temperature, sharpen: false, hard: false, threshold: 0, ...own };
   const taught = { model, corpus, team, logits: await encode({ chosen }), sequences: chosen };
-  return { labels: await makeSoftLabels(session, { ...taught, ...teaching }), weight };
+  return { labels: await makeSoftLabels(scope, { ...taught, ...teaching }), weight };
 }
 
 export const TRAINING = {
@@ -130,29 +130,29 @@ export const TRAINING = {
 export function trainSteps(plan, { inFull = false, team, owns = () => true } = {}) {
   const { terms: given, batches, cacheBytes, learningRate, ...settings } = { ...TRAINING, ...plan };
   return withEngine(plan, async (engine) => {
-    const { session, model, corpus, names } = engine;
+    const { scope, model, corpus, names } = engine;
     const { frozenDepth, precision } = settings;
     const cache =
       cacheBytes === undefined
         ? undefined
-        : await session.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision });
+        : await scope.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision });
     const terms = [];
     const own = range(plan.sequences.length).filter(owns);
     for (const term of given) terms.push(await makeTerm(engine, term, { frozenDepth, cache, own, team }));
-    const trainer = await session.make('createTrainer', { ...settings, model, corpus, cache, team });
+    const trainer = await scope.make('createTrainer', { ...settings, model, corpus, cache, team });
     const read = async (chosen, where) =>
       Object.fromEntries(
-        await Promise.all(chosen.map(async (name) => [name, await session.call('readTensor', where(name))])),
+        await Promise.all(chosen.map(async (name) => [name, await scope.call('readTensor', where(name))])),
       );
     const trained = names.filter((name) => stageOf(name) >= frozenDepth);
     const steps = [];
     let gradients;
     for (const batch of batches) {
       const share = { sequences: Int32Array.from(batch).filter(owns), batchSize: batch.length };
-      steps.push(await session.call('step', { trainer, ...share, terms, learningRate }));
+      steps.push(await scope.call('step', { trainer, ...share, terms, learningRate }));
       gradients ??= await read(trained, (gradient) => ({ trainer, gradient }));
     }
-    const student = await session.make('student', { trainer });
+    const student = await scope.make('student', { trainer });
     const teacher = terms.find((term) => term.teacher)?.teacher;
     return {
       steps,

@@ -73,6 +73,11 @@ void CpuBackend::dropout(const at::Tensor& x, const Dropout& dropout) const {
 }
 
 void CpuBackend::activate(Activation f, at::Tensor x, const at::Tensor& bias, const at::Tensor& slope) const {
+  if (f == Activation::kTanh) {
+    x.add_(bias).tanh_();
+    if (slope.defined()) slope.fill_(1).sub_(x.square());
+    return;
+  }
   if (f != Activation::kGelu) return Backend::activate(f, x, bias, slope);
   for_rows(x, [rows = floats(x), biases = floats(bias), slopes = floats(slope)](int64_t row, int64_t width) {
     if (slopes != nullptr) {

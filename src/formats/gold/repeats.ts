@@ -1,6 +1,6 @@
 // One text, several annotations: by several people, or in several passes.
 import { AcclimateError } from '../../errors.js';
-import { pacer } from '../pace.js';
+import { pacer } from '../../pace.js';
 import type { Reading } from '../types.js';
 import { type Entry, type GivenSpan, placeOf } from './entry.js';
 

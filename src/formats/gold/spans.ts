@@ -2,7 +2,7 @@
 import { AcclimateError } from '../../errors.js';
 import type { LabelledSpan, Range } from '../../text/document.js';
 import { Offsets } from '../../text/offsets.js';
-import { pacer } from '../pace.js';
+import { pacer } from '../../pace.js';
 import { type Entry, type GivenSpan, nameOf } from './entry.js';
 import { type Count, partsOf, rangeToIndices, spanOf } from './ranges.js';
 

@@ -6,7 +6,7 @@ import { sum } from '../../pipeline/sequences.js';
 import type { ClassifierPrediction, Document } from '../../text/document.js';
 import type { Run } from '../../training/run.js';
 import { type Lesson, lessonOf } from '../corrections.js';
-import { cohensKappa } from '../kappa.js';
+import { cohensKappa } from '../../scoring/kappa.js';
 import { predictViews } from './views.js';
 
 /** Stand-ins for a target that say nothing themselves. */
@@ -16,7 +16,7 @@ const MODERATE_AGREEMENT = 0.5;
 
 /** Where a target's context decides its class, words that the source never met in the target can only mislead it. */
 export async function classifierLesson(run: Run, rows: Predicted[]): Promise<Lesson> {
-  const { reader, checkpoint } = run.source;
+  const { reader, spec } = run.source;
   if (!reader.needsTarget) {
     run.decide(
       'The inputs have no target, and no label-free signal is known to help such a classifier reliably.',
@@ -38,10 +38,10 @@ export async function classifierLesson(run: Run, rows: Predicted[]): Promise<Les
   }
   const labelsBy = (chosen: typeof views) =>
     rows.map((_, index) => {
-      const totals = checkpoint.labels.map((label) =>
+      const totals = spec.labels.map((label) =>
         sum(chosen.map((view) => (view[index] as ClassifierPrediction).scores[label])),
       );
-      return checkpoint.labels[argmax(totals)];
+      return spec.labels[argmax(totals)];
     });
   const own = labelsBy(views.slice(0, 1));
   const { kappa, standardError } = cohensKappa(own, labelsBy(views.slice(1)));

@@ -5,7 +5,7 @@ import type { Method } from '../../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape } from '../../training/settings.js';
 import { applyHints, fitLesson } from '../corrections.js';
 import { CORRECTING } from '../stages.js';
-import { sourcePredictions } from '../targets.js';
+import { sourcePredictions } from '../terms.js';
 import { classifierLesson } from './classifier.js';
 import { taggerLesson } from './tagger.js';
 
@@ -30,10 +30,7 @@ export const auto: Method = {
 
   async fit(run, settings) {
     const rows = await sourcePredictions(run);
-    const lesson = await (run.source.checkpoint.task === 'tagging' ? taggerLesson : classifierLesson)(
-      run,
-      rows,
-    );
+    const lesson = await (run.source.spec.task === 'tagging' ? taggerLesson : classifierLesson)(run, rows);
     const hints = run.hints && applyHints(run, run.hints, rows, lesson);
     if (hints) run.decide(`${hints.matched} hints, in ${hints.matches} places, overruled the source.`);
     const fitted = await fitLesson(run, { ...settings, dropout: false }, rows, lesson);

@@ -15,7 +15,7 @@ export async function predictViews({ source, corpus, control }: Run, rows: Predi
   for await (const { document, prediction } of predictDocuments(source, changed, {
     ...control,
     total,
-    team: corpus.home.team,
+    team: corpus.resources.team,
     onWarning: () => undefined,
   })) {
     found.set(document, prediction);

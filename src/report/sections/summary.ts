@@ -1,6 +1,6 @@
 import { scaleLinear } from 'd3-scale';
 import { signed } from '../../text/display.js';
-import type { Comparison } from '../../training/gold-set.js';
+import type { Comparison } from '../../workspace/gold-set.js';
 import type { Report } from '../../training/report.js';
 import { adviceOn, type Step } from '../advice.js';
 import { type Invocation, placeholders } from '../commands.js';

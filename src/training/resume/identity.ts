@@ -1,22 +1,22 @@
 // Whether a checkpoint is of this run.
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { type Handle, Session } from '../../engine/index.js';
+import { type Handle, EngineScope } from '../../engine/index.js';
 import { hashPath } from '../../output.js';
 import { digest, hashOf } from '../hash.js';
 import type { AnyState, ModelState } from '../../model/state.js';
-import type { Recipe } from '../recipe.js';
+import type { MethodConfig } from '../method-config.js';
 import type { Identity } from './format.js';
 import { BEFORE_THEY_CAME } from './inherit.js';
 
 /** By what it holds. A name may come to mean another model, and a model may be moved. */
 export async function hashSource(
-  session: Session,
-  { checkpoint, network }: ModelState,
+  scope: EngineScope,
+  { spec, network }: ModelState,
   model: Handle<'model'> = network.members[0].model,
 ): Promise<string> {
-  const { bare, labels, encoder, architecture, tokenizer } = checkpoint;
-  const weights = await session.nested(async (inner) => {
+  const { bare, labels, encoder, architecture, tokenizer } = spec;
+  const weights = await scope.nested(async (inner) => {
     // A bare encoder's head is drawn from the seed.
     const stages = { from: 0, to: bare ? architecture.layers + 1 : undefined };
     const state = await inner.make('stateOf', { model, ...stages });
@@ -28,7 +28,7 @@ export async function hashSource(
 }
 
 /** Each member, by how it differs from the run's settings. */
-function membersOf({ settings, members }: Recipe): object[] {
+function membersOf({ settings, members }: MethodConfig): object[] {
   const common = new Map<string, unknown>(Object.entries(settings));
   return members.map(({ settings: own, seed, group }) => ({
     seed,
@@ -41,20 +41,20 @@ function membersOf({ settings, members }: Recipe): object[] {
 
 /** `reading` is the source as it reads the data. */
 export async function identify(
-  session: Session,
+  scope: EngineScope,
   source: ModelState,
   reading: ModelState,
-  recipe: Recipe,
+  config: MethodConfig,
   { ranks, ...given }: Pick<Identity, 'contents' | 'settings'> & { ranks: number },
 ): Promise<Identity> {
-  const { threads, torch, vectors } = await session.call('describe', {});
-  const { name, settings } = recipe.shown;
+  const { threads, torch, vectors } = await scope.call('describe', {});
+  const { name, settings } = config.shown;
   const { reader, scheme, network } = reading;
   const all = {
     ...settings,
     ...given.settings,
     method: name,
-    members: membersOf(recipe),
+    members: membersOf(config),
     device: source.device.replace(/:\d+$/, ''),
     threads,
     precision: network.precision,
@@ -65,7 +65,7 @@ export async function identify(
     "the model's temperature": network.temperature,
   };
   return {
-    contents: { model: await hashSource(session, source), ...given.contents },
+    contents: { model: await hashSource(scope, source), ...given.contents },
     settings: JSON.parse(JSON.stringify(all, (_, value: unknown) => value ?? null)) as Identity['settings'],
     engine: `libtorch ${torch} with ${vectors}${ranks > 1 ? ` on ${ranks} ranks` : ''}`,
     ...(ranks > 1 && { ranks }),
@@ -82,8 +82,8 @@ export async function identifyPredictor(
   const settings = { ...reading, scheme: state.scheme.name, decoder };
   if ('runtime' in state) return { contents: { model: await hashPath(name) }, settings, engine: '' };
   const { members, temperature, precision = 'default' } = state.network;
-  const hashes = await Session.run({ threads: state.threads }, (session) =>
-    Promise.all(members.map(({ model }) => hashSource(session, state, model))),
+  const hashes = await EngineScope.run({ threads: state.threads }, (scope) =>
+    Promise.all(members.map(({ model }) => hashSource(scope, state, model))),
   );
   const model = hashOf([hashes, members.map(({ group }) => group), temperature]);
   return { contents: { model }, settings: { ...settings, precision }, engine: '' };

@@ -3,7 +3,7 @@
 // and only then deletes files, so a kill at any moment leaves a whole checkpoint. Every rank has the same weights,
 // so rank 0 writes it alone, and any number of ranks can read it.
 import type { Arguments } from '../../engine/commands.js';
-import type { Handle, Session } from '../../engine/index.js';
+import type { Handle, EngineScope } from '../../engine/index.js';
 import { AcclimateError, messageOf } from '../../errors.js';
 import { emitWarning } from '../../formats/index.js';
 import type { RunFolder } from './folder.js';
@@ -47,9 +47,9 @@ export class Journal {
   #warned = false;
   #deadline: AbortSignal | undefined;
 
-  /** `session` has no signal, since it must work after a stop. */
+  /** `scope` has no signal, since it must work after a stop. */
   private constructor(
-    readonly session: Session,
+    readonly scope: EngineScope,
     private readonly folder: RunFolder,
     private readonly identity: Identity,
     /** As the folder has it. */
@@ -63,14 +63,14 @@ export class Journal {
 
   /** With no `earlier` checkpoint to go on from, it replaces whatever the folder has. */
   static async open(
-    session: Session,
+    scope: EngineScope,
     folder: RunFolder,
     identity: Identity,
     earlier: Index | undefined,
     writes: boolean,
   ): Promise<Journal> {
     const stored = earlier ?? { identity, fits: {}, checksums: {} };
-    const journal = new Journal(session, folder, identity, stored, writes);
+    const journal = new Journal(scope, folder, identity, stored, writes);
     if (writes && !earlier) await writeIndex(folder.index, stored);
     if (writes) await journal.#tidy();
     return journal;
@@ -110,7 +110,7 @@ export class Journal {
   /** Keeps tensors that will not change, though their owner may be freed, for the next save. */
   async hold(tensors: Tensors): Promise<FileId> {
     const id = this.#nextFile++;
-    if (!this.#closed) this.#held.set(id, await this.session.make('stateOf', tensors));
+    if (!this.#closed) this.#held.set(id, await this.scope.make('stateOf', tensors));
     return id;
   }
 
@@ -118,7 +118,7 @@ export class Journal {
     for (const id of ids.filter((each) => each !== undefined)) {
       const state = this.#held.get(id);
       this.#held.delete(id);
-      if (state) await this.session.free([state]);
+      if (state) await this.scope.free([state]);
     }
   }
 
@@ -131,7 +131,7 @@ export class Journal {
   /** Overwrites the tensors with what was saved. */
   async restore(id: FileId, state: Handle<'state'>): Promise<void> {
     const file = this.folder.fileOf(id);
-    const checksum = await this.session.call('loadState', { state, file }).catch((error: unknown) => {
+    const checksum = await this.scope.call('loadState', { state, file }).catch((error: unknown) => {
       if (error instanceof AcclimateError && error.code === 'CHECKPOINT_CORRUPT') return undefined;
       throw error;
     });
@@ -181,12 +181,12 @@ export class Journal {
       fits[unfinished.number] = structuredClone({ ...unfinished.record, changing });
     }
     const checksums: Index['checksums'] = {};
-    await this.session.nested(
-      async (session) => {
+    await this.scope.nested(
+      async (scope) => {
         for (const id of Object.values(fits).flatMap(filesOf)) {
           const state = states.get(id);
           checksums[id] = state
-            ? await session.call('saveState', { state, file: this.folder.fileOf(id) })
+            ? await scope.call('saveState', { state, file: this.folder.fileOf(id) })
             : this.stored.checksums[id];
           if (state) await this.folder.flush(id);
         }

@@ -3,10 +3,10 @@
 // A resumed run calls the method again. The method's own state, such as its current teacher, follows from the steps
 // that it was asked about and from what it read of the student. So those reads are recorded, and on resuming the
 // method is asked about every past step again and is shown the same. No step is trained twice.
-import type { Handle, Session, Term } from '../../engine/index.js';
+import type { Handle, EngineScope, Term } from '../../engine/index.js';
 import { emitWarning } from '../../formats/index.js';
-import type { Outputs } from '../corpus.js';
-import type { Plan, Step } from '../fit.js';
+import type { Outputs } from '../../workspace/corpus.js';
+import type { Objective, Step } from '../fit.js';
 import type { Fitted, Run } from '../run.js';
 import type { FileId, FitRecord, Tally } from './format.js';
 import type { Journal, Tensors, Unfinished } from './journal.js';
@@ -42,7 +42,7 @@ export class Recorder {
   /** Saves from now on an object that each step changes. */
   async follow(owner: Handle, tensors: Tensors): Promise<void> {
     if (this.#changing.has(owner)) return;
-    const state = await this.run.session.make('stateOf', tensors);
+    const state = await this.run.scope.make('stateOf', tensors);
     this.#changing.set(owner, state);
     this.#bytes.changing += await this.#bytesOf(tensors);
   }
@@ -53,9 +53,9 @@ export class Recorder {
   }
 
   /** The terms of a step that is about to be taken. */
-  async watch(plan: Plan, step: Step): Promise<Term[]> {
+  async watch(objective: Objective, step: Step): Promise<Term[]> {
     const read: { student?: Handle<'model'>; outputs?: Outputs } = {};
-    const terms = await plan.terms({
+    const terms = await objective.terms({
       ...step,
       get student() {
         return (read.student = step.student);
@@ -82,17 +82,17 @@ export class Recorder {
   }
 
   #bytesOf(tensors: Tensors): Promise<number> {
-    return this.journal.session.nested(async (session) =>
-      session.call('measureState', { state: await session.make('stateOf', tensors) }),
+    return this.journal.scope.nested(async (scope) =>
+      scope.call('measureState', { state: await scope.make('stateOf', tensors) }),
     );
   }
 
   /** A copy that only stands in for larger outputs is not `counted`. */
   async #holdCopy(student: Handle<'model'>, counted: boolean): Promise<FileId | undefined> {
     if (this.journal.isClosed) return undefined;
-    return this.run.session.nested(async (session) => {
+    return this.run.scope.nested(async (scope) => {
       const { depth } = this.run;
-      const copy = { model: await session.make('copyModel', { model: student, depth }), from: depth };
+      const copy = { model: await scope.make('copyModel', { model: student, depth }), from: depth };
       if (counted) this.#bytes.copied += await this.#bytesOf(copy);
       if (this.#bytes.copied <= MOST_COPIED_BYTES) return this.journal.hold(copy);
       emitWarning(
@@ -104,22 +104,22 @@ export class Recorder {
   }
 
   /** Asks the method again about a step that was taken before. */
-  async replay(plan: Plan, step: Step): Promise<void> {
+  async replay(objective: Objective, step: Step): Promise<void> {
     const { journal, run } = this;
     if (step.index === 0)
-      return this.#followTeachers(await plan.terms({ ...step, outputs: run.sourceOutputs }));
+      return this.#followTeachers(await objective.terms({ ...step, outputs: run.sourceOutputs }));
     const look = { ...this.record.looks[step.index] };
-    await run.session.nested(async (session) => {
+    await run.scope.nested(async (scope) => {
       if (look.model !== undefined) await this.#restore(look.model, { model: step.student, from: run.depth });
-      let outputs = await this.#restoreOutputs(session, look.outputs);
-      const terms = await plan.terms({
+      let outputs = await this.#restoreOutputs(scope, look.outputs);
+      const terms = await objective.terms({
         ...step,
         get student() {
           if (look.model === undefined) throw journal.strayed();
           return step.student;
         },
         async outputs() {
-          return (outputs ??= await run.corpus.encode(session, this.student, run.precision));
+          return (outputs ??= await run.corpus.encode(scope, this.student, run.precision));
         },
       });
       await this.#followTeachers(terms);
@@ -128,24 +128,24 @@ export class Recorder {
 
   /** After the last replay: puts the trainer and teachers back, and gives the kept epoch's model if there is one. */
   async catchUp(): Promise<Best | undefined> {
-    const { session, depth } = this.run;
+    const { scope, depth } = this.run;
     const { changing, best } = this.record;
     // A teacher that came only with the step that was stopped is in the record, and is still as it was made.
     for (const [index, state] of [...this.#changing.values()].slice(0, changing.length).entries())
       await this.journal.restore(changing[index], state);
     if (best.model === undefined) return undefined;
-    const model = await session.make('copyModel', { model: this.run.model, depth });
+    const model = await scope.make('copyModel', { model: this.run.model, depth });
     await this.#restore(best.model, { model, from: depth });
-    return { model, outputs: await this.#restoreOutputs(session, best.outputs) };
+    return { model, outputs: await this.#restoreOutputs(scope, best.outputs) };
   }
 
   #restore(id: FileId, tensors: Tensors): Promise<void> {
-    return this.run.session.nested(async (session) =>
-      this.journal.restore(id, await session.make('stateOf', tensors)),
+    return this.run.scope.nested(async (scope) =>
+      this.journal.restore(id, await scope.make('stateOf', tensors)),
     );
   }
 
-  async #restoreOutputs(owner: Session, id: FileId | undefined): Promise<Outputs | undefined> {
+  async #restoreOutputs(owner: EngineScope, id: FileId | undefined): Promise<Outputs | undefined> {
     if (id === undefined) return undefined;
     const { model, corpus } = this.run;
     const outputs = await owner.make('createOutputs', { model, corpus: corpus.handle });
@@ -157,7 +157,7 @@ export class Recorder {
   async keep({ model, outputs }: Best): Promise<void> {
     const { journal, record, run } = this;
     // They only save a pass at the end of the run, which is not worth sending them between ranks.
-    const stored = run.corpus.home.team.size === 1 && outputs && (await this.#areSmall(outputs));
+    const stored = run.corpus.resources.team.size === 1 && outputs && (await this.#areSmall(outputs));
     await journal.drop([record.best.model, record.best.outputs]);
     record.best = {
       model: await journal.hold({ model, from: run.depth }),
@@ -170,23 +170,23 @@ export class Recorder {
   }
 
   /** Between steps. `settle` brings the tally up to date. */
-  async saveIfDue(settle: (session: Session) => Promise<void>): Promise<void> {
+  async saveIfDue(settle: (scope: EngineScope) => Promise<void>): Promise<void> {
     if (!this.journal.isDue(this.#bytes.changing)) return;
-    await settle(this.run.session);
+    await settle(this.run.scope);
     await this.journal.save(this.#unfinished);
   }
 
   /** A step that is stopped has changed nothing, so this is between steps too. */
-  async saveOnStop(settle: (session: Session) => Promise<void>): Promise<void> {
+  async saveOnStop(settle: (scope: EngineScope) => Promise<void>): Promise<void> {
     // A GPU's last steps may wait for sums that another rank will never join.
-    const mayHang = this.run.corpus.home.team.size > 1 && this.run.source.device !== 'cpu';
+    const mayHang = this.run.corpus.resources.team.size > 1 && this.run.source.device !== 'cpu';
     if (this.record.tally.steps === 0 || mayHang) return;
-    await settle(this.journal.session);
+    await settle(this.journal.scope);
     await this.journal.saveLast(true, this.#unfinished);
   }
 
   async end(): Promise<void> {
     if (!this.#endedBefore) this.journal.end(this.#number, this.record);
-    await this.run.session.free([...this.#changing.values()]);
+    await this.run.scope.free([...this.#changing.values()]);
   }
 }

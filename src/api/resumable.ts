@@ -1,0 +1,219 @@
+// The course that adapt and train share: claim the output, train with checkpoints, save, and clear up.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { MANIFEST_FILE, type TaskName } from '../pretrained/index.js';
+import { withClaim } from '../claim.js';
+import { EngineScope } from '../engine/index.js';
+import { AcclimateError, type ErrorCode } from '../errors.js';
+import { emitWarning } from '../formats/index.js';
+import { type Reads, refuseOverlap } from '../formats/overlap.js';
+import { checkModelOutput } from '../model/save.js';
+import { type ModelState, withCuts } from '../model/state.js';
+import { isWithin } from '../paths.js';
+import { lead, leads } from '../team.js';
+import type { Document } from '../text/document.js';
+import { type Outcome, runMethod } from '../training/run-method.js';
+import { DocumentsHash, hashDocuments, hashOf, hashPhrases } from '../training/hash.js';
+import type { MethodConfig } from '../training/method-config.js';
+import { RunFolder } from '../training/resume/folder.js';
+import {
+  type Index,
+  isUnusable,
+  ofAnotherRun,
+  readIndex,
+  stoppedAtCheckpoint,
+} from '../training/resume/format.js';
+import { differences, identify } from '../training/resume/identity.js';
+import { inheritedFrom, sayGoingOn, type Settings } from '../training/resume/inherit.js';
+import { Journal } from '../training/resume/journal.js';
+import type { TrainingCall, Result } from './training-call.js';
+import { type Given, resourcesFor, setUp } from './open-workspace.js';
+
+/** Where a run keeps its checkpoint, and what it found there. */
+export interface Resuming {
+  folder: RunFolder;
+  stopped: Index | undefined;
+  inherited: Settings;
+}
+
+interface Job {
+  call: TrainingCall;
+  resuming: Resuming | undefined;
+  source: ModelState;
+  config: MethodConfig;
+  /** As the call gives it. */
+  seed: number | undefined;
+  data: AsyncIterable<Document> | Iterable<Document>;
+  given: Given;
+  /** Lends `work` the source, with whatever the gold needs added to it. */
+  grow: (
+    scope: EngineScope,
+    source: ModelState,
+    seed: number,
+    work: (grown: ModelState) => Promise<Outcome>,
+  ) => Promise<Outcome>;
+}
+
+/** A resumed run would only meet these again. */
+const RECURRING: ErrorCode[] = ['NOT_FINITE', 'NOTHING_TO_LEARN', 'NOT_FITTED'];
+
+const isOurModel = (folder: string) => existsSync(join(folder, MANIFEST_FILE));
+/** Whether another run's checkpoint may be destroyed. A call that asks to go on never does that. */
+const replaces = ({ options }: TrainingCall) => options.overwrite === true && !options.resume;
+const seedOf = ({ seed, resuming }: Job) => seed ?? Number(resuming?.inherited.seed ?? 0);
+
+async function updatesInPlace(output: string, model: unknown): Promise<boolean> {
+  if (typeof model !== 'string' || !isOurModel(output)) return false;
+  return (await isWithin(output, model)) && isWithin(model, output);
+}
+
+/** Before any work. A run that was killed just after it saved has left its output, which `resume` accepts. */
+export async function checkRunOutput({ options, team }: TrainingCall, reads: Reads): Promise<void> {
+  const { output, overwrite, resume, model } = options;
+  if (output !== undefined) {
+    return lead(team, async () => {
+      await refuseOverlap(output, { ...reads, model: (await updatesInPlace(output, model)) || model });
+      await checkModelOutput(output, resume && isOurModel(output) ? true : overwrite);
+    });
+  }
+  if (resume) {
+    const message = 'Checkpoints are kept beside the output, so "resume" needs "output".';
+    throw new AcclimateError('OPTION_INVALID', message);
+  }
+}
+
+async function findStopped(call: TrainingCall, folder: RunFolder): Promise<Index | undefined> {
+  try {
+    folder.refuse('log');
+    const found = await readIndex(folder.index);
+    return found && Object.keys(found.fits).length > 0 ? found : undefined;
+  } catch (error) {
+    if (replaces(call) && isUnusable(error)) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Calls `attempt` with the output claimed. A checkpoint may prove useless only once the data has been read, so if
+ * it is to be replaced, and the data can be read again, there is a second attempt.
+ */
+export async function withCheckpoint<T>(
+  call: TrainingCall,
+  rereads: boolean,
+  attempt: (resuming: Resuming | undefined) => Promise<T>,
+): Promise<T> {
+  const { team, options } = call;
+  if (options.output === undefined) return attempt(undefined);
+  async function within(claimed: string): Promise<T> {
+    const folder = new RunFolder(await lead(team, () => Promise.resolve(claimed)));
+    const stopped = await lead(team, () => findStopped(call, folder));
+    try {
+      return await attempt({ folder, stopped, inherited: inheritedFrom(stopped?.identity, replaces(call)) });
+    } catch (error) {
+      if (!stopped || !replaces(call) || !isUnusable(error)) throw error;
+      if (rereads) return attempt({ folder, stopped: undefined, inherited: {} });
+      const message =
+        'This checkpoint is of no use, and the data cannot be read a second time. Delete the folder, and run again.';
+      throw new AcclimateError(error.code, message, { file: folder.path, cause: error });
+    }
+  }
+  return leads(team) ? withClaim(options.output, within) : within('');
+}
+
+/** `open` is given the source as it reads the data, once that has been read. */
+function train(job: Job, open?: (reading: ModelState) => Promise<Journal>): Promise<Outcome> {
+  const { call, source, config, data, given, grow } = job;
+  const seed = seedOf(job);
+  return EngineScope.run({ threads: source.threads, signal: call.options.signal }, (scope) =>
+    grow(scope, withCuts(source, config.cuts), seed, async (grown) => {
+      const setup = await setUp(await resourcesFor(scope, call, call.team), call, grown, config, data, given);
+      const journal = await open?.(setup.target.source);
+      return runMethod({ ...setup, journal, original: source.spec.bare ? undefined : source }, config, seed);
+    }),
+  );
+}
+
+async function identityOf(scope: EngineScope, job: Job, reading: ModelState, data: string) {
+  const { call, source, config, given } = job;
+  const { labelMap, ignore, positive } = call.options;
+  const identity = await identify(scope, source, reading, config, {
+    contents: {
+      data,
+      labelled: await hashDocuments(given.labelled),
+      dev: await hashDocuments(given.dev),
+      hints: hashPhrases(given.hints),
+      ...(given.dev && { rules: hashPhrases(reading.rules?.list) }),
+    },
+    settings: { seed: seedOf(job), labelMap, ...(given.dev && { ignore, positive }) },
+    ranks: call.team.size,
+  });
+  await call.team.gather(hashOf([identity.contents, { ...identity.settings, threads: null }]), undefined);
+  return { ...identity, given: [...config.given, ...(job.seed === undefined ? [] : ['seed'])] };
+}
+
+/** The checkpoint to go on from, if any. */
+function goOnFrom(job: Job, { folder, stopped }: Resuming, now: Index['identity']): Index | undefined {
+  const { call, config } = job;
+  const { resume, overwrite, output = '' } = call.options;
+  if (!stopped) {
+    if (resume && !overwrite && isOurModel(output))
+      emitWarning(
+        'The output is there already, and has no checkpoint. This run starts from the beginning, and fails unless it makes the same model.',
+      );
+    return undefined;
+  }
+  const seed = seedOf(job);
+  const own = { ...config.inherited, ...(job.seed === undefined && seed !== 0 && { seed }) };
+  const inherits = Object.keys(own).length > 0 || config.cuts === 1;
+  const found = differences(stopped.identity, now);
+  if (found.length > 0 && replaces(call) && !inherits) return undefined;
+  if (found.length > 0) throw ofAnotherRun(found, folder.path);
+  if (!resume || inherits) sayGoingOn('run', own);
+  const where = ({ engine, settings }: typeof now) =>
+    `${engine}, with ${String(settings.threads)} thread(s),`;
+  if (where(stopped.identity) !== where(now)) {
+    call.warn(
+      `The run began on ${where(stopped.identity)} and was resumed on ${where(now)} so its rounding may differ from an unbroken run's.`,
+    );
+  }
+  return stopped;
+}
+
+async function leave(folder: RunFolder, journal: Journal, error: unknown): Promise<void> {
+  const code = error instanceof AcclimateError ? error.code : undefined;
+  if (code && RECURRING.includes(code)) return folder.clear();
+  await journal.saveLast(code === 'ABORTED' || code === 'RANK_FAILED');
+  if (journal.isEmpty) await folder.clear();
+}
+
+export async function trainAndSave<Kind extends TaskName | undefined>(job: Job): Promise<Result<Kind>> {
+  const { call, source, resuming, given } = job;
+  const { team, options } = call;
+  const { output, model, resume } = options;
+  if (!resuming || output === undefined) return call.finish<Kind>(await train(job), given.hints);
+  // An adapter's base is an input too.
+  const paths = [...new Set(source.spec.weights.map(({ tensor }) => tensor.file))];
+  if (typeof model === 'string' && !(await updatesInPlace(output, model)))
+    await refuseOverlap(output, { data: { paths } });
+  const { folder } = resuming;
+  return EngineScope.run({ threads: source.threads }, async (scope) => {
+    const hash = new DocumentsHash();
+    let journal: Journal | undefined;
+    try {
+      const outcome = await train({ ...job, data: hash.through(job.data) }, async (reading) => {
+        const identity = await identityOf(scope, job, reading, hash.digest());
+        const earlier = goOnFrom(job, resuming, identity);
+        return (journal = await Journal.open(scope, folder, identity, earlier, leads(team)));
+      });
+      const result = await call.finish<Kind>(outcome, given.hints, {
+        staging: folder.path,
+        mayRepeat: resume,
+      });
+      if (leads(team)) await folder.clearAtEnd();
+      return result;
+    } catch (error) {
+      if (journal && leads(team)) await leave(folder, journal, error).catch(() => undefined);
+      throw journal?.isEmpty === false ? stoppedAtCheckpoint(error) : error;
+    }
+  });
+}

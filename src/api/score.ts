@@ -1,0 +1,132 @@
+import { z } from 'zod';
+import { AcclimateError } from '../errors.js';
+import {
+  countMisplaced,
+  type Data,
+  dataOf,
+  dataSchema,
+  type GivenPrediction,
+  type InputOptions,
+  inputShape,
+  pacer,
+  placeSpans,
+  type PredictionData,
+  readAll,
+  readPredictions,
+  readOptionsOf,
+} from '../formats/index.js';
+import { controlShape, parseOptions } from '../options.js';
+import type { Document } from '../text/document.js';
+import { matchPredictions, showId } from '../scoring/match.js';
+import type { Metrics } from '../scoring/metrics.js';
+import { type ScoreOptions, scoreShape } from '../scoring/options.js';
+import { Scorer, type TaskName } from '../scoring/scorer.js';
+
+export interface ScoreRequest extends ScoreOptions, InputOptions {
+  /** Files, or the results of `model.predict()`. */
+  predictions: PredictionData;
+  gold: Data;
+  signal?: AbortSignal | undefined;
+}
+
+const requestSchema = z.strictObject({
+  predictions: dataOf<object>(),
+  gold: dataSchema,
+  ...inputShape,
+  signal: controlShape.signal,
+  ...scoreShape,
+});
+
+async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {
+  const all: T[] = [];
+  for await (const item of items) all.push(item);
+  return all;
+}
+
+/** The shared task's gold.tsv is a lone column of numeric labels, which the reader takes for texts. */
+function withLoneLabels(gold: Document[]): Document[] {
+  const isLone = ({ text, label, origin }: Document) =>
+    origin.format === 'tsv' && label === undefined && /^-?\d+$/.test(text);
+  return gold.every(isLone) ? gold.map((document) => ({ ...document, label: document.text })) : gold;
+}
+
+const predicts = ({ spans, label }: GivenPrediction) => (spans ?? label) !== undefined;
+
+function taskOf(first: GivenPrediction, gold: Document[]): TaskName {
+  if (first.spans && first.label !== undefined)
+    return gold.some(({ spans }) => spans) ? 'tagging' : 'classification';
+  return first.spans ? 'tagging' : 'classification';
+}
+
+function checkPair(given: GivenPrediction, gold: Document, task: TaskName): void {
+  const owner = `the prediction for ${showId(gold.id)}`;
+  if (given.text !== undefined && given.text !== gold.text) {
+    const message = `The text of ${owner} is not that of the gold. Predict on the gold's own files, and score that.`;
+    throw new AcclimateError('INPUT_INVALID', message, given.origin);
+  }
+  if (!predicts(given) || (task === 'tagging' ? given.spans : given.label) !== undefined) return;
+  const message = `Unlike the first, ${owner} is not for ${task}. Score each kind of prediction on its own.`;
+  throw new AcclimateError('WRONG_TASK', message, given.origin);
+}
+
+/** The gold's text gives a prediction's offsets their meaning. Against Anafora they stand, as in anaforatools. */
+function withTextOf({ spans = [], counts, origin, index }: GivenPrediction, gold: Document) {
+  return { text: gold.text, spans, counts, origin, index, asWritten: gold.origin.format === 'anafora' };
+}
+
+/** Scores stored predictions against gold, with no model. */
+export async function score(request: ScoreRequest): Promise<Metrics> {
+  const options = parseOptions(requestSchema, request);
+  const { signal, ignore, labelMap, positive } = options;
+  const warnings: string[] = [];
+  const reading = { ...readOptionsOf(options), onWarning: (message: string) => void warnings.push(message) };
+  const predictions = await collect(readPredictions(request.predictions, reading));
+  const gold = withLoneLabels(await readAll(request.gold, { ...reading, loneLabels: true }));
+  reading.named.check();
+  const first = predictions.find(predicts);
+  if (!first) {
+    throw new AcclimateError(
+      'INPUT_INVALID',
+      'There are no predictions. Check that the run that made them finished.',
+    );
+  }
+
+  const task = taskOf(first, gold);
+  const spellings = predictions.flatMap(({ spans = [], label }) => label ?? spans.map((span) => span.label));
+  const scorer = new Scorer(task, { ignore, labelMap, positive }, undefined, 'O', spellings);
+  // Gold of no use is the cause to report, before any failure to match: result() then throws.
+  if (!gold.some((document) => scorer.wants(document))) return scorer.result();
+  const matches = await matchPredictions(gold, predictions, warnings, signal);
+
+  const pace = pacer(signal);
+  const pairs = gold.flatMap((document, index) =>
+    matches[index] ? [{ document, given: matches[index] }] : [],
+  );
+  for (const { document, given } of pairs) checkPair(given, document, task);
+  const marked = task === 'tagging' ? pairs.map(({ document, given }) => withTextOf(given, document)) : [];
+  const placed = (await placeSpans(marked, signal)).values();
+  const missing: Document[] = [];
+  let misplaced = 0;
+  for (const [index, document] of gold.entries()) {
+    await pace();
+    const given = matches[index];
+    const spans = given && placed.next().value;
+    if (!scorer.wants(document)) continue;
+    if (!given || !predicts(given)) missing.push(document);
+    if (spans) misplaced += countMisplaced(given.spans ?? [], spans, document.text);
+    scorer.add(document, spans ? { spans } : given?.label === undefined ? undefined : { label: given.label });
+  }
+  if (missing.length > 0) {
+    warnings.push(
+      `${missing.length} gold document(s) have no prediction and count as missed, such as ${showId(missing[0].id)}.`,
+    );
+  }
+  if (misplaced > 0) {
+    warnings.push(
+      `The "text" of ${misplaced} predicted span(s) is not what their offsets cover in the gold. ` +
+        'Check that the texts are the same, and that offsets are code points in files and string indices in the API.',
+    );
+  }
+  const metrics = scorer.result();
+  return { ...metrics, warnings: [...new Set([...warnings, ...metrics.warnings])] };
+}

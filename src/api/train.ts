@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import type { TaskName } from '../pretrained/index.js';
+import { AcclimateError } from '../errors.js';
+import { type Data, dataSchema, readAll } from '../formats/index.js';
+import { supervised, trainSettings } from '../methods/supervised.js';
+import { withModel } from './load.js';
+import { namesOf } from '../model/state.js';
+import { parseOptions } from '../options.js';
+import { invocationOf } from '../report/commands.js';
+import { namedGold, prepareGold, taskOfGold } from '../workspace/gold.js';
+import { checkFit, inheritedBy, configure } from '../training/method-config.js';
+import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
+import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
+import {
+  TrainingCall,
+  type CommonOptions,
+  commonShape,
+  type ReportOptions,
+  reportShape,
+  type Result,
+} from './training-call.js';
+import { headFor, withGrown } from '../workspace/grow.js';
+import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
+
+export interface TrainOptions<Kind extends TaskName | undefined = undefined>
+  extends CommonOptions<Kind>, ReportOptions, ResumeOptions, Partial<FitSettings> {
+  /** The gold to train on, under either name. */
+  data?: Data | undefined;
+  labelled?: Data | undefined;
+  /** Gives a trained model the gold's labels that it lacks. A bare encoder always gets them. */
+  addLabels?: boolean | undefined;
+  seed?: number | undefined;
+}
+
+const schema = z.strictObject({
+  ...commonShape,
+  ...reportShape,
+  ...resumeShape,
+  data: dataSchema.optional(),
+  labelled: dataSchema.optional(),
+  addLabels: z.boolean().default(false),
+  seed: seedSchema.optional(),
+  ...z.object(fitShape).partial().shape,
+});
+
+/** Fine-tunes a bare encoder, or a trained tagger or classifier, on gold. */
+export async function train<Kind extends TaskName | undefined = undefined>(
+  given: TrainOptions<Kind>,
+): Promise<Result<Kind>> {
+  const options = parseOptions(schema, given);
+  const { labelMap, seed, units } = options;
+  const data = options.data ?? options.labelled;
+  if (data === undefined || (options.data !== undefined && options.labelled !== undefined)) {
+    throw new AcclimateError(
+      'OPTION_INVALID',
+      'Give the gold to train on as "data" or as "labelled", and not as both.',
+    );
+  }
+  const settings = trainSettings(z.object(fitShape).partial().parse(options));
+  configure(supervised, settings, undefined);
+  return TrainingCall.run(options, async (call) => {
+    await checkRunOutput(call, options);
+    await call.planReport(invocationOf('train', given));
+    const all = await readAll(data, call.reading);
+    if (all.length === 0)
+      throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to train on. Check the paths.');
+    const held = await call.readGold();
+    call.reading.named?.check();
+
+    const task = options.task ?? taskOfGold(all);
+    const { added } = namedGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
+    const loading = { ...call.loading, newHead: headFor(task, added, options.scheme) };
+    return withCheckpoint(call, true, (resuming) =>
+      withModel(options.model, loading, (source) => {
+        const config = configure(
+          supervised,
+          settings,
+          undefined,
+          inheritedBy('supervised', resuming?.inherited),
+        );
+        checkFit(config, source);
+        const { bare } = source.spec;
+        const gold = prepareGold(all, source.spec.task, {
+          labelMap: { [source.scheme.outside]: 'O', ...labelMap },
+          known: bare ? [] : namesOf(source),
+          addLabels: bare || options.addLabels,
+          warn: call.warn,
+        });
+        return trainAndSave<Kind>({
+          ...{ call, resuming, source, config, seed },
+          data: gold.documents,
+          given: { ...held, trained: gold.documents },
+          grow: (scope, from, own, work) => withGrown(scope, from, gold, { units, seed: own }, work),
+        });
+      }),
+    );
+  });
+}

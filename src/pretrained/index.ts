@@ -1,0 +1,10 @@
+export { architectureFor } from './head.js';
+export { withCrfWeights } from './crf.js';
+export type { Source } from './files.js';
+export type { OpenOptions } from './locate.js';
+export { type Manifest, MANIFEST_FILE, MOST_MEMBERS, RULES_FILE } from './manifest.js';
+export { type ModelSpec, type NewHead, readModel } from './read.js';
+export { withAddedTokens } from './tokenizer/files.js';
+export { buildTokenizer, type TokenizerFiles } from './tokenizer/build.js';
+export type * from './types.js';
+export { type ModelContent, writeModel, writeDescription } from './write.js';
