@@ -11,7 +11,10 @@ import peft
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from tokenizers.normalizers import NFC
 from tokenizers.pre_tokenizers import ByteLevel
+from tokenizers.processors import TemplateProcessing
 
 LABELS = {
     "tagger": ["O", "B-PER", "I-PER", "B-Day-Of-Week", "I-Day-Of-Week"],
@@ -25,6 +28,26 @@ WORDS = ["the", "and", "on", "in", "is", "no", "not", "rain", "met", "since", "M
 SUFFIXES = ["day", "ing", "ed", "er"]
 CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 MAX_TOKENS = 64
+# Each differs from its family's defaults in ways that a loader could miss.
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "electra": ("electra", {"embedding_size": 24}),
+    "modernbert": ("modernbert", {"local_attention": 8, "global_attn_every_n_layers": 2}),
+    "modernbert-biased": (
+        "modernbert",
+        {"local_attention": 6, "classifier_pooling": "mean", "hidden_activation": "gelu_new"}
+        | dict.fromkeys(["norm_bias", "attention_bias", "mlp_bias", "classifier_bias"], True),
+    ),
+    "deberta-v3": (
+        "deberta-v2",
+        {"position_buckets": 16, "share_att_key": True, "norm_rel_ebd": "layer_norm"}
+        | {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_biased_input": False},
+    ),
+    "deberta-v2": (
+        "deberta-v2",
+        {"conv_kernel_size": 3, "conv_act": "gelu", "max_relative_positions": 10, "embedding_size": 24}
+        | {"relative_attention": True, "pos_att_type": ["c2p", "p2c"], "type_vocab_size": 2},
+    ),
+}
 
 
 def numbered(pieces: list[str]) -> dict[str, int]:
@@ -51,6 +74,20 @@ def word_piece_vocabulary(lower: bool) -> dict[str, int]:
     return numbered(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *cased])
 
 
+def modernbert_tokenizer() -> Any:
+    """As the published one: byte-level pieces, runs of spaces as added tokens, and BERT's special tokens."""
+    backend = Tokenizer(byte_level_tokenizer().backend_tokenizer.model)
+    backend.normalizer = NFC()
+    backend.pre_tokenizer = ByteLevel(add_prefix_space=False)
+    backend.add_tokens(["   ", "  "])
+    names = {f"{name}_token": f"[{name.upper()}]" for name in ["unk", "cls", "sep", "pad", "mask"]}
+    backend.add_special_tokens(list(names.values()))
+    ends = [(token, backend.token_to_id(token)) for token in ["[CLS]", "[SEP]"]]
+    backend.post_processor = TemplateProcessing(single="[CLS] $A [SEP]", special_tokens=ends)
+    inputs = ["input_ids", "attention_mask"]
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, model_input_names=inputs, **names)
+
+
 def make_tokenizer(family: str) -> Any:
     if family == "roberta":
         return byte_level_tokenizer()
@@ -58,12 +95,17 @@ def make_tokenizer(family: str) -> Any:
         return transformers.XLMRobertaTokenizer(vocab=unigram_vocabulary())
     if family == "camembert":
         return transformers.CamembertTokenizer(vocab=unigram_vocabulary(), additional_special_tokens=[])
-    if family == "bert":
+    if family == "deberta-v2":
+        structural = [(piece, 0.0) for piece in ["[PAD]", "[CLS]", "[SEP]", "[UNK]"]]
+        return transformers.DebertaV2Tokenizer(vocab=structural + unigram_vocabulary()[4:-1])
+    if family == "modernbert":
+        return modernbert_tokenizer()
+    if family in ("bert", "electra"):
         return transformers.BertTokenizer(vocab=word_piece_vocabulary(False), do_lower_case=False)
     return transformers.DistilBertTokenizer(vocab=word_piece_vocabulary(True), do_lower_case=True)
 
 
-def make_config(family: str, vocabulary: int, labels: list[str]) -> Any:
+def make_config(family: str, vocabulary: int, labels: list[str], **more: Any) -> Any:
     sizes: dict[str, Any] = {"max_position_embeddings": MAX_TOKENS}
     if family == "distilbert":
         sizes |= {"dim": 32, "n_heads": 4, "n_layers": 3, "hidden_dim": 56}
@@ -74,10 +116,10 @@ def make_config(family: str, vocabulary: int, labels: list[str]) -> Any:
             "num_hidden_layers": 3,
             "intermediate_size": 56,
         }
-    if family not in ("bert", "distilbert"):
+    if family in ("roberta", "xlm-roberta", "camembert"):
         sizes |= {"max_position_embeddings": MAX_TOKENS + 2, "type_vocab_size": 1, "layer_norm_eps": 1e-5}
     names = {"id2label": dict(enumerate(labels)), "label2id": numbered(labels)}
-    return transformers.AutoConfig.for_model(family, vocab_size=vocabulary, **sizes, **names)
+    return transformers.AutoConfig.for_model(family, vocab_size=vocabulary, **sizes, **names, **more)
 
 
 def randomise(model: Any) -> Any:
@@ -211,6 +253,25 @@ def save_adapters(root: Path) -> None:
     )
 
 
+def save_variants(root: Path) -> None:
+    for name, (family, settings) in VARIANTS.items():
+        tokenizer = make_tokenizer(family)
+        more = settings | {"pad_token_id": tokenizer.pad_token_id}
+        if family == "deberta-v2":
+            more |= {"pooler_hidden_size": 32}
+        if family == "modernbert":
+            more |= dict.fromkeys(["bos_token_id", "cls_token_id"], tokenizer.cls_token_id)
+            more |= dict.fromkeys(["eos_token_id", "sep_token_id"], tokenizer.sep_token_id)
+        for head, labels in LABELS.items():
+            config = make_config(family, len(tokenizer), labels, **more)
+            save(root / f"{name}-{head}", randomise(HEADS[head].from_config(config)), tokenizer)
+
+    tokenizer = make_tokenizer("bert")
+    labels = ["rain", "name", "day"]
+    config = make_config("bert", len(tokenizer), labels, problem_type="multi_label_classification")
+    save(root / "bert-multi-label", randomise(HEADS["classifier"].from_config(config)), tokenizer)
+
+
 def main() -> None:
     root = Path(json.load(sys.stdin)["folder"])
     torch.manual_seed(0)
@@ -224,6 +285,7 @@ def main() -> None:
     save_vocab_only(root, "roberta")
     save_vocab_only(root, "bert")
     save_adapters(root)
+    save_variants(root)
     json.dump(sorted(folder.name for folder in root.iterdir()), sys.stdout)
 
 
