@@ -21,7 +21,7 @@ export interface SaveOptions {
 
 /** Whatever a model's folder holds, as this or transformers writes it. Anything else is the user's. */
 const MODEL_ENTRIES = [
-  /^(members|rules\.csv|vocab\.txt|merges\.txt|\.DS_Store)$/,
+  /^(members|rules\.csv|vocab\.txt|merges\.txt|spm\.model|sentencepiece\.bpe\.model|\.DS_Store)$/,
   /^(acclimate|config|tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab)\.json$/,
   /^(crf|model(-\d+-of-\d+)?)\.safetensors(\.index\.json)?$/,
 ];

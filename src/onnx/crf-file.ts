@@ -1,8 +1,7 @@
 // An export keeps each member's CRF where a saved model does.
-import { readRange } from '../pretrained/weights/binary.js';
 import { corrupt } from '../pretrained/faults.js';
 import { readSafetensors, writeSafetensors } from '../pretrained/weights/safetensors.js';
-import { elementCount, FLOAT_BYTES, requireTensor } from '../pretrained/weights/tensors.js';
+import { readValues, requireTensor } from '../pretrained/weights/tensors.js';
 import { type Architecture, crfParameters } from '../families/index.js';
 import type { CrfWeights } from './crf.js';
 import type { ReadTensor } from './weights.js';
@@ -17,11 +16,9 @@ export async function readCrf(file: string, architecture: Architecture): Promise
   const tensors = await readSafetensors(file);
   const [transitions, start] = await Promise.all(
     crfParameters(architecture).map(async (parameter) => {
-      const { offset, dtype, shape } = requireTensor(tensors, parameter);
-      const { bytes } = await readRange(file, offset, elementCount(shape) * FLOAT_BYTES[dtype]);
-      const values = dtype === 'f32' && new Float32Array(Uint8Array.from(bytes).buffer);
-      if (values && values.every(Number.isFinite)) return values;
-      throw corrupt(file, `The weight ${parameter.stored} must hold finite numbers in fp32.`);
+      const values = await readValues(requireTensor(tensors, parameter));
+      if (values.every(Number.isFinite)) return values;
+      throw corrupt(file, `The weight ${parameter.stored} must hold finite numbers.`);
     }),
   );
   return { transitions, start };

@@ -1,8 +1,10 @@
 // Builds an ONNX model node by node. Weights go to their file as they come, so one is held at a time.
 import type { FileHandle } from 'node:fs/promises';
-import { create, toBinary } from '@bufbuild/protobuf';
+import { create, type MessageInitShape, toBinary } from '@bufbuild/protobuf';
 import {
   AttributeProto_AttributeType as AttributeType,
+  type GraphProto,
+  GraphProtoSchema,
   ModelProtoSchema,
   type NodeProto,
   NodeProtoSchema,
@@ -13,6 +15,7 @@ import {
 } from 'onnx-buf';
 
 export { DataType };
+export const TO_FLOAT = { to: BigInt(DataType.FLOAT) };
 
 /** The first with Gelu, and the file format of its time. */
 const OPSET = 20n;
@@ -20,7 +23,7 @@ const IR_VERSION = 9n;
 const ALIGNMENT = 64;
 
 /** A number is a float. Never give a 0 that is not the default: proto3 leaves it out, and it is then misread. */
-type Attributes = Record<string, bigint | bigint[] | number | string>;
+type Attributes = Record<string, bigint | bigint[] | number | string | GraphProto>;
 
 /** An input or output. A dimension is a size, or the name of one that varies. */
 export interface Port {
@@ -34,6 +37,7 @@ function attributeOf([name, value]: [string, Attributes[string]]) {
   if (typeof value === 'string')
     return { name, type: AttributeType.STRING, s: new TextEncoder().encode(value) };
   if (typeof value === 'number') return { name, type: AttributeType.FLOAT, f: value };
+  if (typeof value === 'object') return { name, type: AttributeType.GRAPH, g: value };
   return { name, type: AttributeType.INT, i: value };
 }
 
@@ -51,7 +55,9 @@ function describePort({ name, type, shape }: Port) {
 
 /** Its methods take and give the names of values. */
 export class Graph {
-  readonly #nodes: NodeProto[] = [];
+  /** The nodes of the graph or of a loop's body, and the values that they can read, by how each was made. */
+  #scope = { nodes: [] as NodeProto[], made: new Map<string, string>() };
+  #names = 0;
   readonly #constants = new Map<string, TensorProto>();
   #bytes = 0;
 
@@ -61,11 +67,35 @@ export class Graph {
     private readonly location: string,
   ) {}
 
+  /** What was made before is not made again, so layers share their masks and angles. */
   op(opType: string, input: string[], attributes: Attributes = {}, output?: string): string {
-    const name = output ?? `${opType}_${this.#nodes.length}`;
+    const recipe = JSON.stringify([opType, input, Object.entries(attributes).join(), output]);
+    const made = this.#scope.made.get(recipe);
+    if (made) return made;
+    const name = output ?? `${opType}_${this.#names++}`;
     const attribute = Object.entries(attributes).map(attributeOf);
-    this.#nodes.push(create(NodeProtoSchema, { name, opType, input, output: [name], attribute }));
+    this.#scope.nodes.push(create(NodeProtoSchema, { name, opType, input, output: [name], attribute }));
+    this.#scope.made.set(recipe, name);
     return name;
+  }
+
+  /** What `part` makes in each of some turns of a loop, joined along `axis`. */
+  joined(turns: string, axis: number, part: (turn: string) => string): string {
+    const name = `Loop_${this.#names++}`;
+    const turn = { name: `${name} turn`, type: DataType.INT64, shape: [] };
+    const goesOn = { name: `${name} goes on`, type: DataType.BOOL, shape: [] };
+    const outer = this.#scope;
+    this.#scope = { nodes: [], made: new Map(outer.made) };
+    const parts = this.op('SequenceInsert', [`${name} parts`, part(turn.name)]);
+    const body = create(GraphProtoSchema, {
+      name,
+      input: [describePort(turn), describePort(goesOn), { name: `${name} parts` }],
+      output: [describePort({ ...goesOn, name: this.op('Identity', [goesOn.name]) }), { name: parts }],
+      node: this.#scope.nodes,
+    });
+    this.#scope = outer;
+    const all = this.op('Loop', [turns, '', this.op('SequenceEmpty', [])], { body }, name);
+    return this.op('ConcatFromSequence', [all], { axis: BigInt(axis) });
   }
 
   reshape(input: string, shape: number[]): string {
@@ -80,19 +110,15 @@ export class Graph {
   integers(values: number | number[], name = `integers ${JSON.stringify(values)}`): string {
     const dims = Array.isArray(values) ? [BigInt(values.length)] : [];
     const int64Data = [values].flat().map(BigInt);
-    return this.#add(create(TensorProtoSchema, { name, dataType: DataType.INT64, dims, int64Data }));
+    return this.#add({ name, dataType: DataType.INT64, dims, int64Data });
   }
 
   float(value: number): string {
-    return this.#add(
-      create(TensorProtoSchema, { name: `float ${value}`, dataType: DataType.FLOAT, floatData: [value] }),
-    );
+    return this.#add({ name: `float ${value}`, dataType: DataType.FLOAT, floatData: [value] });
   }
 
   byte(value: number): string {
-    return this.#add(
-      create(TensorProtoSchema, { name: `byte ${value}`, dataType: DataType.UINT8, int32Data: [value] }),
-    );
+    return this.#add({ name: `byte ${value}`, dataType: DataType.UINT8, int32Data: [value] });
   }
 
   /** One name is stored once. */
@@ -103,15 +129,13 @@ export class Graph {
     this.#bytes = place.offset + place.length;
     await this.weights.appendFile(new Uint8Array(padding));
     await this.weights.appendFile(new Uint8Array(values.buffer, values.byteOffset, values.byteLength));
-    return this.#add(
-      create(TensorProtoSchema, {
+    return this.#add({
         name,
         dataType: values.BYTES_PER_ELEMENT === 1 ? DataType.INT8 : DataType.FLOAT,
         dims: shape.map(BigInt),
         dataLocation: DataLocation.EXTERNAL,
         externalData: Object.entries(place).map(([key, value]) => ({ key, value: String(value) })),
-      }),
-    );
+      });
   }
 
   serialize(inputs: Port[], outputs: Port[]): Uint8Array {
@@ -121,7 +145,7 @@ export class Graph {
       opsetImport: [{ version: OPSET }],
       graph: {
         name: 'model',
-        node: this.#nodes,
+        node: this.#scope.nodes,
         initializer: [...this.#constants.values()],
         input: inputs.map(describePort),
         output: outputs.map(describePort),
@@ -130,7 +154,8 @@ export class Graph {
     return toBinary(ModelProtoSchema, model);
   }
 
-  #add(constant: TensorProto): string {
+  #add(fields: MessageInitShape<typeof TensorProtoSchema>): string {
+    const constant = create(TensorProtoSchema, fields);
     this.#constants.set(constant.name, constant);
     return constant.name;
   }

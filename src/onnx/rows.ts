@@ -1,8 +1,6 @@
 // The graph takes and gives padded batches, as transformers does, and drops the padding in between: the hidden
 // states are [tokens, width], and only the blocks that look along a sequence see it again.
-import { DataType, type Graph } from './graph.js';
-
-export const TO_FLOAT = { to: BigInt(DataType.FLOAT) };
+import { type Graph, TO_FLOAT } from './graph.js';
 
 export class Rows {
   /** [tokens] each. */
@@ -36,9 +34,11 @@ export class Rows {
     return this.graph.op('Gather', [this.graph.reshape(padded, flatShape), this.#places]);
   }
 
-  /** From [tokens, …] to [batch, length, …]. */
-  pad(packed: string): string {
-    return this.graph.op('Gather', [packed, this.#rows]);
+  /** From [tokens, …] to [batch, length, …]. Where each token has several rows, it takes one `part` of them. */
+  pad(packed: string, part = 0, parts = 1): string {
+    const { graph } = this;
+    const firsts = graph.op('Mul', [this.#rows, graph.integers(parts)]);
+    return graph.op('Gather', [packed, graph.op('Add', [firsts, graph.integers(part)])]);
   }
 
   /** The same for a matrix, with zeros for padding. */

@@ -1,8 +1,7 @@
 // A model's parameters in the graph, in fp32 or int8.
 import type { Architecture, Block, Parameter } from '../families/index.js';
-import type { Graph } from './graph.js';
+import { type Graph, TO_FLOAT } from './graph.js';
 import { groupSize, LARGEST_STEP, quantize, rotationMatrix, ZERO_POINT } from './quantize.js';
-import { TO_FLOAT } from './rows.js';
 
 /** Keeps a row of zeros from being divided by 0. */
 const SMALLEST_SCALE = 1e-30;

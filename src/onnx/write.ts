@@ -1,6 +1,6 @@
 import { open, writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { Translator } from './blocks.js';
+import { translateStages } from './blocks.js';
 import { DataType, Graph, type Port } from './graph.js';
 import { memberOutputs, weightsFile } from './layout.js';
 import { Rows } from './rows.js';
@@ -22,13 +22,14 @@ async function build(graph: Graph, { members, ...given }: GraphContent): Promise
   const { architecture } = given;
   const depth = architecture.stages.length;
   const sharedDepth = members.length === 1 ? depth : Math.min(given.sharedDepth, depth - 1);
-  const weights = members.map((read, index) => new Weights(graph, { ...given, sharedDepth }, read, index));
   const rows = new Rows(graph, architecture.firstPosition, INPUTS[0].name, INPUTS[1].name);
-  const translator = new Translator(graph, rows, architecture);
-  const shared = await translator.stages(weights[0], '', 0, sharedDepth);
   const outputs = memberOutputs(members.length);
-  for (const [index, own] of weights.entries()) {
-    const logits = await translator.stages(own, shared, sharedDepth, depth);
+  let shared: string | undefined;
+  for (const [index, read] of members.entries()) {
+    const weights = new Weights(graph, { ...given, sharedDepth }, read, index);
+    const member = { graph, rows, architecture, weights };
+    shared ??= await translateStages(member, architecture.stages.slice(0, sharedDepth));
+    const logits = await translateStages(member, architecture.stages.slice(sharedDepth), shared);
     graph.op('Identity', [architecture.reads === 'tokens' ? rows.pad(logits) : logits], {}, outputs[index]);
   }
   return members.length === 1 ? outputs : [graph.op('Mean', outputs, {}, 'logits'), ...outputs];

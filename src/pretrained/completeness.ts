@@ -29,8 +29,12 @@ export async function requireSavedFiles(
 }
 
 /** What no prediction reads: buffers, an unused pooler, the heads of pretraining, and a loss's class weights. */
-const IDLE =
-  /\.(position|token_type)_ids$|(^|\.)pooler\.|^(cls|lm_head|qa_outputs)\.|^vocab_|^_?(loss|criterion|class_weight)/;
+const IDLE = [
+  /\.(position|token_type)_ids$|(^|\.)pooler\.|^_?(loss|criterion|class_weight)/,
+  /^(cls|lm_head|qa_outputs|decoder|(lm|mask|discriminator)_predictions)\.|^vocab_/,
+  // Google's and Microsoft's own code saved these even where the config does without them.
+  /^electra\.embeddings_project\.|\.self\.pos_(key|query)_proj\./,
+];
 
 export function refuseLeftovers(
   { config, tensors, adapter }: Parts,
@@ -41,7 +45,7 @@ export function refuseLeftovers(
   const { prefix, idle } = familyOf(config.encoder);
   const placed = new Set([...used.map(({ stored }) => stored), ...(adapter?.tensors.byName.keys() ?? [])]);
   for (const name of tensors.byName.keys()) {
-    if (placed.has(name) || IDLE.test(name) || idle?.test(name) || (mayHaveCrf && FOREIGN_CRF.test(name)))
+    if (placed.has(name) || [...IDLE, idle].some((pattern) => pattern?.test(name)) || (mayHaveCrf && FOREIGN_CRF.test(name)))
       continue;
     if (name.startsWith(`${prefix}.`) && /\.layers?\.\d+\./.test(name))
       throw corrupt(config.file, `This has no place for the weight ${name}, so it is not the model's own.`);

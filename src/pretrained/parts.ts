@@ -28,7 +28,7 @@ export function lacks(files: ModelFiles, what: string): never {
   throw new AcclimateError('MODEL_NOT_FOUND', message, { file: files.place });
 }
 
-const TOKENIZER = 'tokenizer (tokenizer.json, vocab.txt, or vocab.json with merges.txt)';
+const TOKENIZER = 'tokenizer (tokenizer.json, vocab.txt, vocab.json with merges.txt, or a SentencePiece model)';
 const WEIGHTS = 'weights (model.safetensors or pytorch_model.bin)';
 
 async function findConfig(files: ModelFiles): Promise<Config | undefined> {
@@ -103,5 +103,10 @@ export async function readAdapted(
   const config = { ...(ownConfig ?? configFromBase(found, own)), head: adapterConfig.task ?? found.head };
   const byName = new Map([...withModernNames(config, baseTensors).byName, ...own.byName]);
   const tensors = { file: baseTensors.file, byName };
+  const dense = config.head && config.head !== 'none' && storedName(config, config.head, 'head.dense.weight');
+  if (dense && !byName.has(dense)) {
+    const message = `The adapter was saved without ${dense}, which its base lacks too. Train it again, with that module in "modules_to_save".`;
+    throw unsupported(adapterFile, message);
+  }
   return { config, tokenizer, tensors, adapter: { config: adapterConfig, tensors: own }, base };
 }

@@ -49,13 +49,13 @@ const digestOf = (value) =>
 
 export async function digestsOf(dist) {
   const from = (name) => import(pathToFileURL(resolve(dist, `${name}.js`)).href);
-  const { readModel } = await from('checkpoint/index');
+  const { readModel } = await from('pretrained/index');
   const { recase } = await from('methods/auto/recase');
   const { readBlocks } = await from('pipeline/blocks');
-  const { Hints } = await from('pipeline/hints');
+  const { Hints } = await from('tasks/hints');
   const { TokenizerThread } = await from('pipeline/tokenizer-thread');
   const { Phrases } = await from('text/phrases');
-  const { sampleDocuments } = await from('training/sample');
+  const { sampleDocuments } = await from('workspace/sample');
 
   const random = new Random(1);
   const pick = (values) => values[random.below(values.length)];

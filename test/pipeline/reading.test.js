@@ -36,11 +36,11 @@ const typeset = sample(
 const wordsOf = (text) =>
   Array.from(text.matchAll(/\S+/g), ({ 0: own, index }) => ({ start: index, end: index + own.length }));
 
-describe.each(['roberta', 'xlm-roberta', 'bert', 'distilbert'])('under %s', (family) => {
+describe.each([...['roberta', 'xlm-roberta', 'bert', 'distilbert', 'modernbert', 'deberta-v3'].map((family) => `${family}-tagger`), 'deberta-v3-tagger-lora'])('under %s', (name) => {
   let tokenizer;
   beforeAll(
     async () =>
-      (tokenizer = new TokenizerThread((await readModel(tinyModel(`${family}-tagger`))).tokenizer)),
+      (tokenizer = new TokenizerThread((await readModel(tinyModel(name))).tokenizer)),
   );
   afterAll(() => tokenizer.release());
 

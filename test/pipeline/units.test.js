@@ -23,6 +23,11 @@ const PARTS = [
   '漢',
   'İ',
   '</s>',
+  '[SEP]',
+  '\u1112\u1161\u11AB',
+  'ｶﾞ',
+  '½',
+  '\u00A0',
 ];
 const texts = fc.sample(fc.string({ unit: fc.constantFrom(...PARTS), maxLength: 25 }), {
   seed: 1,
@@ -30,11 +35,11 @@ const texts = fc.sample(fc.string({ unit: fc.constantFrom(...PARTS), maxLength: 
 });
 const squeezed = (text) => text.replace(/\s/g, '');
 
-describe.each(['roberta', 'xlm-roberta', 'bert', 'distilbert'])('under %s', (family) => {
+describe.each([...['roberta', 'xlm-roberta', 'bert', 'distilbert', 'modernbert', 'deberta-v3'].map((family) => `${family}-tagger`), 'deberta-v3-tagger-lora'])('under %s', (name) => {
   let tokenizer;
   beforeAll(
     async () =>
-      (tokenizer = new TokenizerThread((await readModel(tinyModel(`${family}-tagger`))).tokenizer)),
+      (tokenizer = new TokenizerThread((await readModel(tinyModel(name))).tokenizer)),
   );
   afterAll(() => tokenizer.release());
 

@@ -122,7 +122,7 @@ describe('the cache', () => {
   test('follows a new commit, and shares its unchanged files', async () => {
     await readModel(NAME);
     const next = hub.publish(NAME, changedModel('bert-tagger', { 'config.json': { hidden_act: 'relu' } }));
-    expect((await readModel(NAME)).architecture.activation).toBe('relu');
+    expect((await readModel(NAME)).encoder.hidden_act).toBe('relu');
     expect(readFileSync(cached('refs', 'main'), 'utf8')).toBe(next);
     expect(hub.storageRequests).toHaveLength(1);
   });
@@ -193,7 +193,7 @@ for name in ['config.json', 'model.safetensors', 'vocab.txt']: get('${NAME}', na
       waiting.push(transfer) === 2 && waiting.forEach((each) => sendRange(...each));
     hub.transfers.push(meet, meet);
     const module = new URL('../../dist/pretrained/index.js', import.meta.url);
-    const script = `import('${module}').then(({ openCheckpoint }) => openCheckpoint('${NAME}'))`;
+    const script = `import('${module}').then(({ readModel }) => readModel('${NAME}'))`;
     await Promise.all(
       [1, 2].map(() => promisify(execFile)(process.execPath, ['-e', script], { env: process.env })),
     );

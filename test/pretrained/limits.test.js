@@ -107,6 +107,9 @@ describe('any value in any place gives a model or a clear error', () => {
   test.each([
     ['roberta-tagger', 'config.json'],
     ['distilbert-classifier', 'config.json'],
+    ['modernbert-classifier', 'config.json'],
+    ['deberta-v2-tagger', 'config.json'],
+    ['deberta-v3-tagger', 'tokenizer.json'],
     ['roberta-tagger', 'tokenizer.json'],
     ['bert-tagger', 'tokenizer.json'],
     ['xlm-roberta-tagger', 'tokenizer.json'],

@@ -14,22 +14,9 @@ describe('the description of a model', () => {
     expect(await readModel(tinyModel('roberta-tagger'))).toMatchObject({
       task: 'tagging',
       labels: ['O', 'B-PER', 'I-PER', 'B-Day-Of-Week', 'I-Day-Of-Week'],
-      maxTokens: 64,
       manifest: undefined,
       source: { name: 'roberta-tagger' },
-      architecture: {
-        positions: 66,
-        firstPosition: 2,
-        tokenTypes: 1,
-        hidden: 32,
-        intermediate: 56,
-        layers: 3,
-        heads: 4,
-        labels: 5,
-        activation: 'gelu',
-        normEpsilon: 1e-5,
-        pooling: 'none',
-      },
+      architecture: { reads: 'tokens', maxTokens: 64, firstPosition: 2, hidden: 32, layers: 3, labels: 5 },
     });
   });
 
@@ -37,35 +24,42 @@ describe('the description of a model', () => {
     hidden_dropout_prob: 0.11,
     attention_probs_dropout_prob: 0.12,
     classifier_dropout: 0.13,
+    cls_dropout: 0.14,
+    pooler_dropout: 0.15,
     dropout: 0.21,
     attention_dropout: 0.22,
     seq_classif_dropout: 0.23,
+    embedding_dropout: 0.31,
+    mlp_dropout: 0.32,
   };
+  // Of the embeddings, the first layer and the head, in the order in which they act.
   test.each([
-    ['roberta-tagger', 'none', [0.11, 0.12, 0.11, 0.11, 0, 0.13]],
-    ['roberta-classifier', 'tanh', [0.11, 0.12, 0.11, 0.11, 0.13, 0.13]],
-    ['bert-classifier', 'tanh', [0.11, 0.12, 0.11, 0.11, 0, 0.13]],
-    ['distilbert-tagger', 'none', [0.21, 0.22, 0, 0.21, 0, 0.21]],
-    ['distilbert-classifier', 'relu', [0.21, 0.22, 0, 0.21, 0, 0.23]],
-  ])('%s pools with %s and has dropout where transformers does', async (name, pooling, rates) => {
-    const { architecture } = await withConfig(name, RATES);
-    const sites = ['embeddings', 'attention', 'attentionOutput', 'feedForward', 'pooling', 'head'];
-    expect(sites.map((site) => architecture.dropout[site])).toEqual(rates);
-    expect(architecture.pooling).toBe(pooling);
+    ['roberta-tagger', [[0.11], [0.12, 0.11, 0.11], [0.13]]],
+    ['roberta-classifier', [[0.11], [0.12, 0.11, 0.11], [0.13, 0.13]]],
+    ['bert-classifier', [[0.11], [0.12, 0.11, 0.11], [0.13]]],
+    ['distilbert-tagger', [[0.21], [0.22, 0.21], [0.21]]],
+    ['distilbert-classifier', [[0.21], [0.22, 0.21], [0.23]]],
+    ['electra-classifier', [[0.11], [0.12, 0.11, 0.11], [0.13, 0.13]]],
+    ['deberta-v3-tagger', [[0.11], [0.11, 0.12, 0.11, 0.11], [0.11]]],
+    ['deberta-v3-classifier', [[0.11], [0.11, 0.12, 0.11, 0.11], [0.15, 0.14]]],
+    ['modernbert-classifier', [[0.31], [0.22, 0.22, 0.32], [0.13]]],
+  ])('%s has dropout where transformers does', async (name, rates) => {
+    const { stages } = (await withConfig(name, RATES)).architecture;
+    const ratesIn = (stage) => stages.at(stage).blocks.flatMap(({ rate }) => rate || []);
+    expect([0, 1, -1].map(ratesIn)).toEqual(rates);
   });
 
   test.each([
     ['gelu_new', 'gelu-tanh'],
     ['relu', 'relu'],
   ])('the activation %s', async (stated, activation) => {
-    expect((await withConfig('bert-tagger', { hidden_act: stated })).architecture.activation).toBe(
-      activation,
-    );
+    const { stages } = (await withConfig('bert-tagger', { hidden_act: stated })).architecture;
+    expect(stages[1].blocks).toContainEqual(expect.objectContaining({ activation }));
   });
 });
 
 describe('old configs', () => {
-  test.each(['roberta', 'bert', 'distilbert'])(
+  test.each(['roberta', 'bert', 'distilbert', 'electra', 'deberta-v3'])(
     '%s: the weights tell the task and the labels',
     async (family) => {
       const tagger = await withConfig(`${family}-tagger`, { ...UNLABELLED, _num_labels: 5 });
@@ -86,13 +80,14 @@ describe('old configs', () => {
   });
 
   test('architectures stands in for model_type', async () => {
-    expect((await withConfig('xlm-roberta-tagger', { model_type: undefined })).maxTokens).toBe(64);
+    expect((await withConfig('xlm-roberta-tagger', { model_type: undefined })).architecture.maxTokens).toBe(64);
   });
 });
 
 describe('a model that would compute something else', () => {
   test.each([
-    [{ model_type: 'deberta-v2' }, /"deberta-v2" is not supported/],
+    [{ model_type: 'deberta' }, /"deberta" is not supported.*bert, .*electra, deberta-v2, modernbert/],
+    [{ architectures: ['DebertaForTokenClassification'] }, /DebertaFor.*electra, deberta-v2, modernbert/],
     [{ model_type: undefined, architectures: undefined }, /no "model_type"/],
     [{ architectures: ['BertForQuestionAnswering'] }, /BertForQuestionAnswering/],
     [{ architectures: ['BertCrfForTokenClassification'] }, /BertCrf/],
@@ -128,8 +123,14 @@ describe('a model that would compute something else', () => {
     );
   });
 
-  test.each([{}, UNLABELLED])('a bare encoder, with the config changed by %j', async (config) => {
-    await expect(withConfig('roberta-encoder', config)).rejects.toMatchObject(
+  test.each([
+    ['roberta', {}],
+    ['roberta', UNLABELLED],
+    ['electra', {}],
+    ['modernbert', {}],
+    ['deberta-v3', {}],
+  ])('a bare %s, with the config changed by %j', async (name, config) => {
+    await expect(withConfig(`${name}-encoder`, config)).rejects.toMatchObject(
       failure('MODEL_UNSUPPORTED', /not fine-tuned/),
     );
   });
@@ -148,7 +149,8 @@ describe('a damaged model', () => {
 
   test.each([
     [{ intermediate_size: 64 }, /shape \[56, 32\], but the config implies \[64, 32\]/],
-    [{ num_hidden_layers: 2 ** 30 }, /layer\.3\..* is missing/],
+    [{ num_hidden_layers: 4 }, /layer\.3\..* is missing/],
+    [{ num_hidden_layers: 2 ** 30 }, /more than 1000 layers/],
     [{ num_attention_heads: 5 }, /among 5 heads/],
     [{ hidden_size: 'large' }, /"hidden_size" is wrong/],
     [{ id2label: { 0: 'O', 1: 'X' } }, /5 outputs, but this lists 2/],
@@ -221,6 +223,12 @@ describe('adapters', () => {
     const folder = changedModel('roberta-tagger-lora', Object.fromEntries(own));
     const { tokenizer, weights } = await readModel(folder);
     expect([tokenizer.folder, weights[0].tensor.file]).toEqual([folder, join(folder, 'model.safetensors')]);
+  });
+
+  test('one that has lost a part of its head says how to keep it', async () => {
+    await expect(readModel(tinyModel('deberta-v3-classifier-lora-no-pooler'))).rejects.toMatchObject(
+      failure('MODEL_UNSUPPORTED', /pooler.dense.weight.*modules_to_save/),
+    );
   });
 
   test('DoRA is refused', async () => {

@@ -1,4 +1,4 @@
-"""What transformers and PEFT make of model folders: their weights, and the ids of texts."""
+"""What transformers, PEFT and sentencepiece make of model folders: their weights, and the ids of texts."""
 
 import base64
 import json
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import peft
+import sentencepiece
 import torch
 import transformers
 
@@ -49,7 +50,9 @@ def main() -> None:
         transformers.AutoTokenizer.from_pretrained(folder) for folder in request.get("tokenizers", [])
     ]
     ids = [tokenizer(request["texts"])["input_ids"] for tokenizer in tokenizers]
-    json.dump({"models": models, "ids": ids}, sys.stdout)
+    processors = [sentencepiece.SentencePieceProcessor(file) for file in request.get("sentencepiece", [])]
+    pieces = [processor.encode(request["texts"]) for processor in processors]
+    json.dump({"models": models, "ids": ids, "pieces": pieces}, sys.stdout)
 
 
 if __name__ == "__main__":

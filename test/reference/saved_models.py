@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 import transformers
-from networks import HEADS, serve
+from networks import HEADS, load, serve
 
 
 def read(folder: str, task: str, texts: list[str]) -> dict[str, Any]:
@@ -20,5 +20,21 @@ def read(folder: str, task: str, texts: list[str]) -> dict[str, Any]:
     }
 
 
+def predict(folder: str, tokenizer: str, task: str, labels: int, texts: list[str]) -> list[Any]:
+    """For each text, the probabilities of each word's first piece, or of the whole. The folder may be an adapter."""
+    model = load(folder, task, labels).eval()
+    encode = transformers.AutoTokenizer.from_pretrained(tokenizer)
+    answers = []
+    for text in texts:
+        encoding = encode(text)
+        with torch.no_grad():
+            rows = model(torch.tensor([encoding["input_ids"]])).logits.softmax(-1)
+        if task == "tagging":
+            words = encoding.word_ids()
+            rows = rows[0, [words.index(word) for word in sorted(set(words) - {None})]]
+        answers.append(rows.tolist())
+    return answers
+
+
 if __name__ == "__main__":
-    serve(read)
+    serve(read, predict)

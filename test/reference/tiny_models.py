@@ -1,5 +1,6 @@
 """Builds seeded tiny random models, in every family and storage layout, in the requested folder."""
 
+import io
 import json
 import shutil
 import string
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import peft
+import sentencepiece
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
@@ -79,7 +81,7 @@ def modernbert_tokenizer() -> Any:
     backend = Tokenizer(byte_level_tokenizer().backend_tokenizer.model)
     backend.normalizer = NFC()
     backend.pre_tokenizer = ByteLevel(add_prefix_space=False)
-    backend.add_tokens(["   ", "  "])
+    backend.add_tokens(["   ", "  ", "|||EMAIL_ADDRESS|||"])
     names = {f"{name}_token": f"[{name.upper()}]" for name in ["unk", "cls", "sep", "pad", "mask"]}
     backend.add_special_tokens(list(names.values()))
     ends = [(token, backend.token_to_id(token)) for token in ["[CLS]", "[SEP]"]]
@@ -253,23 +255,112 @@ def save_adapters(root: Path) -> None:
     )
 
 
+def variant_config(name: str, tokenizer: Any, labels: list[str], spare: int = 0, **changes: Any) -> Any:
+    family, settings = VARIANTS[name]
+    more = settings | {"pad_token_id": tokenizer.pad_token_id} | changes
+    if family == "deberta-v2":
+        more |= {"pooler_hidden_size": 32}
+    if family == "modernbert":
+        more |= dict.fromkeys(["bos_token_id", "cls_token_id"], tokenizer.cls_token_id)
+        more |= dict.fromkeys(["eos_token_id", "sep_token_id"], tokenizer.sep_token_id)
+    return make_config(family, len(tokenizer) + spare, labels, **more)
+
+
 def save_variants(root: Path) -> None:
-    for name, (family, settings) in VARIANTS.items():
+    for name, (family, _) in VARIANTS.items():
         tokenizer = make_tokenizer(family)
-        more = settings | {"pad_token_id": tokenizer.pad_token_id}
-        if family == "deberta-v2":
-            more |= {"pooler_hidden_size": 32}
-        if family == "modernbert":
-            more |= dict.fromkeys(["bos_token_id", "cls_token_id"], tokenizer.cls_token_id)
-            more |= dict.fromkeys(["eos_token_id", "sep_token_id"], tokenizer.sep_token_id)
         for head, labels in LABELS.items():
-            config = make_config(family, len(tokenizer), labels, **more)
+            config = variant_config(name, tokenizer, labels)
             save(root / f"{name}-{head}", randomise(HEADS[head].from_config(config)), tokenizer)
 
     tokenizer = make_tokenizer("bert")
     labels = ["rain", "name", "day"]
     config = make_config("bert", len(tokenizer), labels, problem_type="multi_label_classification")
     save(root / "bert-multi-label", randomise(HEADS["classifier"].from_config(config)), tokenizer)
+
+
+def save_sentencepiece(file: Path, **options: Any) -> None:
+    words = [*WORDS, "Monday", "Friday"]
+    lines = [f"{left} {right}, {right} {left}." for left in words for right in words]
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([*lines, " ".join(CHARACTERS + "éï")]),
+        model_writer=model,
+        **{"vocab_size": 400, "hard_vocab_limit": False, "character_coverage": 1.0},
+        **{"num_threads": 1, "minloglevel": 2, **options},
+    )
+    file.parent.mkdir()
+    file.write_bytes(model.getvalue())
+
+
+def save_sentencepiece_only(root: Path) -> None:
+    for family in ["xlm-roberta", "camembert"]:
+        folder = root / f"{family}-tagger-spm"
+        save_sentencepiece(folder / "sentencepiece.bpe.model")
+        named = transformers.XLMRobertaTokenizer if family == "xlm-roberta" else transformers.CamembertTokenizer
+        make_model(family, "tagger", named.from_pretrained(folder)).save_pretrained(folder)
+
+
+def save_as_published(folder: Path, model: Any, extra: dict[str, list[int]], **changes: Any) -> None:
+    """A .bin with weights that transformers has no place for, and a config in which None removes a key."""
+    state = model.state_dict() | {name: torch.randn(shape) for name, shape in extra.items()}
+    folder.mkdir(exist_ok=True)
+    torch.save(state, folder / "pytorch_model.bin")
+    config = model.config.to_diff_dict() | {"id2label": None, "label2id": None} | changes
+    write_json(folder / "config.json", {key: value for key, value in config.items() if value is not None})
+
+
+def save_encoders(root: Path) -> None:
+    """Bare, and with the files, keys and names of Google's, Answer.AI's and Microsoft's."""
+    labels = ["LABEL_0", "LABEL_1"]
+    folder, tokenizer = root / "electra-encoder", make_tokenizer("electra")
+    config = variant_config("electra", tokenizer, labels, embedding_size=32)
+    extra = {"electra.embeddings_project.weight": [32, 32], "electra.embeddings_project.bias": [32]}
+    model = randomise(transformers.ElectraForPreTraining(config))
+    save_as_published(folder, model, extra, architectures=["ElectraForPreTraining"])
+    tokenizer.backend_tokenizer.model.save(str(folder))
+    write_json(folder / "tokenizer_config.json", {"do_lower_case": False})
+
+    folder, tokenizer = root / "modernbert-encoder", make_tokenizer("modernbert")
+    model = randomise(transformers.ModernBertForMaskedLM(variant_config("modernbert", tokenizer, labels)))
+    older = {"layer_types": None, "rope_parameters": None, "global_attn_every_n_layers": 2}
+    older |= {"global_rope_theta": 5000, "local_rope_theta": 300, "position_embedding_type": "absolute"}
+    save_as_published(folder, model, {}, architectures=["ModernBertForMaskedLM"], **older)
+    tokenizer.save_pretrained(folder)
+
+    folder = root / "deberta-v3-encoder"
+    ids = {"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3}
+    pieces = {"pad_piece": "[PAD]", "bos_piece": "[CLS]", "eos_piece": "[SEP]", "unk_piece": "[UNK]"}
+    symbols = {"user_defined_symbols": ["[X]", "<br>"], "control_symbols": ["<ctl>"]}
+    save_sentencepiece(folder / "spm.model", byte_fallback=True, **ids, **pieces, **symbols)
+    write_json(folder / "tokenizer_config.json", {"do_lower_case": False, "vocab_type": "spm"})
+    tokenizer = transformers.DebertaV2Tokenizer.from_pretrained(folder)
+    config = variant_config("deberta-v3", tokenizer, labels, spare=9)
+    model = randomise(HEADS["tagger"].from_config(config))
+    del model.classifier
+    extra = {
+        "deberta.embeddings.word_embeddings._weight": [config.vocab_size, 32],
+        "deberta.embeddings.position_embeddings._weight": [MAX_TOKENS, 32],
+        "deberta.embeddings.position_embeddings.weight": [MAX_TOKENS, 32],
+        "deberta.encoder.layer.0.attention.self.pos_key_proj.weight": [32, 32],
+        "lm_predictions.lm_head.dense.weight": [32, 32],
+        "mask_predictions.classifier.weight": [1, 32],
+    }
+    save_as_published(folder, model, extra, architectures=None, pos_att_type="p2c|c2p")
+
+    targets = {
+        "electra": ["query", "value", "intermediate.dense"],
+        "modernbert": ["Wqkv", "Wo", "Wi", "head.dense"],
+        "deberta-v3": ["query_proj", "key_proj", "output.dense"],
+    }
+    for name, modules in targets.items():
+        for head in LABELS:
+            folder = root / f"{name}-{head}-lora"
+            # PEFT does not save DeBERTa's pooler unless it is told to.
+            kept = ["pooler"] if (name, head) == ("deberta-v3", "classifier") else None
+            options = {"target_modules": modules, "modules_to_save": kept}
+            save_adapter(folder, f"{name}-encoder", head, **options).save_pretrained(folder)
+    save_adapter(root / "deberta-v3-classifier-lora-no-pooler", "deberta-v3-encoder", "classifier")
 
 
 def main() -> None:
@@ -286,6 +377,8 @@ def main() -> None:
     save_vocab_only(root, "bert")
     save_adapters(root)
     save_variants(root)
+    save_sentencepiece_only(root)
+    save_encoders(root)
     json.dump(sorted(folder.name for folder in root.iterdir()), sys.stdout)
 
 

@@ -1,5 +1,5 @@
 // The TypeScript decoder against the engine's, which is tested against enumeration.
-import { readModel } from '../../dist/pretrained/index.js';
+import { architectureFor, readModel } from '../../dist/pretrained/index.js';
 import { encodeMembers, EngineScope } from '../../dist/engine/index.js';
 import { createDecode } from '../../dist/onnx/decode.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
@@ -48,7 +48,7 @@ describe.each(Object.entries(LABELS))('under %s', (name, labels) => {
       const random = new Random(labels.length);
       const tags = labels.length;
       const { tables } = buildScheme(labels, name);
-      const { architecture, weights } = await readModel(tinyModel('bert-tagger'));
+      const { architecture, encoder, weights } = await readModel(tinyModel('bert-tagger'));
       const own = [
         randomWeight(random, 'crf.transitions', [tags, tags], moveScale),
         randomWeight(random, 'crf.start', [tags], moveScale),
@@ -58,9 +58,9 @@ describe.each(Object.entries(LABELS))('under %s', (name, labels) => {
       const decode = createDecode({ scheme: tables, temperature, members });
       const sequences = sequencesOf(random);
 
-      await EngineScope.run({ threads: 1 }, async (session) => {
-        const model = await session.make('loadModel', {
-          architecture: { ...architecture, labels: tags },
+      await EngineScope.run({ threads: 1 }, async (scope) => {
+        const model = await scope.make('loadModel', {
+          architecture: architectureFor({ encoder }, 'tagging', tags),
           weights: [
             ...weights.filter((weight) => !weight.name.startsWith('head.')),
             ...own.map(({ source }) => source),
@@ -68,11 +68,11 @@ describe.each(Object.entries(LABELS))('under %s', (name, labels) => {
           device: 'cpu',
           seed: 0,
         });
-        const scheme = await session.make('createScheme', tables);
-        const logits = await encodeMembers(session, { members: [{ model }] }, sequences);
-        const values = await session.call('readLogits', { logits: logits[0] });
+        const scheme = await scope.make('createScheme', tables);
+        const logits = await encodeMembers(scope, { members: [{ model }] }, sequences);
+        const values = await scope.call('readLogits', { logits: logits[0] });
         for (const decoder of ['viterbi', 'argmax']) {
-          const { scores, ...places } = await session.call('decode', {
+          const { scores, ...places } = await scope.call('decode', {
             models: [model],
             logits,
             scheme,

@@ -1,15 +1,16 @@
 import { AcclimateError } from '../../errors.js';
 import { vocabularyOf, withoutStructuralTokens } from './added-tokens.js';
 import { TokenizerInput, type TokenizerFiles } from './input.js';
-import { pipelineOf } from './pipeline.js';
+import { pipelineOf, structuralIn } from './pipeline.js';
 import type { TokenizerSpec } from '../types.js';
 
-export type { TokenizerFileName, TokenizerFiles } from './input.js';
+export type { TokenizerFiles } from './input.js';
 
 /** Parses the whole vocabulary, which can take half a second: call it in a worker. */
 export function buildTokenizer(files: TokenizerFiles): TokenizerSpec {
   const input = new TokenizerInput(files);
-  const { structural, open, close, ...pipeline } = pipelineOf(input);
+  const pipeline = pipelineOf(input);
+  const [{ open, close }, structural] = [pipeline, structuralIn(pipeline)];
   const { ids, added } = vocabularyOf(input, pipeline.model, structural);
 
   const mismatch = (problem: string) => {

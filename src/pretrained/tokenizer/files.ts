@@ -3,17 +3,9 @@ import { z } from 'zod';
 import { familyOf, type Settings } from '../../families/index.js';
 import type { ModelFiles } from '../files.js';
 import { checked, formatJson, parseJson, readBytes } from '../json.js';
-import type { TokenizerFileName, TokenizerFiles } from './build.js';
+import { SETTINGS, type TokenizerFileName, type TokenizerFiles, VOCABULARIES } from './input.js';
 
 type Found = Pick<TokenizerFiles, 'folder' | 'contents'>;
-
-/** In order of preference. */
-const VOCABULARIES: TokenizerFileName[][] = [['tokenizer.json'], ['vocab.json', 'merges.txt'], ['vocab.txt']];
-const SETTINGS: TokenizerFileName[] = [
-  'tokenizer_config.json',
-  'special_tokens_map.json',
-  'added_tokens.json',
-];
 
 /** Reads the bytes now, so that the model can be saved after its folder has gone. */
 export async function findTokenizer(files: ModelFiles): Promise<Found | undefined> {

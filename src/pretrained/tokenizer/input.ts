@@ -1,15 +1,18 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { checked, parseJson } from '../json.js';
+import { ORDERS, readSentencePiece } from './sentencepiece.js';
 
-export type TokenizerFileName =
-  | 'tokenizer.json'
-  | 'vocab.txt'
-  | 'vocab.json'
-  | 'merges.txt'
-  | 'tokenizer_config.json'
-  | 'special_tokens_map.json'
-  | 'added_tokens.json';
+/** In order of preference. */
+export const VOCABULARIES = [
+  ['tokenizer.json'],
+  ['vocab.json', 'merges.txt'],
+  ['vocab.txt'],
+  ['spm.model'],
+  ['sentencepiece.bpe.model'],
+] as const;
+export const SETTINGS = ['tokenizer_config.json', 'special_tokens_map.json', 'added_tokens.json'] as const;
+export type TokenizerFileName = (typeof VOCABULARIES)[number][number] | (typeof SETTINGS)[number];
 
 /** Plain data, so that it can be posted to a worker. */
 export interface TokenizerFiles {
@@ -31,12 +34,7 @@ const tokenSchema = z.object({
   special: z.boolean().optional(),
 });
 export type Token = z.output<typeof tokenSchema>;
-export const plainToken = (content: string): Token => ({
-  content,
-  single_word: false,
-  lstrip: false,
-  rstrip: false,
-});
+export const plainToken = (content: string): Token => tokenSchema.parse({ content }, { jitless: true });
 
 const token = z.union([z.string().transform(plainToken), tokenSchema]);
 const specialTokens = z.object({
@@ -58,6 +56,7 @@ const settingsSchema = specialTokens.extend({
   strip_accents: z.boolean().nullish(),
   tokenize_chinese_chars: z.boolean().nullish(),
   add_prefix_space: z.boolean().nullish(),
+  split_by_punct: z.boolean().nullish(),
   added_tokens_decoder: z.record(z.string().regex(/^\d+$/), tokenSchema).optional(),
 });
 export type Settings = z.output<typeof settingsSchema>;
@@ -100,7 +99,9 @@ export class TokenizerInput {
   readonly config: Settings;
   /** With special_tokens_map.json, where transformers reads it. */
   readonly settings: Settings;
-  /** tokenizer.json. */
+  /** transformers' class. */
+  readonly className: string;
+  /** tokenizer.json, or what a SentencePiece model has of one. */
   readonly serialized: Serialized | undefined;
 
   constructor(readonly files: TokenizerFiles) {
@@ -109,7 +110,17 @@ export class TokenizerInput {
       ? {}
       : this.json('special_tokens_map.json', specialTokens);
     this.settings = { ...this.config, ...legacy };
-    this.serialized = this.json('tokenizer.json', serializedSchema);
+    // transformers disregards the class that ModernBERT's files name, which is often RoBERTa's.
+    const isGeneric = files.defaultClass === 'PreTrainedTokenizerFast' && files.contents['tokenizer.json'];
+    const stated = isGeneric ? undefined : this.settings.tokenizer_class;
+    this.className = (stated ?? files.defaultClass).replace(/Fast$/, '');
+    this.serialized = this.json('tokenizer.json', serializedSchema) ?? this.#sentencePiece();
+  }
+
+  #sentencePiece(): Serialized | undefined {
+    const name = this.files.contents['spm.model'] ? 'spm.model' : 'sentencepiece.bpe.model';
+    const [file, bytes, order] = [this.path(name), this.files.contents[name], ORDERS.get(this.className)];
+    return bytes && order && checked(file, serializedSchema, readSentencePiece(file, bytes, order));
   }
 
   path(name: TokenizerFileName): string {

@@ -2,55 +2,40 @@ import { z } from 'zod';
 import { corrupt, unsupported } from '../faults.js';
 import { idsByPiece, type PieceModel, type Serialized, type Settings, type TokenizerInput } from './input.js';
 
-/** The stages of a tokenizer.json, and the tokens that give a sequence its structure. */
-export interface Pipeline {
+/** The stages of a tokenizer.json. */
+interface Stages {
   normalizer: object | null;
   pre_tokenizer: object | null;
   model: PieceModel;
-  open: string;
-  close: string;
-  structural: string[];
 }
 
-const BERT_TOKENS = {
-  bos: '[CLS]',
-  eos: '[SEP]',
-  cls: '[CLS]',
-  sep: '[SEP]',
-  unk: '[UNK]',
-  pad: '[PAD]',
-  mask: '[MASK]',
-};
-const ROBERTA_TOKENS = {
-  bos: '<s>',
-  eos: '</s>',
-  cls: '<s>',
-  sep: '</s>',
-  unk: '<unk>',
-  pad: '<pad>',
-  mask: '<mask>',
-};
-type Roles = typeof BERT_TOKENS;
+const BERT_TOKENS = { cls: '[CLS]', sep: '[SEP]', unk: '[UNK]', pad: '[PAD]', mask: '[MASK]' };
+const ROBERTA_TOKENS = { cls: '<s>', sep: '</s>', unk: '<unk>', pad: '<pad>', mask: '<mask>' };
+type Roles = Record<keyof typeof BERT_TOKENS | 'bos' | 'eos', string>;
 
-function rolesOf(settings: Settings, defaults: Roles): Roles {
-  const roles = { ...defaults };
+export interface Pipeline extends Stages {
+  roles: Roles;
+  /** The tokens that open and close every sequence. */
+  open: string;
+  close: string;
+}
+
+/** The tokens that give a sequence its structure. */
+export const structuralIn = ({ open, close, roles }: Pipeline) => [open, close, ...Object.values(roles)];
+
+function rolesOf(settings: Settings, defaults: typeof BERT_TOKENS): Roles {
+  const roles = { bos: defaults.cls, eos: defaults.sep, ...defaults };
   for (const role of Object.keys(roles) as (keyof Roles)[])
     roles[role] = settings[`${role}_token`]?.content ?? roles[role];
   return roles;
 }
 
-/** The structural tokens of a tokenizer whose sequences start with `open`. */
-export function rolesFor({ settings }: TokenizerInput, open: string): Roles {
-  return rolesOf(settings, open === BERT_TOKENS.cls ? BERT_TOKENS : ROBERTA_TOKENS);
-}
-
-function wordPiece(input: TokenizerInput): Pipeline | undefined {
+function wordPiece(input: TokenizerInput, roles: Roles): Stages | undefined {
   const { settings, serialized } = input;
   const lines = input.lines('vocab.txt');
   const vocab =
     serialized?.model.vocab ?? (lines && Object.fromEntries(lines.map((piece, id) => [piece, id])));
   if (!vocab || Array.isArray(vocab) || serialized?.model.merges) return undefined;
-  const roles = rolesOf(settings, BERT_TOKENS);
   if (!Object.hasOwn(vocab, roles.unk)) {
     throw corrupt(
       input.path(serialized ? 'tokenizer.json' : 'vocab.txt'),
@@ -73,9 +58,6 @@ function wordPiece(input: TokenizerInput): Pipeline | undefined {
       max_input_chars_per_word: 100,
       vocab,
     },
-    open: roles.cls,
-    close: roles.sep,
-    structural: Object.values(roles),
   };
 }
 
@@ -96,13 +78,12 @@ function readMerges(input: TokenizerInput, vocab: Record<string, number>): strin
   return merges;
 }
 
-function byteLevel(input: TokenizerInput): Pipeline | undefined {
+function byteLevel(input: TokenizerInput): Stages | undefined {
   const { settings, serialized } = input;
   const vocab = serialized?.model.vocab ?? input.json('vocab.json', idsByPiece);
   if (!vocab || Array.isArray(vocab)) return undefined;
   const merges = serialized ? serialized.model.merges : readMerges(input, vocab);
   if (!merges) return undefined;
-  const roles = rolesOf(settings, ROBERTA_TOKENS);
   return {
     normalizer: null,
     pre_tokenizer: {
@@ -112,26 +93,38 @@ function byteLevel(input: TokenizerInput): Pipeline | undefined {
       use_regex: true,
     },
     model: { type: 'BPE', vocab, merges },
-    open: roles.cls,
-    close: roles.sep,
-    structural: Object.values(roles),
   };
 }
 
-function unigram({ settings, serialized }: TokenizerInput): Pipeline | undefined {
+export const metaspace = (prepend_scheme: string) => ({ type: 'Metaspace', replacement: '▁', prepend_scheme, split: true });
+const replacing = (pattern: string) => ({ type: 'Replace', pattern: { Regex: pattern }, content: ' ' });
+
+function unigram({ settings, serialized }: TokenizerInput): Stages | undefined {
   if (!serialized || !Array.isArray(serialized.model.vocab)) return undefined;
   const normalizers = serialized.normalizer?.normalizers ?? [serialized.normalizer];
-  const prefix = (settings.add_prefix_space ?? true) ? 'always' : 'never';
-  const metaspace = { type: 'Metaspace', replacement: '▁', prepend_scheme: prefix, split: true };
-  const roles = rolesOf(settings, ROBERTA_TOKENS);
+  const marking = metaspace((settings.add_prefix_space ?? true) ? 'always' : 'never');
   return {
-    normalizer: normalizers.find((normalizer) => normalizer?.type === 'Precompiled') ?? null,
-    pre_tokenizer: { type: 'Sequence', pretokenizers: [{ type: 'WhitespaceSplit' }, metaspace] },
+    normalizer: normalizers.find((own) => own?.type === 'Precompiled' && own.precompiled_charsmap) ?? null,
+    pre_tokenizer: { type: 'Sequence', pretokenizers: [{ type: 'WhitespaceSplit' }, marking] },
     model: { ...serialized.model, type: 'Unigram' },
-    open: roles.bos,
-    close: roles.eos,
-    structural: Object.values(roles),
   };
+}
+
+function debertaUnigram(input: TokenizerInput): Stages | undefined {
+  const { normalizer: precompiled, model } = unigram(input) ?? {};
+  const { do_lower_case: lowers, split_by_punct: splits, add_prefix_space: prefixes } = input.settings;
+  const strip = { type: 'Strip', strip_left: false, strip_right: true };
+  const normalizers = [
+    ...(lowers ? [{ type: 'Lowercase' }] : []),
+    ...(precompiled
+      ? [precompiled, strip, replacing(' {2,}')]
+      : [replacing(String.raw`\s{2,}|[\n\r\t]`), { type: 'NFC' }, strip]),
+  ];
+  const pretokenizers = [
+    ...(splits ? [{ type: 'Punctuation', behavior: 'Isolated' }] : []),
+    metaspace((prefixes ?? true) ? 'always' : 'first'),
+  ];
+  return model && { normalizer: { type: 'Sequence', normalizers }, pre_tokenizer: { type: 'Sequence', pretokenizers }, model };
 }
 
 const tokenAndId = z.tuple([z.string(), z.number()]).transform(([token]) => token);
@@ -155,17 +148,9 @@ function asSerialized(input: TokenizerInput, serialized: Serialized): Pipeline {
     throw unsupported(input.path('tokenizer.json'), message);
   }
   const [open, close] = brackets;
-  const roles = rolesFor(input, open);
+  const roles = rolesOf(input.settings, open === BERT_TOKENS.cls ? BERT_TOKENS : ROBERTA_TOKENS);
   // BPE dropout would make the pieces random.
-  const steadyModel = model.merges ? { ...model, dropout: null } : model;
-  return {
-    normalizer,
-    pre_tokenizer,
-    model: steadyModel,
-    open,
-    close,
-    structural: [open, close, ...Object.values(roles)],
-  };
+  return { normalizer, pre_tokenizer, model: model.merges ? { ...model, dropout: null } : model, roles, open, close };
 }
 
 const BUILDERS = new Map([
@@ -175,14 +160,17 @@ const BUILDERS = new Map([
   ['RobertaTokenizer', byteLevel],
   ['XLMRobertaTokenizer', unigram],
   ['CamembertTokenizer', unigram],
+  ['DebertaV2Tokenizer', debertaUnigram],
 ]);
 
 /** As in transformers, a known class builds its own stages from the settings and takes only the vocabulary. */
 export function pipelineOf(input: TokenizerInput): Pipeline {
-  const name = (input.settings.tokenizer_class ?? input.files.defaultClass).replace(/Fast$/, '');
-  const built = BUILDERS.get(name)?.(input);
-  if (built) return built;
+  const build = BUILDERS.get(input.className);
+  const roles = rolesOf(input.settings, build === byteLevel || build === unigram ? ROBERTA_TOKENS : BERT_TOKENS);
+  const [open, close] = build === unigram ? [roles.bos, roles.eos] : [roles.cls, roles.sep];
+  const stages = build?.(input, roles);
+  if (stages) return { ...stages, roles, open, close };
   if (input.serialized) return asSerialized(input, input.serialized);
-  const message = `A ${name} cannot be built from these files. Add the model's tokenizer.json, if it has one.`;
+  const message = `A ${input.className} cannot be built from these files. Add the model's tokenizer.json, if it has one.`;
   throw unsupported(input.files.folder, message);
 }

@@ -3,23 +3,25 @@ import { formatJson, parseJson } from '../json.js';
 import { storedTokenizerFiles } from './files.js';
 import { vocabularyOf } from './added-tokens.js';
 import { type TokenizerFiles, TokenizerInput } from './input.js';
-import { type Pipeline, pipelineOf, rolesFor } from './pipeline.js';
+import { metaspace, type Pipeline, pipelineOf, structuralIn } from './pipeline.js';
 
 const SETTINGS_FILE = 'tokenizer_config.json';
 
-/** A tokenizer.json from vocab.txt, or from vocab.json and merges.txt. */
-function serialize(input: TokenizerInput, { open, close, structural, ...stages }: Pipeline): string {
-  const { ids, added } = vocabularyOf(input, stages.model, structural);
+/** A tokenizer.json, for a model that came without one. */
+function serialize(input: TokenizerInput, pipeline: Pipeline): string {
+  const { open, close, roles, ...stages } = pipeline;
+  const { ids, added } = vocabularyOf(input, stages.model, structuralIn(pipeline));
   const brackets = { cls: [open, ids.get(open)], sep: [close, ids.get(close)] };
   const ends =
-    stages.model.type === 'WordPiece'
+    stages.model.type === 'BPE'
       ? {
-          post_processor: { ...brackets, type: 'BertProcessing' },
-          decoder: { type: 'WordPiece', prefix: '##', cleanup: true },
-        }
-      : {
           post_processor: { ...stages.pre_tokenizer, ...brackets, type: 'RobertaProcessing' },
           decoder: stages.pre_tokenizer,
+        }
+      : {
+          post_processor: { ...brackets, type: 'BertProcessing' },
+          decoder:
+            stages.model.type === 'Unigram' ? metaspace('always') : { type: 'WordPiece', prefix: '##', cleanup: true },
         };
   return JSON.stringify({ version: '1.0', added_tokens: added, ...stages, ...ends });
 }
@@ -28,7 +30,7 @@ export function portableFiles(files: TokenizerFiles, maxTokens: number): Record<
   const input = new TokenizerInput(files);
   const pipeline = pipelineOf(input);
   const stored = storedTokenizerFiles(files);
-  const roles = Object.entries(rolesFor(input, pipeline.open)).filter(
+  const roles = Object.entries(pipeline.roles).filter(
     ([role]) => pipeline.model.type !== 'WordPiece' || !['bos', 'eos'].includes(role),
   );
   const settings = {
