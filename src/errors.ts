@@ -70,3 +70,7 @@ export function asWriteError(error: unknown, file: string): unknown {
   const message = `Could not write here (${messageOf(error)}). Check the path, its permissions and the free space.`;
   return new AcclimateError('WRITE_FAILED', message, { file, cause: error });
 }
+
+export const emitWarning = (message: string) => process.emitWarning(message, 'AcclimateWarning');
+
+export type Warn = (message: string) => void;

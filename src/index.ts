@@ -1,21 +1,30 @@
-export type { TaskName } from './pretrained/index.js';
+export { adapt, type AdaptOptions } from './api/adapt.js';
+export { evaluate, type EvaluateOptions } from './api/evaluate.js';
+export { type ExportOptions, exportOnnx, type ExportResult } from './api/export.js';
+export { load } from './api/load.js';
+export { score, type ScoreRequest } from './api/score.js';
+export { suggest, type SuggestOptions } from './api/suggest.js';
+export { sweep, type SweepOptions, type SweepResult } from './api/sweep/index.js';
+export type { Trial } from './api/sweep/trials.js';
+export { train, type TrainOptions } from './api/train.js';
+export type { Result } from './api/training-call.js';
 export type { Device, Precision } from './engine/index.js';
 export { AcclimateError, type ErrorCode } from './errors.js';
 export type { Data } from './formats/index.js';
 export type { MethodChoice, MethodName } from './methods/index.js';
-export { evaluate, type EvaluateOptions, type Evaluation } from './api/evaluate.js';
-export { type ExportOptions, exportOnnx, type ExportResult } from './api/export.js';
-export { load } from './api/load.js';
-export type { Classifier, Model, PredictOptions, Tagger } from './model/model.js';
+export type { Evaluation } from './model/evaluator.js';
+export type { Classifier, Model, MultiLabelClassifier, PredictOptions, Tagger } from './model/model.js';
 export type { LoadOptions, WordList } from './model/options.js';
 export type { SaveOptions } from './model/save.js';
 export type { Progress } from './progress.js';
-export { type Metrics, score, type ScoreRequest } from './scoring/index.js';
-export { adapt, type AdaptOptions } from './api/adapt.js';
-export type { Result } from './api/training-call.js';
-export { suggest, type SuggestOptions } from './api/suggest.js';
-export { sweep, type SweepOptions, type SweepResult } from './api/sweep/index.js';
-export { train, type TrainOptions } from './api/train.js';
-export type { Trial } from './api/sweep/trials.js';
-export type { ClassifierPrediction, Input, Span, Suggestion, TaggerPrediction } from './text/document.js';
+export type { Metrics } from './scoring/index.js';
+export type {
+  ClassifierPrediction,
+  Input,
+  MultiLabelPrediction,
+  Span,
+  Suggestion,
+  TaggerPrediction,
+  TaskName as Task,
+} from './text/document.js';
 export type { Report } from './training/report.js';

@@ -38,3 +38,9 @@ export function startStage({ onProgress }: Control, stage: Progress['stage'], to
     onProgress?.({ stage, done, total, secondsLeft, ...detail });
   };
 }
+
+/** A stage that starts with its first step, so that what comes before that is not taken for its pace. */
+export function laterStage(...given: Parameters<typeof startStage>): Advance {
+  let advance: Advance | undefined;
+  return (amount, detail) => (advance ??= startStage(...given))(amount, detail);
+}

@@ -6,7 +6,7 @@ import { writePredictions } from '../../dist/formats/index.js';
 import { load } from '../../dist/index.js';
 import { withModel } from '../../dist/api/load.js';
 import { readBlocks } from '../../dist/pipeline/blocks.js';
-import { Assembler } from '../../dist/pipeline/outputs.js';
+import { Assembler } from '../../dist/tasks/tagging/entities.js';
 import { argmax } from '../../dist/pipeline/probabilities.js';
 import { askPython, extraPackages } from './python.js';
 import {
@@ -42,7 +42,7 @@ function timeOtherParts(model, texts, output) {
       return blocks;
     });
     const assembler = new Assembler(scheme.types);
-    /** @type {import('../../dist/pipeline/outputs.js').Predicted[]} */
+    /** @type {import('../../dist/tasks/tagging/entities.js').Predicted[]} */
     const rows = [];
     let decode = 0;
     for (const block of read.result) {

@@ -1,27 +1,26 @@
 import { z } from 'zod';
-import type { TaskName } from '../pretrained/index.js';
 import { type Data, dataSchema, readDocuments } from '../formats/index.js';
 import { canBeReadTwice } from '../formats/pipes.js';
 import { chooseMethod, type MethodChoice, presetSchema } from '../methods/index.js';
-import { withModel } from './load.js';
+import { withModel } from '../model/lend.js';
 import { type WordList, wordListSchema } from '../model/options.js';
 import { parseOptions } from '../options.js';
 import { invocationOf } from '../report/commands.js';
-import type { Document } from '../text/document.js';
+import type { Document, TaskName } from '../text/document.js';
 import { checkFit } from '../training/method-config.js';
-import { seedSchema } from '../training/settings.js';
 import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
+import { seedSchema } from '../training/settings.js';
+import { withGrown } from '../workspace/grow.js';
+import { prepareLabelled, readKnowledge } from './open-workspace.js';
+import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
 import {
-  TrainingCall,
   type CommonOptions,
   commonShape,
   type ReportOptions,
   reportShape,
   type Result,
+  TrainingCall,
 } from './training-call.js';
-import { withGrown } from '../workspace/grow.js';
-import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
-import { prepareLabelled, readKnowledge } from './open-workspace.js';
 
 export interface AdaptOptions<Kind extends TaskName | undefined = undefined>
   extends CommonOptions<Kind>, ReportOptions, ResumeOptions {

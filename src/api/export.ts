@@ -1,18 +1,18 @@
 import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { MANIFEST_FILE, writeDescription } from '../pretrained/index.js';
-import { CRF_FILE } from '../pretrained/manifest.js';
 import { EngineScope } from '../engine/index.js';
 import { refuseOverlap } from '../formats/overlap.js';
-import { graphFile, ONNX_FOLDER, type OnnxPrecision, readerSettings, weightsFile } from '../onnx/layout.js';
-import { parseOptions } from '../options.js';
-import { checkOutput, type OutputRules, writeWhole } from '../output.js';
-import { modelSchema, withModel } from './load.js';
+import { modelSchema, withModel } from '../model/lend.js';
 import type { Model } from '../model/model.js';
 import { type LoadOptions, loadShape } from '../model/options.js';
 import { isModelEntry, manifestOf, membersOf, writeRules } from '../model/save.js';
 import type { ModelState } from '../model/state.js';
+import { graphFile, ONNX_FOLDER, type OnnxPrecision, readerSettings, weightsFile } from '../onnx/layout.js';
+import { parseOptions } from '../options.js';
+import { checkOutput, type OutputRules, writeWhole } from '../output.js';
+import { MANIFEST_FILE, writeDescription } from '../pretrained/index.js';
+import { CRF_FILE } from '../pretrained/manifest.js';
 
 export interface ExportOptions extends Omit<LoadOptions, 'precision'> {
   model: string | Model;
@@ -55,7 +55,7 @@ async function writeExport(root: string, state: ModelState, precision: OnnxPreci
     import('../onnx/crf-file.js'),
   ]);
   const { spec, network, reader, threads } = state;
-  const { architecture, task } = spec;
+  const { architecture } = spec;
   const listed = membersOf(state);
   await mkdir(join(root, ONNX_FOLDER));
   await EngineScope.run({ threads, signal }, async (scope) => {
@@ -72,7 +72,7 @@ async function writeExport(root: string, state: ModelState, precision: OnnxPreci
       signal,
     };
     await writeGraph(join(root, graphFile(precision)), content);
-    if (task !== 'tagging') return;
+    if (architecture.reads !== 'tokens') return;
     for (const [index, read] of members.entries()) {
       const folder = join(root, listed.at(index)?.folder ?? '');
       await mkdir(folder, { recursive: true });

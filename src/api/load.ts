@@ -1,26 +1,9 @@
 import { z } from 'zod';
-import type { TaskName } from '../pretrained/index.js';
-import { AcclimateError } from '../errors.js';
-import { parseOptions } from '../options.js';
-import { Lease } from '../model/lease.js';
-import { type Classifier, leaseOf, type Model, modelOf, type Tagger } from '../model/model.js';
-import { findExport, openExport } from '../model/open-export.js';
-import { openModel, type OpenOptions, openRules, warnOfPrecision } from '../model/open.js';
+import { openAny, taskSchema } from '../model/lend.js';
+import { type ModelFor, modelOf } from '../model/model.js';
 import { type LoadOptions, loadShape } from '../model/options.js';
-import { type AnyState, freeState, inEngine, type ModelState, onlyPredicts } from '../model/state.js';
-
-export type ModelFor<Kind extends TaskName | undefined> = Kind extends 'tagging'
-  ? Tagger
-  : Kind extends 'classification'
-    ? Classifier
-    : Model;
-
-export const taskSchema = z.enum(['tagging', 'classification']).optional();
-
-export const modelSchema = z.custom<string | Model>(
-  (value) => (typeof value === 'string' ? value !== '' : leaseOf(value) !== undefined),
-  'expected a hub name, a folder, or a loaded model',
-);
+import { parseOptions } from '../options.js';
+import type { TaskName } from '../text/document.js';
 
 const loadSchema = z.strictObject({
   name: z.string().min(1),
@@ -28,17 +11,6 @@ const loadSchema = z.strictObject({
   maxQueue: z.int().min(1).optional(),
   ...loadShape,
 });
-
-function checkTask({ spec }: AnyState, task: TaskName | undefined): void {
-  if (task === undefined || task === spec.task) return;
-  const message = `The model is for ${spec.task}, and "task" asks for ${task}. Give another model, or another task.`;
-  throw new AcclimateError('WRONG_TASK', message);
-}
-
-async function openAny(name: string, options: OpenOptions): Promise<AnyState> {
-  const exported = await findExport(name);
-  return exported ? openExport(name, exported, options) : openModel(name, options);
-}
 
 /** Loads a tagger or a classifier from a folder, an export or the Hugging Face hub. */
 export async function load<Kind extends TaskName | undefined = undefined>(
@@ -49,75 +21,6 @@ export async function load<Kind extends TaskName | undefined = undefined>(
     maxQueue?: number | undefined;
   } = {},
 ): Promise<ModelFor<Kind>> {
-  const { task, maxQueue, ...rest } = parseOptions(loadSchema, { ...options, name });
-  const state = await openAny(name, rest);
-  try {
-    checkTask(state, task);
-  } catch (error) {
-    await freeState(state);
-    throw error;
-  }
-  return modelOf(state, maxQueue) as ModelFor<Kind>;
-}
-
-/** A loaded model, as one call's options want it. Those that were fixed on loading may only be repeated. */
-async function viewOf(state: AnyState, options: LoadOptions): Promise<AnyState> {
-  const { reader, scheme, device, spec } = state;
-  const fixed = {
-    revision: [spec.source.revision],
-    device: [device, device.split(':')[0], 'auto'],
-    units: [reader.units],
-    scheme: [scheme.name],
-    markers: [reader.markers.join()],
-    ...('runtime' in state && { threads: [String(state.threads)], precision: [state.precision] }),
-  };
-  for (const [name, allowed] of Object.entries(fixed)) {
-    const given = options[name as keyof typeof fixed];
-    if (given === undefined || (allowed as unknown[]).includes(given.toString())) continue;
-    throw new AcclimateError(
-      'OPTION_INVALID',
-      `The model is loaded already, with another "${name}". Give that to load().`,
-    );
-  }
-  const rules =
-    options.rules === undefined ? state.rules : await openRules(options.rules, state, options.signal);
-  if ('runtime' in state) return { ...state, rules };
-  const { network } = state;
-  await warnOfPrecision(device, options.precision);
-  return {
-    ...state,
-    threads: options.threads ?? state.threads,
-    network: { ...network, precision: options.precision ?? network.precision },
-    rules,
-  };
-}
-
-type LendingOptions = OpenOptions & { task?: TaskName | undefined };
-
-/** Lends `work` a loaded model, or one that is loaded for it and freed afterwards. */
-export async function withAnyModel<T>(
-  model: string | Model,
-  options: LendingOptions,
-  work: (state: AnyState) => Promise<T>,
-): Promise<T> {
-  const loaded = leaseOf(model);
-  const lease = loaded ?? new Lease(await openAny(model as string, options));
-  try {
-    return await lease.use(async (state) => {
-      checkTask(state, options.task);
-      return work(loaded ? await viewOf(state, options) : state);
-    });
-  } finally {
-    if (!loaded) await lease.dispose();
-  }
-}
-
-/** The same, for work that needs the engine. */
-export async function withModel<T>(
-  model: string | Model,
-  options: LendingOptions,
-  work: (state: ModelState) => Promise<T>,
-): Promise<T> {
-  if (typeof model === 'string' && (await findExport(model))) throw onlyPredicts(model);
-  return withAnyModel(model, options, (state) => work(inEngine(state)));
+  const { maxQueue, ...rest } = parseOptions(loadSchema, { ...options, name });
+  return modelOf(await openAny(name, rest), maxQueue) as ModelFor<Kind>;
 }

@@ -1,18 +1,16 @@
 // The course that adapt and train share: claim the output, train with checkpoints, save, and clear up.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { MANIFEST_FILE, type TaskName } from '../pretrained/index.js';
 import { withClaim } from '../claim.js';
 import { EngineScope } from '../engine/index.js';
-import { AcclimateError, type ErrorCode } from '../errors.js';
-import { emitWarning } from '../formats/index.js';
+import { AcclimateError, emitWarning, type ErrorCode } from '../errors.js';
 import { type Reads, refuseOverlap } from '../formats/overlap.js';
 import { checkModelOutput } from '../model/save.js';
 import { type ModelState, withCuts } from '../model/state.js';
 import { isWithin } from '../paths.js';
+import { MANIFEST_FILE } from '../pretrained/index.js';
 import { lead, leads } from '../team.js';
-import type { Document } from '../text/document.js';
-import { type Outcome, runMethod } from '../training/run-method.js';
+import type { Document, TaskName } from '../text/document.js';
 import { DocumentsHash, hashDocuments, hashOf, hashPhrases } from '../training/hash.js';
 import type { MethodConfig } from '../training/method-config.js';
 import { RunFolder } from '../training/resume/folder.js';
@@ -26,8 +24,10 @@ import {
 import { differences, identify } from '../training/resume/identity.js';
 import { inheritedFrom, sayGoingOn, type Settings } from '../training/resume/inherit.js';
 import { Journal } from '../training/resume/journal.js';
-import type { TrainingCall, Result } from './training-call.js';
-import { type Given, resourcesFor, setUp } from './open-workspace.js';
+import { type Outcome, runMethod } from '../training/run-method.js';
+import type { Knowledge } from '../workspace/workspace.js';
+import { openWorkspace, resourcesFor } from './open-workspace.js';
+import type { Result, TrainingCall } from './training-call.js';
 
 /** Where a run keeps its checkpoint, and what it found there. */
 export interface Resuming {
@@ -36,7 +36,7 @@ export interface Resuming {
   inherited: Settings;
 }
 
-interface Job {
+interface TrainingJob {
   call: TrainingCall;
   resuming: Resuming | undefined;
   source: ModelState;
@@ -44,7 +44,7 @@ interface Job {
   /** As the call gives it. */
   seed: number | undefined;
   data: AsyncIterable<Document> | Iterable<Document>;
-  given: Given;
+  given: Knowledge;
   /** Lends `work` the source, with whatever the gold needs added to it. */
   grow: (
     scope: EngineScope,
@@ -60,7 +60,7 @@ const RECURRING: ErrorCode[] = ['NOT_FINITE', 'NOTHING_TO_LEARN', 'NOT_FITTED'];
 const isOurModel = (folder: string) => existsSync(join(folder, MANIFEST_FILE));
 /** Whether another run's checkpoint may be destroyed. A call that asks to go on never does that. */
 const replaces = ({ options }: TrainingCall) => options.overwrite === true && !options.resume;
-const seedOf = ({ seed, resuming }: Job) => seed ?? Number(resuming?.inherited.seed ?? 0);
+const seedOf = ({ seed, resuming }: TrainingJob) => seed ?? Number(resuming?.inherited.seed ?? 0);
 
 async function updatesInPlace(output: string, model: unknown): Promise<boolean> {
   if (typeof model !== 'string' || !isOurModel(output)) return false;
@@ -121,19 +121,27 @@ export async function withCheckpoint<T>(
 }
 
 /** `open` is given the source as it reads the data, once that has been read. */
-function train(job: Job, open?: (reading: ModelState) => Promise<Journal>): Promise<Outcome> {
+function train(job: TrainingJob, open?: (reading: ModelState) => Promise<Journal>): Promise<Outcome> {
   const { call, source, config, data, given, grow } = job;
   const seed = seedOf(job);
   return EngineScope.run({ threads: source.threads, signal: call.options.signal }, (scope) =>
     grow(scope, withCuts(source, config.cuts), seed, async (grown) => {
-      const setup = await setUp(await resourcesFor(scope, call, call.team), call, grown, config, data, given);
-      const journal = await open?.(setup.target.source);
-      return runMethod({ ...setup, journal, original: source.spec.bare ? undefined : source }, config, seed);
+      const workspace = await openWorkspace(
+        await resourcesFor(scope, call, call.team),
+        call,
+        grown,
+        config,
+        data,
+        given,
+      );
+      const journal = await open?.(workspace.source);
+      const [original, quotes] = [source.spec.bare ? undefined : source, call.options.report !== undefined];
+      return runMethod(workspace, config, { seed, original, quotes, journal });
     }),
   );
 }
 
-async function identityOf(scope: EngineScope, job: Job, reading: ModelState, data: string) {
+async function identityOf(scope: EngineScope, job: TrainingJob, reading: ModelState, data: string) {
   const { call, source, config, given } = job;
   const { labelMap, ignore, positive } = call.options;
   const identity = await identify(scope, source, reading, config, {
@@ -152,7 +160,11 @@ async function identityOf(scope: EngineScope, job: Job, reading: ModelState, dat
 }
 
 /** The checkpoint to go on from, if any. */
-function goOnFrom(job: Job, { folder, stopped }: Resuming, now: Index['identity']): Index | undefined {
+function goOnFrom(
+  job: TrainingJob,
+  { folder, stopped }: Resuming,
+  now: Index['identity'],
+): Index | undefined {
   const { call, config } = job;
   const { resume, overwrite, output = '' } = call.options;
   if (!stopped) {
@@ -186,7 +198,9 @@ async function leave(folder: RunFolder, journal: Journal, error: unknown): Promi
   if (journal.isEmpty) await folder.clear();
 }
 
-export async function trainAndSave<Kind extends TaskName | undefined>(job: Job): Promise<Result<Kind>> {
+export async function trainAndSave<Kind extends TaskName | undefined>(
+  job: TrainingJob,
+): Promise<Result<Kind>> {
   const { call, source, resuming, given } = job;
   const { team, options } = call;
   const { output, model, resume } = options;

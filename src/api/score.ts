@@ -8,19 +8,20 @@ import {
   type GivenPrediction,
   type InputOptions,
   inputShape,
-  pacer,
   placeSpans,
   type PredictionData,
   readAll,
-  readPredictions,
   readOptionsOf,
+  readPredictions,
 } from '../formats/index.js';
 import { controlShape, parseOptions } from '../options.js';
-import type { Document } from '../text/document.js';
+import { pacer } from '../pace.js';
 import { matchPredictions, showId } from '../scoring/match.js';
 import type { Metrics } from '../scoring/metrics.js';
 import { type ScoreOptions, scoreShape } from '../scoring/options.js';
-import { Scorer, type TaskName } from '../scoring/scorer.js';
+import { type Task, TASKS } from '../tasks/index.js';
+import type { Document } from '../text/document.js';
+import { hasLabels, namesIn } from '../text/labels.js';
 
 export interface ScoreRequest extends ScoreOptions, InputOptions {
   /** Files, or the results of `model.predict()`. */
@@ -50,22 +51,35 @@ function withLoneLabels(gold: Document[]): Document[] {
   return gold.every(isLone) ? gold.map((document) => ({ ...document, label: document.text })) : gold;
 }
 
-const predicts = ({ spans, label }: GivenPrediction) => (spans ?? label) !== undefined;
-
-function taskOf(first: GivenPrediction, gold: Document[]): TaskName {
-  if (first.spans && first.label !== undefined)
-    return gold.some(({ spans }) => spans) ? 'tagging' : 'classification';
-  return first.spans ? 'tagging' : 'classification';
+/** Rows that happen to have one label each look like a classifier's, so both sides have a say. */
+function taskToScore(predictions: GivenPrediction[], gold: Document[]): Task {
+  const first = predictions.find(hasLabels);
+  if (!first)
+    throw new AcclimateError(
+      'INPUT_INVALID',
+      'There are no predictions. Check that the run that made them finished.',
+    );
+  if ([...predictions, ...gold].some(({ labels }) => labels) && !first.spans?.length)
+    return TASKS['multi-label'];
+  return first.spans && (first.label === undefined || gold.some(({ spans }) => spans))
+    ? TASKS.tagging
+    : TASKS.classification;
 }
 
-function checkPair(given: GivenPrediction, gold: Document, task: TaskName): void {
+/** Its spans are not placed yet. */
+const namedIn = ({ spans, ...given }: GivenPrediction) => ({
+  ...given,
+  spans: spans?.map(({ start, end, label }) => ({ start, end, label })),
+});
+
+function checkPair(given: GivenPrediction, gold: Document, task: Task): void {
   const owner = `the prediction for ${showId(gold.id)}`;
   if (given.text !== undefined && given.text !== gold.text) {
     const message = `The text of ${owner} is not that of the gold. Predict on the gold's own files, and score that.`;
     throw new AcclimateError('INPUT_INVALID', message, given.origin);
   }
-  if (!predicts(given) || (task === 'tagging' ? given.spans : given.label) !== undefined) return;
-  const message = `Unlike the first, ${owner} is not for ${task}. Score each kind of prediction on its own.`;
+  if (!hasLabels(given) || task.labelsOf(namedIn(given))) return;
+  const message = `Unlike the first, ${owner} is not for ${task.name}. Score each kind of prediction on its own.`;
   throw new AcclimateError('WRONG_TASK', message, given.origin);
 }
 
@@ -83,17 +97,13 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
   const predictions = await collect(readPredictions(request.predictions, reading));
   const gold = withLoneLabels(await readAll(request.gold, { ...reading, loneLabels: true }));
   reading.named.check();
-  const first = predictions.find(predicts);
-  if (!first) {
-    throw new AcclimateError(
-      'INPUT_INVALID',
-      'There are no predictions. Check that the run that made them finished.',
-    );
-  }
-
-  const task = taskOf(first, gold);
-  const spellings = predictions.flatMap(({ spans = [], label }) => label ?? spans.map((span) => span.label));
-  const scorer = new Scorer(task, { ignore, labelMap, positive }, undefined, 'O', spellings);
+  const task = taskToScore(predictions, gold);
+  const scorer = task.scorer({
+    ignore,
+    labelMap,
+    positive,
+    spellings: predictions.map(namedIn).flatMap(namesIn),
+  });
   // Gold of no use is the cause to report, before any failure to match: result() then throws.
   if (!gold.some((document) => scorer.wants(document))) return scorer.result();
   const matches = await matchPredictions(gold, predictions, warnings, signal);
@@ -103,7 +113,7 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
     matches[index] ? [{ document, given: matches[index] }] : [],
   );
   for (const { document, given } of pairs) checkPair(given, document, task);
-  const marked = task === 'tagging' ? pairs.map(({ document, given }) => withTextOf(given, document)) : [];
+  const marked = pairs.map(({ document, given }) => withTextOf(given, document));
   const placed = (await placeSpans(marked, signal)).values();
   const missing: Document[] = [];
   let misplaced = 0;
@@ -112,9 +122,9 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
     const given = matches[index];
     const spans = given && placed.next().value;
     if (!scorer.wants(document)) continue;
-    if (!given || !predicts(given)) missing.push(document);
+    if (!given || !hasLabels(given)) missing.push(document);
     if (spans) misplaced += countMisplaced(given.spans ?? [], spans, document.text);
-    scorer.add(document, spans ? { spans } : given?.label === undefined ? undefined : { label: given.label });
+    scorer.add(document, given && hasLabels(given) ? { ...given, spans: given.spans && spans } : undefined);
   }
   if (missing.length > 0) {
     warnings.push(

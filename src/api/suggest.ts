@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { decodeMembers, encodeMembers, EngineScope } from '../engine/index.js';
-import { AcclimateError } from '../errors.js';
+import { encodeMembers, EngineScope } from '../engine/index.js';
+import { AcclimateError, emitWarning } from '../errors.js';
 import {
   type Data,
   dataSchema,
-  emitWarning,
   type InputOptions,
   inputShape,
   readAll,
@@ -12,24 +11,24 @@ import {
   readOptionsOf,
 } from '../formats/index.js';
 import type { PlacedSuggestion } from '../formats/suggestions.js';
-import { classifierDoubts, taggerDoubts } from '../methods/doubts.js';
-import { type Candidate, selectDiverse } from '../methods/selection.js';
-import { modelSchema, withModel } from './load.js';
+import { selectDiverse } from '../methods/selection.js';
+import { modelSchema, withModel } from '../model/lend.js';
 import type { Model } from '../model/model.js';
 import { type LoadOptions, loadShape } from '../model/options.js';
 import { predictDocuments, withRules } from '../model/predict.js';
-import { type ModelState, namesOf } from '../model/state.js';
+import type { ModelState } from '../model/state.js';
+import { sum } from '../numbers.js';
 import { parseOptions } from '../options.js';
 import { readBlocks } from '../pipeline/blocks.js';
-import { Assembler } from '../pipeline/outputs.js';
-import { sum } from '../pipeline/sequences.js';
 import { type Control, startStage } from '../progress.js';
 import { Random } from '../random.js';
+import type { Candidate } from '../tasks/index.js';
 import type { Document, Suggestion } from '../text/document.js';
+import { hasLabels } from '../text/labels.js';
 import { Offsets } from '../text/offsets.js';
 import { splitSentences } from '../text/sentences.js';
-import { sampleDocuments } from '../workspace/sample.js';
 import { count, seedSchema } from '../training/settings.js';
+import { sampleDocuments } from '../workspace/sample.js';
 
 export interface SuggestOptions extends LoadOptions, InputOptions {
   model: string | Model;
@@ -63,8 +62,8 @@ const contentOf = ({ text, target }: Document) => JSON.stringify([text, target?.
 
 /** A tagger's gold may be whole documents, while its suggestions are their sentences. */
 function labelledContents(document: Document): string[] {
-  const { text, spans, label } = document;
-  if (!spans) return label === undefined ? [] : [contentOf(document)];
+  const { text, spans } = document;
+  if (!spans) return hasLabels(document) ? [contentOf(document)] : [];
   const sentences = Array.from(splitSentences(text), ({ start, end }) => text.slice(start, end));
   return [text, ...sentences].map((part) => contentOf({ ...document, text: part }));
 }
@@ -74,22 +73,16 @@ async function weigh(
   pool: Document[],
   { signal, onProgress }: Control,
 ): Promise<Map<Document, Candidate>> {
-  const { network, reader, spec, threads } = state;
+  const { network, reader, task, threads } = state;
   const advance = startStage({ onProgress }, 'predict', sum(pool.map(({ text }) => text.length)));
   const candidates = new Map<Document, Candidate>();
   for await (const block of readBlocks(pool, reader)) {
-    const found = await EngineScope.run({ threads, signal }, async (scope) => {
-      const logits = await encodeMembers(scope, network, block.tokenized);
-      if (spec.task === 'tagging') {
-        const values = await scope.call('readLogits', { logits: logits[0] });
-        return taggerDoubts(block, values, spec.labels.length);
-      }
-      return classifierDoubts(
-        block,
-        new Assembler(namesOf(state)).add(block, await decodeMembers(scope, network, logits, 'viterbi')),
-      );
+    const logits = await EngineScope.run({ threads, signal }, async (scope) => {
+      const handles = await encodeMembers(scope, network, block.tokenized);
+      return Promise.all(handles.map((own) => scope.call('readLogits', { logits: own })));
     });
-    for (const [document, candidate] of found) candidates.set(document, candidate);
+    for (const [document, candidate] of task.doubts(state, block, logits))
+      candidates.set(document, candidate);
     advance(sum(block.parts.map(({ document, last }) => (last ? document.text.length : 0))));
   }
   return candidates;
@@ -158,10 +151,7 @@ export async function findSuggestions(
       const { document, prediction } = withRules(row, state.rules);
       const { id, text, target } = document;
       const { start = 0, whole = true } = places.get(document) ?? {};
-      const suggested =
-        'spans' in prediction
-          ? { spans: prediction.spans }
-          : { label: prediction.label, score: prediction.score };
+      const { id: _, scores, ...suggested } = { scores: undefined, ...prediction };
       const sourceOffset = offsets.get(document.origin)?.fromIndex(start) ?? start;
       rows.push({
         id: whole ? id : `${id}@${sourceOffset}`,
@@ -172,7 +162,7 @@ export async function findSuggestions(
         suggested,
       });
     }
-    return { rows, labels: namesOf(state) };
+    return { rows, labels: state.names };
   });
 }
 

@@ -1,26 +1,26 @@
 import { z } from 'zod';
-import type { TaskName } from '../pretrained/index.js';
 import { AcclimateError } from '../errors.js';
 import { type Data, dataSchema, readAll } from '../formats/index.js';
 import { supervised, trainSettings } from '../methods/supervised.js';
-import { withModel } from './load.js';
-import { namesOf } from '../model/state.js';
+import { withModel } from '../model/lend.js';
 import { parseOptions } from '../options.js';
 import { invocationOf } from '../report/commands.js';
-import { namedGold, prepareGold, taskOfGold } from '../workspace/gold.js';
-import { checkFit, inheritedBy, configure } from '../training/method-config.js';
-import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
+import { TASKS } from '../tasks/index.js';
+import type { TaskName } from '../text/document.js';
+import { checkFit, configure, inheritedBy } from '../training/method-config.js';
 import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
+import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
+import { namedGold, prepareGold, taskOfGold } from '../workspace/gold.js';
+import { withGrown } from '../workspace/grow.js';
+import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
 import {
-  TrainingCall,
   type CommonOptions,
   commonShape,
   type ReportOptions,
   reportShape,
   type Result,
+  TrainingCall,
 } from './training-call.js';
-import { headFor, withGrown } from '../workspace/grow.js';
-import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
 
 export interface TrainOptions<Kind extends TaskName | undefined = undefined>
   extends CommonOptions<Kind>, ReportOptions, ResumeOptions, Partial<FitSettings> {
@@ -67,9 +67,12 @@ export async function train<Kind extends TaskName | undefined = undefined>(
     const held = await call.readGold();
     call.reading.named?.check();
 
-    const task = options.task ?? taskOfGold(all);
+    const task = options.task ? TASKS[options.task] : taskOfGold(all);
     const { added } = namedGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
-    const loading = { ...call.loading, newHead: headFor(task, added, options.scheme) };
+    const loading = {
+      ...call.loading,
+      newHead: { task: task.name, labels: task.withNames([], added, options.scheme) },
+    };
     return withCheckpoint(call, true, (resuming) =>
       withModel(options.model, loading, (source) => {
         const config = configure(
@@ -80,9 +83,9 @@ export async function train<Kind extends TaskName | undefined = undefined>(
         );
         checkFit(config, source);
         const { bare } = source.spec;
-        const gold = prepareGold(all, source.spec.task, {
+        const gold = prepareGold(all, source.task, {
           labelMap: { [source.scheme.outside]: 'O', ...labelMap },
-          known: bare ? [] : namesOf(source),
+          known: bare ? [] : source.names,
           addLabels: bare || options.addLabels,
           warn: call.warn,
         });

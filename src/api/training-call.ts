@@ -1,9 +1,9 @@
 // What adapt, train and sweep have in common: their options, their gold, and their end.
 import { z } from 'zod';
-import type { TaskName } from '../pretrained/index.js';
 import { placeOn, withTeam } from '../engine/index.js';
 import { mpiShape, type TeamOptions } from '../engine/mpi.js';
 import { type BudgetOptions, budgetShape } from '../engine/store.js';
+import { pathsOf } from '../formats/data.js';
 import {
   type Data,
   dataSchema,
@@ -14,25 +14,20 @@ import {
   type ReadOptions,
   readOptionsOf,
 } from '../formats/index.js';
-import { pathsOf } from '../formats/data.js';
-import { warnOfSpansOffUnits } from '../model/boundaries.js';
-import { type ModelFor, modelSchema, taskSchema } from './load.js';
-import { type Model, modelOf } from '../model/model.js';
+import { modelSchema, taskSchema } from '../model/lend.js';
+import { type Model, type ModelFor, modelOf } from '../model/model.js';
 import { type LoadOptions, loadShape } from '../model/options.js';
 import { saveModel } from '../model/save.js';
-import { freeState, type ModelState } from '../model/state.js';
+import { freeState } from '../model/state.js';
 import type { Placing } from '../output.js';
 import type { Invocation } from '../report/commands.js';
 import { checkReport, writeReport } from '../report/file.js';
 import { type ScoreOptions, scoreShape } from '../scoring/index.js';
 import { lead, leads, type Team } from '../team.js';
-import type { Document } from '../text/document.js';
-import type { Resources } from '../workspace/corpus.js';
-import { denoised } from '../workspace/denoise.js';
-import type { Outcome } from '../training/run-method.js';
-import { GoldSet } from '../workspace/gold-set.js';
+import type { Document, TaskName } from '../text/document.js';
 import type { Report } from '../training/report.js';
 import type { ResumeOptions } from '../training/resume/format.js';
+import type { Outcome } from '../training/run-method.js';
 
 export interface CommonOptions<Kind extends TaskName | undefined>
   extends LoadOptions, ScoreOptions, InputOptions, BudgetOptions {
@@ -129,13 +124,6 @@ export class TrainingCall {
       dev: dev === undefined ? undefined : await this.readLabelled(dev),
       test: test === undefined ? undefined : await this.readLabelled(test),
     };
-  }
-
-  async openGold(resources: Resources, source: ModelState, documents: Document[] | undefined, denoise = 0) {
-    const { ignore, labelMap, positive } = this.options;
-    const clean = documents?.map((document) => (denoise > 0 ? denoised(document, denoise) : document));
-    await warnOfSpansOffUnits(clean ?? [], source.reader, this.warn, this.options.signal);
-    return clean && GoldSet.open(resources, clean, source, { ignore, labelMap, positive });
   }
 
   async finish<Kind extends TaskName | undefined>(

@@ -1,4 +1,4 @@
-import type { Precision, EngineScope } from '../engine/index.js';
+import type { EngineScope, Precision } from '../engine/index.js';
 import { type Size, SIZES } from './workload.js';
 
 const REPEATS = 4;

@@ -1,5 +1,5 @@
-import { nativeBackend, type Precision, PRECISIONS, EngineScope } from '../engine/index.js';
-import { sum } from '../pipeline/sequences.js';
+import { EngineScope, nativeBackend, type Precision, PRECISIONS } from '../engine/index.js';
+import { sum } from '../numbers.js';
 import { bestMatrixRate } from './limit.js';
 import { type BenchOptions, describeSetting, type Setting } from './setting.js';
 import { type Estimate, estimate, sample } from './timing.js';

@@ -1,5 +1,5 @@
 import { availableParallelism, cpus } from 'node:os';
-import { type Device, resolveDevice, EngineScope } from '../engine/index.js';
+import { type Device, EngineScope, resolveDevice } from '../engine/index.js';
 import type { Size } from './workload.js';
 
 /** What a run's figures depend on besides the code. Two runs compare only if all of it is the same. */

@@ -1,5 +1,5 @@
 // A fast wrong answer is no result, so the kernels are held against their plain twins before they are timed.
-import { encodeMembers, type Precision, EngineScope, type ScopeSettings } from '../engine/index.js';
+import { encodeMembers, EngineScope, type Precision, type ScopeSettings } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import { frozenLayers, prepareTraining, randomSentences, type Subject } from './workload.js';
 

@@ -1,13 +1,13 @@
 // A tagger with random weights, and random sentences for it.
 import {
-  countFrom,
+  type EngineScope,
   type Handle,
   INFERENCE_TOKENS,
   type Network,
   type Precision,
-  type EngineScope,
 } from '../engine/index.js';
 import { type Architecture, architectureOf } from '../families/index.js';
+import { countFrom } from '../numbers.js';
 import { buildScheme } from '../pipeline/scheme.js';
 import type { Sequences } from '../pipeline/sequences.js';
 import { Random } from '../random.js';
@@ -51,7 +51,7 @@ export async function randomTagger(scope: EngineScope, size: Size, device: strin
   const architecture = architectureOf(settings, { reads: 'tokens', labels: TAGS.length, independent: false });
   const model = await scope.make('loadModel', { architecture, weights: [], device, seed: 0 });
   const network: Network = {
-    task: 'tagging',
+    reads: 'tokens',
     members: [{ model, group: 0 }],
     sharedDepth: 0,
     scheme: await scope.make('createScheme', buildScheme(TAGS, 'bio').tables),

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { AdaptOptions } from '../index.js';
+import type { AdaptOptions } from '../api/adapt.js';
 import { invocationOf } from '../report/commands.js';
 import { type DisplayFlags, methodFlags, MODEL_HELP, modelFlags, trainingFlags } from './flags.js';
 import { optionsWithMethod, requireOutput, type SettingFlags, settingFlags } from './options.js';

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { availableParallelism, totalmem } from 'node:os';
 import { promisify } from 'node:util';
-import { hubSettings } from '../pretrained/hub/settings.js';
 import { messageOf } from '../errors.js';
+import { hubSettings } from '../pretrained/hub/settings.js';
 
 /** The lines from the first of these programs that runs. */
 async function linesOf(programs: string[], args: string[]): Promise<string[]> {

@@ -1,5 +1,6 @@
 import { type LabelMetrics, type Metrics, shownRates } from '../scoring/metrics.js';
-import { count, percent, table } from './text.js';
+import { count, percent } from '../text/display.js';
+import { table } from './text.js';
 
 function rates(scored: Metrics | LabelMetrics): string[] {
   const { precision, recall, f1 } = shownRates(scored);
@@ -7,7 +8,7 @@ function rates(scored: Metrics | LabelMetrics): string[] {
 }
 
 export function describeMetrics(metrics: Metrics & { withoutRules?: Metrics }): string {
-  const { accuracy, positive, byLabel, documents } = metrics;
+  const { accuracy, macro, positive, byLabel, documents } = metrics;
   const classes = positive === undefined ? 'mean of the classes' : `positive (${positive})`;
   const scores = table([
     ['label', 'precision', 'recall', 'F1', 'gold', 'predicted', 'correct'],
@@ -17,7 +18,8 @@ export function describeMetrics(metrics: Metrics & { withoutRules?: Metrics }): 
       ...[each.gold, each.predicted, each.correct].map(count),
     ]),
     [],
-    [accuracy === undefined ? 'all spans' : classes, ...rates(metrics)],
+    [macro ? 'micro' : accuracy === undefined ? 'all spans' : classes, ...rates(metrics)],
+    ...(macro ? [['macro', '', '', percent(macro.f1)]] : []),
     ...(metrics.withoutRules ? [['without rules', ...rates(metrics.withoutRules)]] : []),
   ]);
   const right = accuracy === undefined ? '' : `, accuracy ${percent(accuracy)}`;

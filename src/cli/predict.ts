@@ -9,8 +9,8 @@ import {
   resumeFlag,
 } from './flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
-import type { User } from './user.js';
 import { showOnTerminal } from './terminal.js';
+import type { User } from './user.js';
 
 type PredictFlags = SettingFlags & DisplayFlags;
 

@@ -7,10 +7,10 @@ import { addEvaluate } from './evaluate.js';
 import { addExport } from './export.js';
 import { addPredict } from './predict.js';
 import { addScore } from './score.js';
-import type { User } from './user.js';
 import { addSuggest } from './suggest.js';
 import { addSweep } from './sweep.js';
 import { addTrain } from './train.js';
+import type { User } from './user.js';
 
 /** Each command imports the library only when it runs, so that --help is quick. */
 export function createProgram(user: User): Command {

@@ -8,7 +8,7 @@ type Flags = SettingFlags & Pick<DisplayFlags, 'json'>;
 
 async function run(user: User, predictions: string, gold: string, flags: Flags): Promise<void> {
   const { json, ...options } = flags;
-  const { score } = await import('../scoring/index.js');
+  const { score } = await import('../api/score.js');
   const metrics = await score({ ...(await optionsOf(options)), predictions, gold, signal: user.signal });
   await user.print(metrics, json, describeMetrics);
   user.warn(metrics.warnings);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { suggestShape } from '../api/suggest.js';
 import { outputShape } from '../formats/index.js';
 import { formatByName } from '../formats/sinks.js';
 import { SUGGESTION_FORMATS } from '../formats/suggestions.js';
 import { parseOptions } from '../options.js';
-import { suggestShape } from '../api/suggest.js';
 
 const schema = z.strictObject({
   ...outputShape,

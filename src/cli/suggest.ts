@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import type { SuggestOptions } from '../index.js';
+import type { SuggestOptions } from '../api/suggest.js';
 import { type DisplayFlags, inputFlags, loadFlags, MODEL_HELP, parseNumber, quietFlag } from './flags.js';
 import { goldFlag } from './gold-flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
-import type { User } from './user.js';
 import { showOnTerminal } from './terminal.js';
+import type { User } from './user.js';
 
 type Flags = SettingFlags & DisplayFlags;
 

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { SweepOptions, SweepResult } from '../api/sweep/index.js';
 import { AcclimateError } from '../errors.js';
-import type { SweepOptions, SweepResult } from '../index.js';
+import { percent } from '../text/display.js';
 import {
   type DisplayFlags,
   methodFlags,
@@ -10,8 +11,8 @@ import {
   trainingFlags,
 } from './flags.js';
 import { optionsWithMethod, parseValue, type SettingFlags, settingFlags } from './options.js';
+import { table } from './text.js';
 import type { User } from './user.js';
-import { percent, table } from './text.js';
 
 interface Flags extends SettingFlags, DisplayFlags {
   range?: object;

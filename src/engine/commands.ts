@@ -1,10 +1,9 @@
 // The addon's surface: each command's arguments and result. The files of native/binding/ define the same.
-import type { WeightSource } from '../pretrained/types.js';
 import type { Architecture } from '../families/index.js';
-import type { Decoder, Entities } from '../pipeline/backend.js';
-import type { Constraints } from '../tasks/tagging/constraints.js';
+import type { Constraints, Decoder, Entities } from '../pipeline/backend.js';
 import type { SchemeTables } from '../pipeline/scheme.js';
 import type { Sequences } from '../pipeline/sequences.js';
+import type { WeightSource } from '../pretrained/types.js';
 
 declare const kind: unique symbol;
 /** Stands for an object that stays in the engine. */

@@ -1,5 +1,4 @@
-import { AcclimateError } from '../errors.js';
-import { emitWarning } from '../formats/index.js';
+import { AcclimateError, emitWarning } from '../errors.js';
 import type { CudaFacts, EngineFacts } from './commands.js';
 import { findFault, runTrial } from './device-check.js';
 import { EngineScope } from './scope.js';

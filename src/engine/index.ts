@@ -9,7 +9,6 @@ export {
 export { describeEngine, type Device, resolveDevice } from './device.js';
 export { handleOf, localSizeOf, placeOn, withTeam } from './mpi.js';
 export {
-  countFrom,
   decodeMembers,
   encodeMembers,
   INFERENCE_TOKENS,

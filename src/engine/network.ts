@@ -1,5 +1,6 @@
 // Runs a model, or the members of an ensemble, on the engine.
-import type { TaskName } from '../pretrained/types.js';
+import type { Head } from '../families/index.js';
+import { countFrom } from '../numbers.js';
 import type { Backend, Decoder, Output } from '../pipeline/backend.js';
 import { uniteEntities } from '../pipeline/ensemble.js';
 import type { Sequences } from '../pipeline/sequences.js';
@@ -17,17 +18,14 @@ export interface Member {
 
 /** A model as the engine holds it. */
 export interface Network {
-  task: TaskName;
+  /** A token head's logits are decoded in the engine. */
+  reads: Head['reads'];
   members: Member[];
   /** The stages that all members share, which run once for all. */
   sharedDepth: number;
   scheme: Handle<'scheme'>;
   temperature: number;
   precision: Precision | undefined;
-}
-
-export function countFrom(first: number, count: number): Int32Array {
-  return Int32Array.from({ length: count }, (_, index) => first + index);
 }
 
 /** Each member's logits. */
@@ -52,11 +50,11 @@ export async function encodeMembers(
 /** From each member's logits on the same sequences. */
 export async function decodeMembers(
   scope: EngineScope,
-  { task, members, scheme, temperature }: Network,
+  { reads, members, scheme, temperature }: Network,
   logits: Handle<'logits'>[],
   decoder: Decoder,
 ): Promise<Output> {
-  if (task === 'classification')
+  if (reads === 'sequence')
     return Promise.all(logits.map((own) => scope.call('readLogits', { logits: own })));
   const groups = [...new Set(members.map(({ group }) => group))].map((group) => {
     const inGroup = (_: unknown, index: number) => members[index].group === group;

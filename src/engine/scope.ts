@@ -1,7 +1,7 @@
 import { onAbort } from '../abort.js';
 import { AcclimateError, type ErrorCode, messageOf, throwIfAborted } from '../errors.js';
 import { loadAddon } from './addon.js';
-import type { Arguments, Commands, Handle, CommandSettings, Maker, Result } from './commands.js';
+import type { Arguments, Commands, CommandSettings, Handle, Maker, Result } from './commands.js';
 
 export interface ScopeSettings extends CommandSettings {
   signal?: AbortSignal | undefined;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { AcclimateError, throwIfAborted } from '../errors.js';
+import { AcclimateError, emitWarning, throwIfAborted, type Warn } from '../errors.js';
 import { parseOptions } from '../options.js';
+import { pacer } from '../pace.js';
 import type { Document, InputFormat } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
 import { type Data, dataSchema, splitData } from './data.js';
@@ -11,10 +12,9 @@ import { rangeToIndices } from './gold/ranges.js';
 import { withoutRepeats } from './gold/repeats.js';
 import { checkGoldSpans, type Marked, placeSpans } from './gold/spans.js';
 import { NamedColumns, ROLES } from './names.js';
-import { pacer } from '../pace.js';
 import { openSources } from './sources.js';
 import { checkRejected } from './tools/prodigy.js';
-import { type ColumnOptions, INPUT_FORMATS, type InputOptions, type Reading, type Warn } from './types.js';
+import { type ColumnOptions, INPUT_FORMATS, type InputOptions, type Reading } from './types.js';
 
 export interface ReadOptions extends ColumnOptions, Partial<Pick<Reading, 'loneLabels' | 'meant'>> {
   format?: InputFormat | undefined;
@@ -49,8 +49,6 @@ export function readOptionsOf(options: CallOptions): ReadOptions & Pick<Reading,
 }
 
 const callSchema = z.object({ data: dataSchema, inputFormat: z.enum(INPUT_FORMATS).optional() });
-
-export const emitWarning: Warn = (message) => process.emitWarning(message, 'AcclimateWarning');
 
 export function readingOf({
   format,

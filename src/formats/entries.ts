@@ -1,5 +1,6 @@
 // From files or items to entries, by the reader of each format.
 import { basename } from 'node:path';
+import { pacer, untilAborted } from '../pace.js';
 import { readConll } from './conll/read.js';
 import { type Entry, parseEntry } from './gold/entry.js';
 import { COUNTS } from './gold/ranges.js';
@@ -7,7 +8,6 @@ import { readTags } from './gold/tokens.js';
 import { isWebAnno } from './guess/conll-dialect.js';
 import { readJsonValues } from './json/jsonl.js';
 import { readLines, readText } from './lines/decode.js';
-import { pacer, untilAborted } from '../pace.js';
 import { readRows } from './rows.js';
 import type { Source } from './sources.js';
 import { readAnafora } from './standoff/anafora.js';

@@ -1,16 +1,8 @@
 export { foldersOf } from './standoff/anafora-layout.js';
 export { bratPathOf } from './standoff/brat.js';
 export { type Data, dataOf, dataSchema } from './data.js';
-export {
-  emitWarning,
-  hasPositionalId,
-  readAll,
-  readDocuments,
-  type ReadOptions,
-  readOptionsOf,
-} from './documents.js';
+export { hasPositionalId, readAll, readDocuments, type ReadOptions, readOptionsOf } from './documents.js';
 export { LIMITS } from './limits.js';
-export { pacer } from '../pace.js';
 export { type GivenPrediction, type PredictionData, readPredictions } from './predictions.js';
 export { partsOf } from './gold/ranges.js';
 export { hasMarkers } from './gold/classes.js';
@@ -22,7 +14,6 @@ export {
   OUTPUT_FORMATS,
   type OutputFormat,
   outputShape,
-  type PredictedRow,
   type WriteOptions,
   writePredictions,
 } from './write.js';

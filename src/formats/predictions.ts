@@ -1,5 +1,6 @@
 import { AcclimateError } from '../errors.js';
-import type { ClassifierPrediction, InputFormat, InputRecord, TaggerPrediction } from '../text/document.js';
+import type { InputFormat, InputRecord, Prediction } from '../text/document.js';
+import type { Labels } from '../text/labels.js';
 import { type Data, splitData } from './data.js';
 import { readingOf, type ReadOptions } from './documents.js';
 import { collectEntries, readItems, readSource } from './entries.js';
@@ -10,12 +11,10 @@ import { withoutRepeats } from './gold/repeats.js';
 import { openSources } from './sources.js';
 import type { Reading } from './types.js';
 
-export type PredictionData = Data<
-  TaggerPrediction | ClassifierPrediction | Partial<Pick<InputRecord, 'id' | 'text' | 'spans' | 'label'>>
->;
+export type PredictionData = Data<Prediction | Partial<Pick<InputRecord, 'id' | 'text' | 'spans' | 'label'>>>;
 
 /** A prediction as it was given. It may lack its text, so its offsets are not yet converted. */
-export type GivenPrediction = Omit<Entry, 'label'> & { label?: string | undefined };
+export type GivenPrediction = Omit<Entry, 'label'> & Pick<Labels, 'label' | 'labels'>;
 
 const isStandoff = (format: InputFormat | undefined) => format === 'anafora' || format === 'brat';
 

@@ -1,5 +1,5 @@
 // The rows of JSON and tables, brought to the shape of an Input.
-import { type Entry, parseEntry, placeOf, type PlacedValue } from './gold/entry.js';
+import { type Entry, parseEntry, type PlacedValue, placeOf } from './gold/entry.js';
 import {
   type Fields,
   fromLabel,

@@ -1,11 +1,11 @@
 import { basename, dirname, resolve, sep } from 'node:path';
-import { AcclimateError } from '../errors.js';
-import type { InputFormat } from '../text/document.js';
-import { detectFormat } from './guess/format.js';
-import { expandPattern } from './globs.js';
+import { AcclimateError, type Warn } from '../errors.js';
 import { pacer } from '../pace.js';
+import type { InputFormat } from '../text/document.js';
+import { expandPattern } from './globs.js';
+import { detectFormat } from './guess/format.js';
 import { STANDARD_INPUT, TextStream } from './stream.js';
-import type { ColumnOptions, Warn } from './types.js';
+import type { ColumnOptions } from './types.js';
 import { type Found, isAnnotated, Walker } from './walk.js';
 
 /** Held for every file while all are read, so it has no more than it must. */

@@ -1,8 +1,8 @@
 import type { Suggestion } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
-import { formatTasks } from './tools/label-studio-tasks.js';
 import { rangeFromIndices, spansFromIndices } from './gold/ranges.js';
 import { formatSheet } from './table/sheet.js';
+import { formatTasks } from './tools/label-studio-tasks.js';
 
 export const SUGGESTION_FORMATS = ['jsonl', 'csv', 'label-studio'] as const;
 type SuggestionFormat = (typeof SUGGESTION_FORMATS)[number];

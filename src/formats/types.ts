@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Warn } from '../errors.js';
 import type { InputFormat } from '../text/document.js';
 import type { NamedColumns } from './names.js';
 
@@ -47,8 +48,6 @@ export const inputShape = {
     .optional(),
   labelNames: z.array(name).min(1).optional(),
 };
-
-export type Warn = (message: string) => void;
 
 /** What a reader is told besides its file. */
 export interface Reading extends ColumnOptions {

@@ -2,8 +2,8 @@ import type { Stats } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { AcclimateError } from '../errors.js';
-import { documentOf, isXml } from './standoff/anafora-layout.js';
 import { pacer } from '../pace.js';
+import { documentOf, isXml } from './standoff/anafora-layout.js';
 import { asReadError, STANDARD_INPUT } from './stream.js';
 
 /** A file of data, or a text with its Anafora or brat annotations. */

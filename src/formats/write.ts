@@ -1,27 +1,21 @@
 import { z } from 'zod';
-import { AcclimateError } from '../errors.js';
+import { AcclimateError, emitWarning } from '../errors.js';
 import { parseOptions } from '../options.js';
 import { checkOutput, type OutputRules, writeWhole } from '../output.js';
-import type { ClassifierPrediction, Document, TaggerPrediction } from '../text/document.js';
+import { pacer } from '../pace.js';
+import type { Predicted, TaskName } from '../text/document.js';
+import { formatConll } from './conll/write.js';
+import { formatJsonl } from './json/jsonl.js';
+import { type Destination, writePieces } from './sinks.js';
 import { holdsOnlyPredictions, writeAnafora } from './standoff/anafora.js';
 import { isBratOutput, writeBrat } from './standoff/brat.js';
-import { formatConll } from './conll/write.js';
-import { emitWarning } from './documents.js';
-import { formatJsonl } from './json/jsonl.js';
-import { pacer } from '../pace.js';
 import { formatCsv } from './table/sheet.js';
-import { type Destination, writePieces } from './sinks.js';
 import { formatTsv } from './table/tsv.js';
 
 export const OUTPUT_FORMATS = ['jsonl', 'csv', 'conll', 'brat', 'anafora', 'tsv'] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
 
 const FOR_TAGGERS: readonly OutputFormat[] = ['conll', 'brat', 'anafora'];
-
-export interface PredictedRow {
-  document: Document;
-  prediction: TaggerPrediction | ClassifierPrediction;
-}
 
 export interface WriteOptions extends Destination {
   format: OutputFormat;
@@ -55,17 +49,14 @@ async function rulesFor(options: WriteOptions): Promise<OutputRules> {
 }
 
 /** Fails now if `writePredictions` would, so that a caller can ask before it loads a model or predicts. */
-export async function checkPredictionOutput(
-  options: WriteOptions,
-  task?: 'tagging' | 'classification',
-): Promise<void> {
+export async function checkPredictionOutput(options: WriteOptions, task?: TaskName): Promise<void> {
   const { format, output } = options;
   if (task === 'tagging' ? format === 'tsv' : task && FOR_TAGGERS.includes(format)) throw wrongKind(format);
   const rules = await rulesFor(options);
   if (output !== undefined) await checkOutput(output, rules);
 }
 
-async function* withSpans(rows: AsyncIterable<PredictedRow>, format: OutputFormat) {
+async function* withSpans(rows: AsyncIterable<Predicted>, format: OutputFormat) {
   for await (const { document, prediction } of rows) {
     if (!('spans' in prediction)) throw wrongKind(format);
     yield { document, spans: prediction.spans };
@@ -74,7 +65,7 @@ async function* withSpans(rows: AsyncIterable<PredictedRow>, format: OutputForma
 
 /** The text of a format that is one file, in whole lines. */
 export async function* formatPredictions(
-  rows: AsyncIterable<PredictedRow>,
+  rows: AsyncIterable<Predicted>,
   format: OutputFormat,
 ): AsyncGenerator<string> {
   const pace = pacer();
@@ -97,10 +88,7 @@ export async function* formatPredictions(
     );
 }
 
-export async function writePredictions(
-  rows: AsyncIterable<PredictedRow>,
-  options: WriteOptions,
-): Promise<void> {
+export async function writePredictions(rows: AsyncIterable<Predicted>, options: WriteOptions): Promise<void> {
   const rules = await rulesFor(options);
   const { format, output } = options;
   if (rules.kind === 'file' || output === undefined)

@@ -1,27 +1,20 @@
 // Building charts from the source's output, and describing them (PTST, Table 2).
-import type { Handle } from '../engine/index.js';
+import { weightsOf } from '../model/state.js';
+import { sum } from '../numbers.js';
 import { withDocuments } from '../pipeline/blocks.js';
-import { goldConstraints } from '../tasks/tagging/constraints.js';
-import { OUTSIDE } from '../tasks/tagging/rules.js';
-import { sum } from '../pipeline/sequences.js';
 import { startStage } from '../progress.js';
+import { chartsOf } from '../tasks/tagging/gold.js';
 import { totals } from '../team.js';
-import type { Corpus, Outputs } from '../workspace/corpus.js';
-import type { GoldSet } from '../workspace/gold-set.js';
+import { OUTSIDE } from '../text/labels.js';
 import type { ChartReport } from '../training/report.js';
 import type { Run } from '../training/run.js';
+import type { Corpus, Outputs } from '../workspace/corpus.js';
+import type { GoldSet } from '../workspace/gold-set.js';
+import { termContext } from './terms.js';
 
 export interface Charting {
   temperature: number;
   threshold: number;
-}
-
-function emptyCharts({ scope, source, corpus }: Run, temperature: number): Promise<Handle<'charts'>> {
-  return scope.make('createCharts', {
-    scheme: source.network.scheme,
-    temperature,
-    store: corpus.resources.store,
-  });
 }
 
 /** How often each value occurs, to five digits. So it stays small, however large the corpus. */
@@ -49,15 +42,19 @@ export async function buildCharts(
   { temperature, threshold }: Charting,
   described: Int32Array,
 ) {
-  const charts = await emptyCharts(run, temperature);
-  const advance = startStage(run.control, 'chart', corpus.size.tokens);
+  const charts = await run.scope.make('createCharts', {
+    scheme: run.source.network.scheme,
+    temperature,
+    store: corpus.resources.store,
+  });
+  const advance = startStage(run.workspace.control, 'chart', corpus.size.tokens);
   const own = { singles: 0, pairs: 0, moves: 0 };
   const ownPaths = new Histogram();
   let next = 0;
   for (const { sequences, unitCounts, progress } of corpus.chunks()) {
     const sizes = await run.scope.nested(async (scope) => {
       const logits = await scope.make('fetchLogits', { outputs, sequences });
-      return scope.call('buildCharts', { charts, model: run.model, logits, threshold });
+      return scope.call('buildCharts', { charts, model: weightsOf(run.source), logits, threshold });
     });
     for (const [at, sequence] of sequences.entries()) {
       while (described[next] < sequence) next++;
@@ -97,14 +94,13 @@ export async function goldShare(
   const { charts } = await buildCharts(
     run,
     corpus,
-    await gold.lastingOutputs(source, run.model),
+    await gold.lastingOutputs(source, weightsOf(run.source)),
     charting,
     sequences,
   );
   const renamings = new Map(Object.entries(gold.options.labelMap ?? {}));
   const typeOf = (label: string) =>
-    source.scheme.types.find((type) => type === (renamings.get(label) ?? label)) ?? OUTSIDE;
-  const other = await emptyCharts(run, 1);
+    source.names.find((type) => type === (renamings.get(label) ?? label)) ?? OUTSIDE;
   const blocks = withDocuments(corpus.blocks, (document) => {
     const spans = document.spans?.map((span) => ({ ...span, label: typeOf(span.label) }));
     return {
@@ -112,15 +108,7 @@ export async function goldShare(
       spans: spans?.filter(({ label }) => label !== OUTSIDE || document.complete === false),
     };
   });
-  for (const block of blocks) {
-    const constraints = goldConstraints(block, source.scheme);
-    await scope.call('constrainCharts', {
-      charts: other,
-      corpus: corpus.handle,
-      sequences: block.sequences,
-      constraints,
-    });
-  }
+  const other = await chartsOf(termContext(run, corpus), blocks);
   const own = { charts, other, corpus: corpus.handle, sequences: sequences.filter(corpus.owns) };
   const [inside] = await totals(corpus.resources.team, [sum(await scope.call('compareCharts', own))]);
   return inside / sequences.length;

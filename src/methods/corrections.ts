@@ -1,90 +1,53 @@
 // Training on a model's own predictions, corrected: by hints, or by `auto`'s other views of the text.
-import type { Predicted } from '../pipeline/outputs.js';
+import { weightsOf, withWeights } from '../model/state.js';
 import type { Hint, Hints } from '../tasks/hints.js';
-import { OUTSIDE } from '../tasks/tagging/rules.js';
-import { segmentsOf } from '../pipeline/segments.js';
-import type { Document } from '../text/document.js';
+import type { Document, Predicted } from '../text/document.js';
+import { answersIn, type Labels, OUTSIDE } from '../text/labels.js';
 import { fit } from '../training/fit.js';
 import type { Judge } from '../training/judges.js';
-import { predictionsOn } from '../workspace/predictions.js';
-import { type Fitted, type Run, withWeights } from '../training/run.js';
+import type { Fitted, Run } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
-import { labelTerm, type Labels } from './terms.js';
+import { predictionsOn } from '../workspace/predictions.js';
+import { labelTerm } from './terms.js';
 
 export type Lesson = Map<Document, Labels>;
 
 export function lessonOf(rows: Predicted[]): Lesson {
-  return new Map(
-    rows.map(({ document, prediction }) => [
-      document,
-      'spans' in prediction ? { spans: prediction.spans } : { label: prediction.label },
-    ]),
-  );
+  return new Map(rows.map(({ document, prediction }) => [document, prediction]));
 }
 
 /** Lays the hints over a lesson, in place. */
-export function applyHints(run: Run, hints: Hints, rows: Predicted[], lesson: Lesson) {
+export function applyHints({ source, warn }: Run, hints: Hints, rows: Predicted[], lesson: Lesson) {
   const matched = new Set<Hint>();
   let matches = 0;
   const onMatch = (hint: Hint) => {
     matched.add(hint);
     matches++;
   };
-  for (const { document, prediction } of rows) {
-    const { spans = [], label = '' } = lesson.get(document) ?? {};
-    if ('spans' in prediction) {
-      lesson.set(document, { spans: hints.correct(document.text, spans, onMatch) });
-      continue;
-    }
-    const [segment] = segmentsOf(document, run.source.reader);
-    const cue = hints.cueFor(segment);
-    if (!cue) continue;
-    onMatch(cue);
-    const allowed = cue.labels
-      .filter((name) => name in prediction.scores)
-      .sort((a, b) => prediction.scores[b] - prediction.scores[a]);
-    if (!cue.labels.includes(OUTSIDE) && !allowed.includes(label))
-      lesson.set(document, { label: allowed[0] });
-  }
-  // For a classifier, a phrase that is labelled O only hides the cues inside it.
-  const teaches = ({ labels }: Hint) =>
-    run.source.spec.task === 'tagging' || labels.some((label) => label !== OUTSIDE);
+  for (const row of rows)
+    lesson.set(row.document, source.task.hinted(hints, source, row, lesson.get(row.document) ?? {}, onMatch));
+  // Where inputs are read whole, a phrase that is labelled O only hides the cues inside it.
+  const teaches = ({ labels }: Hint) => source.reader.units ?? labels.some((label) => label !== OUTSIDE);
   const unmatched = [...hints.all].filter((hint) => teaches(hint) && !matched.has(hint)).length;
-  if (unmatched > 0) {
-    run.warn(
+  if (unmatched > 0)
+    warn(
       `${unmatched} of ${hints.all.size} hints match nothing in the text that was trained on, and so taught nothing.`,
     );
-  }
   return { phrases: hints.all.size, matched: matched.size, matches };
-}
-
-/** How many labels of the lesson there are, and how many predictions; of those, how many agree. */
-function tally(rows: Predicted[], lesson: Lesson) {
-  const counts = { taught: 0, predicted: 0, agreeing: 0 };
-  for (const { document, prediction } of rows) {
-    const { spans = [], label } = lesson.get(document) ?? {};
-    if ('label' in prediction) {
-      counts.taught++;
-      counts.predicted++;
-      counts.agreeing += Number(prediction.label === label);
-      continue;
-    }
-    const predicted = new Map(prediction.spans.map((span) => [`${span.start}:${span.end}`, span.label]));
-    counts.predicted += predicted.size;
-    for (const span of spans) {
-      const allowed = span.alternatives ?? [span.label];
-      const found = predicted.get(`${span.start}:${span.end}`);
-      const agrees = found !== undefined && allowed.includes(found);
-      counts.agreeing += Number(agrees);
-      counts.taught += Number(agrees || !allowed.includes(OUTSIDE));
-    }
-  }
-  return counts;
 }
 
 /** The F1 of predictions against a lesson, which is 1 if they already obey it. */
 export function agreement(rows: Predicted[], lesson: Lesson): number {
-  const { taught, predicted, agreeing } = tally(rows, lesson);
+  let [taught, predicted, agreeing] = [0, 0, 0];
+  for (const { document, prediction } of rows) {
+    const found = new Map(answersIn(prediction).map(({ place, label }) => [place, label]));
+    predicted += found.size;
+    for (const { place, label, alternatives } of answersIn(lesson.get(document) ?? {})) {
+      const agrees = (alternatives ?? [label]).some((allowed) => allowed === found.get(place));
+      agreeing += Number(agrees);
+      taught += Number(agrees || !alternatives?.includes(OUTSIDE));
+    }
+  }
   return taught + predicted === 0 ? 1 : (2 * agreeing) / (taught + predicted);
 }
 
@@ -101,16 +64,10 @@ function lessonJudge({ scope, source, corpus }: Run, lesson: Lesson): Judge {
   };
 }
 
-export async function unchanged({ scope, model, source }: Run): Promise<Fitted> {
-  const copy = await scope.make('copyModel', { model });
-  return {
-    model: copy,
-    outputs: undefined,
-    temperature: source.network.temperature,
-    epochs: [],
-    keptEpoch: 0,
-    lossSeconds: 0,
-  };
+async function unchanged({ scope, source }: Run): Promise<Fitted> {
+  const model = await scope.make('copyModel', { model: weightsOf(source) });
+  const { temperature } = source.network;
+  return { model, outputs: undefined, temperature, epochs: [], keptEpoch: 0, lossSeconds: 0 };
 }
 
 /** `rows` are the predictions of the model that the run starts from. */

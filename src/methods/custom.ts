@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { TaskName } from '../pretrained/index.js';
 import { AcclimateError } from '../errors.js';
 import { parseOptions } from '../options.js';
+import { TASK_NAMES, type TaskName } from '../text/document.js';
 import type { Fitted, Method, Run } from '../training/run.js';
 import { type FitSettings, fitShape } from '../training/settings.js';
 import { supervised } from './supervised.js';
@@ -16,7 +16,7 @@ export interface MethodDefinition<Own extends object> {
 
 const definitionSchema = z.strictObject({
   name: z.string().min(1),
-  tasks: z.array(z.enum(['tagging', 'classification'])).min(1),
+  tasks: z.array(z.enum(TASK_NAMES)).min(1),
   defaults: z.record(z.string(), z.json()).default({}),
   fit: z.custom((value) => typeof value === 'function', 'expected a function'),
 });

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
 import { parseOptions } from '../options.js';
-import { BOUNDS } from '../workspace/census.js';
-import { inheritedBy, type MethodConfig, configure } from '../training/method-config.js';
+import { BOUNDS } from '../training/bounds.js';
+import { configure, inheritedBy, type MethodConfig } from '../training/method-config.js';
 import type { Settings } from '../training/resume/inherit.js';
 import type { Method } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
@@ -60,7 +60,8 @@ function guarded(method: Method, strict: boolean): Method {
   const guardOf = ({ guard }: FitSettings) => (strict ? BOUNDS.strict : guard ? BOUNDS.collapse : undefined);
   return withStages({
     ...method,
-    fit: (run, settings) => method.fit({ ...run, guard: guardOf(settings) }, settings),
+    fit: (run, settings) =>
+      method.fit({ ...run, stage: { ...run.stage, guard: guardOf(settings) } }, settings),
   });
 }
 

@@ -36,7 +36,7 @@ export const ptst: Method<PtstSettings> = {
       run.corpus,
       await run.sourceOutputs(),
       settings,
-      run.sequences,
+      run.stage.sequences,
     );
     const fitted = await fit(run, settings, {
       temperature: settings.temperature,

@@ -1,15 +1,7 @@
 // Choosing what to label. Doubt is spread over words, and each pick is the input that covers the most of the doubt
 // that is left. So the picks are uncertain, typical of the text, and unlike each other.
-import { pacer } from '../formats/index.js';
-
-export interface Candidate {
-  /** The model's doubt about each of the input's words. */
-  doubts: Map<string, number>;
-  /** What labelling it costs, where an ordinary sentence costs 1. */
-  cost: number;
-  /** Picks go round the strata in turn, so that a rare predicted class is not passed over. */
-  stratum: string;
-}
+import { pacer } from '../pace.js';
+import type { Candidate } from '../tasks/index.js';
 
 /** The share of a word's doubt that is left after one more example of it. */
 const LEFT_AFTER_EXAMPLE = 0.5;

@@ -1,7 +1,7 @@
 // Hints and a few labels serve every method, as stages after it. So gold beats a hint, and a hint the source.
-import { startStage } from '../progress.js';
-import type { Outputs } from '../workspace/corpus.js';
-import type { Fitted, Method, Run } from '../training/run.js';
+import { withWeights } from '../model/state.js';
+import { laterStage } from '../progress.js';
+import type { Fitted, Method, Run, Stage } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
 import { applyHints, fitLesson, lessonOf } from './corrections.js';
 import { FINE_TUNING, fitGold } from './supervised.js';
@@ -29,20 +29,20 @@ const LABELLED = { batchSize: 8, steps: 120, fewestEpochs: 3, mostEpochs: 20 };
 function nextRun(
   run: Run,
   earlier: Fitted,
-  stage: Run['stage'],
+  name: Stage['name'],
   settings: FitSettings,
   corpus = run.corpus,
 ): Run {
-  const { sequences, tokens } = corpus.select(stage === 'hints' ? settings.maxSentenceTokens : null);
-  let outputs: Outputs | undefined = corpus === run.corpus ? earlier.outputs : undefined;
-  let advance: Run['advance'] | undefined;
+  const { sequences, tokens } = corpus.select(name === 'hints' ? settings.maxSentenceTokens : null);
+  const advance = laterStage(run.workspace.control, 'train', tokens * settings.epochs);
+  let outputs = corpus === run.corpus ? earlier.outputs : undefined;
   return {
     ...run,
-    ...{ stage, corpus, sequences, model: earlier.model, guard: undefined },
-    source: { ...run.source, network: { ...run.source.network, temperature: earlier.temperature } },
-    sourceOutputs: async () => (outputs ??= await corpus.encode(run.scope, earlier.model, run.precision)),
-    advance: (amount, detail) =>
-      (advance ??= startStage(run.control, 'train', tokens * settings.epochs))(amount, detail),
+    corpus,
+    source: withWeights(run.source, earlier.model, earlier.temperature),
+    stage: { ...run.stage, name, sequences, advance, guard: undefined },
+    sourceOutputs: async () =>
+      (outputs ??= await corpus.encode(run.scope, earlier.model, run.stage.precision)),
   };
 }
 
@@ -57,17 +57,18 @@ function joined(earlier: Fitted, later: Fitted): Fitted {
 }
 
 async function thenHints(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
-  if (!first.hints || earlier.diagnostics?.hints) return earlier;
+  const listed = first.workspace.hints;
+  if (!listed || earlier.diagnostics?.hints) return earlier;
   const settings = { ...given, ...CORRECTING };
   const run = nextRun(first, earlier, 'hints', settings);
   const rows = await sourcePredictions(run);
   const lesson = lessonOf(rows);
-  const hints = applyHints(run, first.hints, rows, lesson);
+  const hints = applyHints(run, listed, rows, lesson);
   return joined(earlier, { ...(await fitLesson(run, settings, rows, lesson)), diagnostics: { hints } });
 }
 
 async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
-  const { labelled } = first;
+  const { labelled } = first.workspace;
   if (!labelled) return earlier;
   const { batchSize, steps, fewestEpochs, mostEpochs } = LABELLED;
   const enough = Math.round(steps / Math.ceil(labelled.size.sentences / batchSize));
@@ -83,7 +84,7 @@ async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Pr
   };
   first.decide(`Then trained on the ${labelled.size.sentences} labelled sentences, for ${epochs} epochs.`);
   const run = nextRun(first, earlier, 'labelled', settings, labelled);
-  await labelled.share([{ ...settings, sequences: run.sequences, seed: run.seed }]);
+  await labelled.share([{ ...settings, sequences: run.stage.sequences, seed: run.seed }]);
   const later = await fitGold(run, settings);
   return joined(earlier, { ...later, outputs: undefined });
 }

@@ -3,7 +3,8 @@
 //   loss = CE(soft labels, over the units with max s > ε) + w(t) · CE(mean teacher, over all units)
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
-import { BOUNDS } from '../workspace/census.js';
+import { TASK_NAMES } from '../text/document.js';
+import { BOUNDS } from '../training/bounds.js';
 import { fit, type Step } from '../training/fit.js';
 import { driftJudge } from '../training/judges.js';
 import type { Method } from '../training/run.js';
@@ -52,7 +53,7 @@ function ramp({ index, count }: Step, rampUp: number): number {
 
 export const teacherStudent: Method<TeacherStudentSettings> = {
   name: 'teacher-student',
-  tasks: ['tagging', 'classification'],
+  tasks: TASK_NAMES,
   schema,
   defaults: {
     ...{ labels: 'soft', sharpen: true, threshold: 0.9, teacherPeriod: 1 },

@@ -6,11 +6,18 @@ import { controlShape, parseOptions } from '../options.js';
 import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import { Batcher } from '../pipeline/batcher.js';
 import type { Control } from '../progress.js';
-import type { ClassifierPrediction, Input, TaggerPrediction } from '../text/document.js';
+import type {
+  ClassifierPrediction,
+  Input,
+  MultiLabelPrediction,
+  Prediction,
+  TaggerPrediction,
+  TaskName,
+} from '../text/document.js';
 import { Lease } from './lease.js';
 import { after, predictDocuments, withRules } from './predict.js';
 import { saveModel, type SaveOptions } from './save.js';
-import { type AnyState, backendOf, inEngine, namesOf } from './state.js';
+import { type AnyState, backendOf, inEngine } from './state.js';
 
 export interface PredictOptions extends Control, InputOptions {
   /** How a tagger picks its tags. */
@@ -21,7 +28,7 @@ export interface PredictOptions extends Control, InputOptions {
 export type Inputs = Files | Iterable<Input> | AsyncIterable<Input>;
 
 interface Predictor<Prediction> {
-  /** A tagger's entity types, or a classifier's classes. */
+  /** Its entity types, classes or labels. */
   readonly labels: readonly string[];
   predict(input: Input, options?: PredictOptions): Promise<Prediction>;
   predict(inputs: Inputs, options?: PredictOptions): Promise<Prediction[]>;
@@ -47,7 +54,18 @@ export interface Classifier extends Predictor<ClassifierPrediction> {
   readonly kind: 'classifier';
 }
 
-export type Model = Tagger | Classifier;
+export interface MultiLabelClassifier extends Predictor<MultiLabelPrediction> {
+  readonly kind: 'multi-label';
+}
+
+interface ModelsByTask {
+  tagging: Tagger;
+  classification: Classifier;
+  'multi-label': MultiLabelClassifier;
+}
+
+export type Model = ModelsByTask[TaskName];
+export type ModelFor<Kind extends TaskName | undefined> = Kind extends TaskName ? ModelsByTask[Kind] : Model;
 
 const predictSchema = z.strictObject({
   decoder: z.enum(DECODERS).optional(),
@@ -97,8 +115,8 @@ class LoadedModel {
   #calls = 0;
 
   constructor(state: AnyState, maxQueue: number) {
-    this.kind = state.spec.task === 'tagging' ? 'tagger' : 'classifier';
-    this.labels = Object.freeze([...namesOf(state)]);
+    this.kind = state.task.kind;
+    this.labels = Object.freeze([...state.names]);
     this.#lease = new Lease(state);
     this.#batcher = new Batcher((signal) => backendOf(state, signal));
     this.#maxQueue = maxQueue;

@@ -1,19 +1,21 @@
 // From an exported folder to a model in onnxruntime. Nothing here loads the engine.
 import { availableParallelism } from 'node:os';
 import { posix } from 'node:path';
+import { AcclimateError, throwIfAborted } from '../errors.js';
+import { graphFile, type OnnxPrecision, weightsFile } from '../onnx/layout.js';
+import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
 import { readConfig } from '../pretrained/config.js';
 import { corrupt } from '../pretrained/faults.js';
 import { folderFiles, type ModelFiles } from '../pretrained/files.js';
-import { architectureFor, type Manifest, MANIFEST_FILE, type TokenizerFiles } from '../pretrained/index.js';
+import { taskOfHead } from '../pretrained/head.js';
+import { architectureFor, type Manifest, MANIFEST_FILE } from '../pretrained/index.js';
 import { locate } from '../pretrained/locate.js';
 import { CRF_FILE, readManifest } from '../pretrained/manifest.js';
 import { defaultTokenizerClass, findTokenizer } from '../pretrained/tokenizer/files.js';
-import { AcclimateError, throwIfAborted } from '../errors.js';
-import { graphFile, type OnnxPrecision, weightsFile } from '../onnx/layout.js';
-import { schemeOfLabels } from '../pipeline/scheme.js';
-import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
-import { checkKind, openRules, readerOf, schemeFor, statedOutside } from './open.js';
+import type { TokenizerFiles } from '../pretrained/tokenizer/input.js';
+import { TASKS } from '../tasks/index.js';
 import type { LoadOptions } from './options.js';
+import { checkKind, openReading, statedConventions } from './reading.js';
 import type { ExportState } from './state.js';
 
 type ExportManifest = Manifest & { onnx: OnnxPrecision };
@@ -46,7 +48,12 @@ function checkOptions({ onnx }: ExportManifest, { device = 'auto', precision = o
 async function describe(files: ModelFiles, manifest: ExportManifest) {
   const { task } = manifest;
   const config = await readConfig(await requireFile(files, 'config.json'));
-  if (config.head !== task || !config.labelCount || config.labelCount < 2 || config.labelCount > 2 ** 20)
+  if (
+    taskOfHead(config) !== task ||
+    !config.labelCount ||
+    config.labelCount < 2 ||
+    config.labelCount > 2 ** 20
+  )
     throw corrupt(config.file, `This must describe a model for ${task}, with its labels.`);
   const labels = config.labels ?? Array.from({ length: config.labelCount }, (_, index) => `LABEL_${index}`);
   const architecture = architectureFor(config, task, labels.length);
@@ -56,8 +63,7 @@ async function describe(files: ModelFiles, manifest: ExportManifest) {
     defaultClass: defaultTokenizerClass(config.encoder),
     vocabulary: architecture.vocabulary,
   };
-  const outside = task === 'tagging' ? statedOutside({ labels, manifest }) : undefined;
-  return { task, labels, outside, architecture, tokenizer, manifest, source: files.source };
+  return { task, labels, architecture, tokenizer, manifest, source: files.source };
 }
 
 export async function openExport(
@@ -75,39 +81,31 @@ export async function openExport(
   const files = await locate(name, options);
   const spec = await describe(files, manifest);
   checkKind(spec, options);
-  const { task, labels, architecture } = spec;
+  const { labels, architecture } = spec;
   const file = await requireFile(files, graphFile(manifest.onnx));
   await requireFile(files, weightsFile(graphFile(manifest.onnx)));
 
-  const isTagger = task === 'tagging';
-  const units = isTagger ? (options.units ?? manifest.units ?? 'words') : undefined;
-  const scheme = schemeFor(
-    spec,
-    isTagger ? (options.scheme ?? manifest.scheme ?? schemeOfLabels(labels)) : 'plain',
-  );
-  const savedRules = manifest.rules && (await requireFile(files, manifest.rules));
-  const rules = await openRules(options.rules ?? savedRules, { spec, scheme }, signal);
+  const conventions = architecture.reads === 'tokens' ? statedConventions(spec, options) : undefined;
+  const rules = options.rules ?? (manifest.rules && (await requireFile(files, manifest.rules)));
   const listed = manifest.members.length > 0 ? manifest.members : [{ folder: '', group: 0 }];
   const withCrf = async ({ folder, group }: (typeof listed)[number]) => ({
     ...(await readCrf(await requireFile(files, posix.join(folder, CRF_FILE)), architecture)),
     group,
   });
-  const tagging = isTagger
-    ? {
-        scheme: scheme.tables,
-        temperature: manifest.temperature,
-        members: await Promise.all(listed.map(withCrf)),
-      }
-    : undefined;
+  const tagging = conventions && {
+    scheme: TASKS[spec.task].labelling(labels, conventions).scheme.tables,
+    temperature: manifest.temperature,
+    members: await Promise.all(listed.map(withCrf)),
+  };
 
   const runtime = new OnnxRuntime();
   const tokenizer = new TokenizerThread(spec.tokenizer);
   try {
-    const [reader] = await Promise.all([
-      readerOf(spec, tokenizer, units, options),
+    const [reading] = await Promise.all([
+      openReading(spec, tokenizer, conventions, { ...options, rules }),
       runtime.open({ file, threads, labels: labels.length, members: listed.length, tagging }, signal),
     ]);
-    return { spec, reader, scheme, runtime, precision: manifest.onnx, device: 'cpu', threads, rules };
+    return { ...reading, spec, runtime, precision: manifest.onnx, device: 'cpu', threads };
   } catch (error) {
     await Promise.all([tokenizer.release(), runtime.release()]);
     throw error;

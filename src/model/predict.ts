@@ -1,14 +1,13 @@
-import { AcclimateError } from '../errors.js';
-import { emitWarning, pacer } from '../formats/index.js';
+import { AcclimateError, emitWarning, type Warn } from '../errors.js';
+import { pacer } from '../pace.js';
 import type { Backend, Decoder } from '../pipeline/backend.js';
-import { type Block, cutBlocks, type Part, pool, tokenize } from '../pipeline/blocks.js';
+import { cutBlocks, type Part, pool, type TextBlock, tokenize } from '../pipeline/blocks.js';
 import { overlapped, withPauses } from '../pipeline/flow.js';
-import { Assembler, type Predicted } from '../pipeline/outputs.js';
-import type { Rules } from '../tasks/tagging/rules.js';
 import { type Control, startStage } from '../progress.js';
+import type { Rules } from '../tasks/tagging/rules.js';
 import { ALONE, inRounds, type Team } from '../team.js';
-import type { Document } from '../text/document.js';
-import { type AnyState, backendOf, namesOf } from './state.js';
+import type { Document, Documents, Predicted } from '../text/document.js';
+import { type AnyState, backendOf } from './state.js';
 
 export interface PredictingOptions extends Control {
   decoder?: Decoder | undefined;
@@ -18,7 +17,7 @@ export interface PredictingOptions extends Control {
   live?: boolean | undefined;
   /** Each rank runs its share of the blocks, and all get every prediction. */
   team?: Team | undefined;
-  onWarning?: ((message: string) => void) | undefined;
+  onWarning?: Warn | undefined;
 }
 
 export function withRules(row: Predicted, rules: Rules | undefined): Predicted {
@@ -37,7 +36,7 @@ export async function* after(count: number, documents: AsyncIterable<Document>):
 }
 
 /** Warns once if only some of a classifier's inputs have a target. */
-function watchTargets(warn: (message: string) => void): (block: Block) => void {
+function watchTargets(warn: Warn): (block: TextBlock) => void {
   const seen = new Set<boolean>();
   return ({ parts }) => {
     if (seen.size === 2) return;
@@ -50,11 +49,11 @@ function watchTargets(warn: (message: string) => void): (block: Block) => void {
 /** The model's own predictions, in order. Its rules are not applied. */
 export async function* predictDocuments(
   state: AnyState,
-  documents: AsyncIterable<Document> | Iterable<Document>,
+  documents: Documents,
   { decoder = 'viterbi', total, live, team = ALONE, onWarning = emitWarning, ...control }: PredictingOptions,
   backend: Backend = backendOf(state, control.signal),
 ): AsyncGenerator<Predicted> {
-  const assembler = new Assembler(namesOf(state));
+  const assemble = state.task.assembler(state);
   const watch = watchTargets(onWarning);
   const advance = startStage(control, 'predict', total);
   const pace = pacer(control.signal);
@@ -87,9 +86,21 @@ export async function* predictDocuments(
       reached = last ? 0 : end;
     }
     advance(characters);
-    for (const row of assembler.add(block, output)) {
+    for (const row of assemble(block, output)) {
       yield row;
       await pace();
     }
   }
+}
+
+/** Of documents that have been read before, and so need no warnings. */
+export async function predictAll(
+  state: AnyState,
+  documents: Document[],
+  options: PredictingOptions,
+): Promise<Predicted[]> {
+  const rows: Predicted[] = [];
+  for await (const row of predictDocuments(state, documents, { ...options, onWarning: () => undefined }))
+    rows.push(row);
+  return rows;
 }

@@ -1,16 +1,16 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import {
-  type ModelContent,
-  type Manifest,
-  MANIFEST_FILE,
-  RULES_FILE,
-  writeModel,
-  writeDescription,
-} from '../pretrained/index.js';
-import { type Handle, EngineScope } from '../engine/index.js';
+import { EngineScope, type Handle } from '../engine/index.js';
 import { formatWordList } from '../formats/index.js';
 import { checkOutput, type OutputRules, type Placing, writeWhole } from '../output.js';
+import {
+  type Manifest,
+  MANIFEST_FILE,
+  type ModelContent,
+  RULES_FILE,
+  writeDescription,
+  writeModel,
+} from '../pretrained/index.js';
 import type { ModelState } from './state.js';
 
 export interface SaveOptions {
@@ -38,19 +38,13 @@ export function checkModelOutput(dir: string, overwrite: boolean | undefined): P
   return checkOutput(dir, outputRules(overwrite));
 }
 
-export function manifestOf({ spec, reader, scheme, network, origin }: ModelState): ModelContent['manifest'] {
-  const reading =
-    spec.task === 'tagging'
-      ? { units: reader.units, scheme: scheme.name }
-      : {
-          markers: reader.needsTarget ? ([...reader.markers] satisfies [string, string]) : undefined,
-          targetSentence: reader.targetSentence,
-        };
+export function manifestOf(state: ModelState): ModelContent['manifest'] {
+  const { spec, task, reader, network, origin } = state;
   const maxTokens = reader.maxTokens < spec.architecture.maxTokens ? reader.maxTokens : undefined;
   return {
     task: spec.task,
     temperature: network.temperature,
-    ...reading,
+    ...task.saved(state),
     respaced: reader.respaced,
     runOn: reader.runOn && [...reader.runOn],
     maxTokens,

@@ -1,22 +1,22 @@
-import type { ModelSpec, Manifest } from '../pretrained/index.js';
-import { nativeBackend, type Network, release } from '../engine/index.js';
+import { type Handle, nativeBackend, type Network, release } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import type { OnnxPrecision } from '../onnx/layout.js';
 import type { OnnxRuntime } from '../onnx/runtime.js';
 import type { Backend } from '../pipeline/backend.js';
-import type { Reader } from '../pipeline/blocks.js';
+import type { Manifest, ModelSpec } from '../pretrained/index.js';
+import type { Labeller, Task } from '../tasks/index.js';
 import { Rules } from '../tasks/tagging/rules.js';
-import type { Scheme } from '../pipeline/scheme.js';
 import type { Cuts } from '../text/sentences.js';
 
 /** What is known of a model, whichever backend runs it. */
-export type Description = Pick<ModelSpec, 'task' | 'labels' | 'architecture' | 'manifest' | 'source'>;
+export type Description = Pick<
+  ModelSpec,
+  'task' | 'labels' | 'outside' | 'architecture' | 'manifest' | 'source'
+>;
 
-interface Shared {
+export interface Shared extends Labeller {
   spec: Description;
-  reader: Reader;
-  /** A classifier's is plain: a type for each label. */
-  scheme: Scheme;
+  task: Task;
   device: string;
   threads: number | undefined;
   rules: Rules | undefined;
@@ -53,15 +53,22 @@ export function backendOf(state: AnyState, signal: AbortSignal | undefined): Bac
   return nativeBackend(state.network, { threads: state.threads, signal });
 }
 
-/** What the model predicts: a tagger's entity types, or a classifier's labels. */
-export function namesOf({ spec, scheme }: AnyState): readonly string[] {
-  return spec.task === 'tagging' ? scheme.types : spec.labels;
+/** Of a model that is no ensemble. */
+export const weightsOf = ({ network }: ModelState) => network.members[0].model;
+
+/** The same model with other weights, such as a student's. It owns nothing. */
+export function withWeights(source: ModelState, model: Handle<'model'>, temperature: number): ModelState {
+  return {
+    ...source,
+    rules: undefined,
+    network: { ...source.network, members: [{ model, group: 0 }], temperature },
+  };
 }
 
 /** The same model, which cuts and matches text as a stopped run began to. */
 export function withCuts<State extends AnyState>(state: State, cuts: Cuts): State {
-  const { reader, rules, scheme } = state;
-  const matching = rules && rules.cuts !== cuts ? new Rules(rules.list, scheme.types, cuts) : rules;
+  const { reader, rules, names } = state;
+  const matching = rules && rules.cuts !== cuts ? new Rules(rules.list, names, cuts) : rules;
   return { ...state, reader: { ...reader, cuts }, rules: matching };
 }
 

@@ -1,8 +1,8 @@
 // The twin of native/crf/decode.cpp, for where the engine is absent. Over L units and T tags:
 //   score(y) = start[y₀] + Σⱼ logits[j, yⱼ] / τ + Σⱼ transitions[yⱼ₋₁, yⱼ],   P(y) = exp score(y) / Z
+import { argmax } from '../numbers.js';
 import type { Decoder } from '../pipeline/backend.js';
 import type { Entity } from '../pipeline/ensemble.js';
-import { argmax } from '../pipeline/probabilities.js';
 import type { SchemeTables } from '../pipeline/scheme.js';
 import { LogMatrix, logSumExp, plus } from './log-matrix.js';
 

@@ -1,7 +1,7 @@
 // The scheme of native/matmul/int8.h. Both operands of a product are rotated by one orthogonal matrix, which leaves
 // the product as it was and spreads each of a model's few huge features over 128. One scale for each row then loses
 // little, and a token's result depends on no other token. DynamicQuantizeLinear has one scale for the whole batch.
-import { pacer } from '../formats/index.js';
+import { pacer } from '../pace.js';
 import { Random } from '../random.js';
 
 const { abs, max, round } = Math;

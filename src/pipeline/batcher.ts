@@ -1,13 +1,14 @@
 // A short input costs little more than reading the weights once, so those that wait together run together.
 import { abortable } from '../abort.js';
+import { sum } from '../numbers.js';
 import type { Backend, Decoder, Output } from './backend.js';
-import { type Sequences, sum } from './sequences.js';
+import type { Sequences } from './sequences.js';
 
 /** From here, an input gains nothing from company. */
 const ALONE_TOKENS = 1024;
 const BATCH_TOKENS = 2048;
 
-interface Job {
+interface WaitingCall {
   sequences: Sequences;
   decoder: Decoder;
   signal: AbortSignal | undefined;
@@ -51,7 +52,7 @@ function splitOutput(output: Output, unitCounts: number[]): Output[] {
 
 /** Runs one batch at a time: whatever came during the last. Nothing waits while the backend is idle. */
 export class Batcher {
-  readonly #waiting = new Set<Job>();
+  readonly #waiting = new Set<WaitingCall>();
   #busy = false;
 
   constructor(private readonly backendFor: (signal: AbortSignal | undefined) => Backend) {}
@@ -60,7 +61,7 @@ export class Batcher {
   backend(signal: AbortSignal | undefined): Backend {
     return (sequences, decoder) => {
       if (sequences.tokens.length >= ALONE_TOKENS) return this.backendFor(signal)(sequences, decoder);
-      let job: Job;
+      let job: WaitingCall;
       const output = new Promise<Output>((resolve, reject) => {
         this.#waiting.add((job = { sequences, decoder, signal, resolve, reject }));
       });
@@ -76,8 +77,8 @@ export class Batcher {
   }
 
   /** The oldest job, and those after it that have its decoder and fit. */
-  #takeBatch(): Job[] {
-    const batch: Job[] = [];
+  #takeBatch(): WaitingCall[] {
+    const batch: WaitingCall[] = [];
     let tokens = 0;
     for (const job of this.#waiting) {
       if (batch.length > 0 && job.decoder !== batch[0].decoder) continue;
@@ -88,7 +89,7 @@ export class Batcher {
     return batch;
   }
 
-  async #run(batch: Job[]): Promise<void> {
+  async #run(batch: WaitingCall[]): Promise<void> {
     const alone = batch.length === 1;
     const parts = batch.map(({ sequences }) => sequences);
     try {

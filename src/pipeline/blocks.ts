@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import { ALONE, inRounds, type Team } from '../team.js';
 import type { Document } from '../text/document.js';
 import { type PlacedSegment, type Segmenting, segmentsOf } from './segments.js';
-import type { Tokenized, UnitKind } from './sequences.js';
+import type { Tokenized } from './sequences.js';
 import type { TokenizerThread } from './tokenizer-thread.js';
 
 /** About 3,000 tokens: enough for matrix products to run at full rate. */
@@ -14,8 +14,6 @@ const OVERHEAD_CHARACTERS = 8;
 export interface Reader extends Segmenting {
   tokenizer: TokenizerThread;
   maxTokens: number;
-  /** Absent for a classifier. */
-  units: UnitKind | undefined;
   /** It was trained on one spacing of Chinese, Japanese and Thai, which all text is given. */
   respaced?: boolean | undefined;
 }
@@ -27,7 +25,7 @@ export interface Part {
   last: boolean;
 }
 
-export interface Block {
+export interface TextBlock {
   parts: Part[];
   tokenized: Tokenized;
 }
@@ -35,10 +33,10 @@ export interface Block {
 /** Among documents, ends the block so far. */
 export const PAUSE = Symbol('pause');
 
-type Documents = AsyncIterable<Document | typeof PAUSE> | Iterable<Document>;
+type Paused = AsyncIterable<Document | typeof PAUSE> | Iterable<Document>;
 
 /** Streams documents as blocks of whole segments. But for pauses, the text alone decides their ends. */
-export async function* cutBlocks(documents: Documents, how: Segmenting): AsyncGenerator<Part[]> {
+export async function* cutBlocks(documents: Paused, how: Segmenting): AsyncGenerator<Part[]> {
   const parts: Part[] = [];
   let size = 0;
   const flush = () => {
@@ -82,7 +80,11 @@ export async function pool<Made>(team: Team, round: Part[][], own: Made | undefi
 }
 
 /** Every rank gets every block, and tokenises only its share of them. */
-export async function* readBlocks(documents: Documents, reader: Reader, team = ALONE): AsyncGenerator<Block> {
+export async function* readBlocks(
+  documents: Paused,
+  reader: Reader,
+  team = ALONE,
+): AsyncGenerator<TextBlock> {
   for await (const round of inRounds(team, cutBlocks(documents, reader))) {
     const own = round.at(team.rank);
     const all = await pool(team, round, own && (await tokenize(own, reader)));
@@ -91,7 +93,7 @@ export async function* readBlocks(documents: Documents, reader: Reader, team = A
 }
 
 /** The same blocks with other gold. A long document has many parts, and is changed only once. */
-export function withDocuments<Own extends Block>(
+export function withDocuments<Own extends TextBlock>(
   blocks: Own[],
   change: (document: Document) => Document,
 ): Own[] {
@@ -106,3 +108,6 @@ export function withDocuments<Own extends Block>(
     parts: block.parts.map((part) => ({ ...part, document: of(part.document) })),
   }));
 }
+
+export const documentsIn = (blocks: TextBlock[]) =>
+  blocks.flatMap(({ parts }) => parts.flatMap(({ document, last }) => (last ? [document] : [])));

@@ -1,6 +1,5 @@
-// How the members of an ensemble reach one answer.
+// How the members of a tagger's ensemble reach one answer.
 import type { Entities } from './backend.js';
-import { argmax } from './probabilities.js';
 
 export type Entity = Record<'first' | 'last' | 'type' | 'score', number>;
 
@@ -32,16 +31,4 @@ export function uniteEntities(groups: Entities[]): Entities {
     kept.push(entity);
   }
   return inColumns(kept.sort((a, b) => a.first - b.first));
-}
-
-/** Each class's share of the votes. One more vote is split by mean probability, which settles only ties. */
-export function vote(members: number[][]): number[] {
-  const count = members.length;
-  if (count === 1) return members[0];
-  const shares = members[0].map(() => 0);
-  for (const probabilities of members) {
-    shares[argmax(probabilities)] += 1 / (count + 1);
-    probabilities.forEach((probability, label) => (shares[label] += probability / count / (count + 1)));
-  }
-  return shares;
 }

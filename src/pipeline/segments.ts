@@ -1,15 +1,15 @@
-import type { TaskName } from '../pretrained/types.js';
 import { AcclimateError } from '../errors.js';
 import type { Document, Range } from '../text/document.js';
 import { type Cuts, splitSentences } from '../text/sentences.js';
-import type { Segment } from './sequences.js';
+import type { Segment, UnitKind } from './sequences.js';
 
 export type Markers = readonly [open: string, close: string];
 export const DEFAULT_MARKERS: Markers = ['<e>', '</e>'];
 
 /** How a model takes a document apart. */
 export interface Segmenting {
-  task: TaskName;
+  /** What a tagger labels. Without them, each input is read whole. */
+  units: UnitKind | undefined;
   cuts: Cuts;
   /** The types of a tagger's entities that go on over line ends. The rest is for classifiers. */
   runOn?: readonly string[] | undefined;
@@ -82,7 +82,7 @@ function cutToSentence({ text, focus }: Segment): Segment {
 
 export function* segmentsOf(document: CutOut, how: Segmenting): Generator<PlacedSegment> {
   const { text, words } = document;
-  if (how.task === 'classification') {
+  if (!how.units) {
     const marked = markTarget(document, how.markers);
     if (how.needsTarget && !marked.focus) throw lacksTarget(document, how.markers);
     yield { ...(how.targetSentence ? cutToSentence(marked) : marked), offset: 0 };

@@ -32,9 +32,3 @@ export interface Tokenized extends Sequences {
   unitStarts: Int32Array;
   unitEnds: Int32Array;
 }
-
-export function sum(values: Iterable<number>): number {
-  let total = 0;
-  for (const value of values) total += value;
-  return total;
-}

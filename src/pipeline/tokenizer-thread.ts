@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
-import type { TokenizerFiles } from '../pretrained/tokenizer/build.js';
 import { messageOf } from '../errors.js';
+import type { TokenizerFiles } from '../pretrained/tokenizer/input.js';
 import { type Answer, Remote } from './remote.js';
 import type { Tokenized } from './sequences.js';
 import type { TokenizeRequest } from './tokenize.js';

@@ -1,7 +1,8 @@
 // The thread behind TokenizerThread. Building a tokenizer can take a second, and would stall the host.
 import { parentPort, workerData } from 'node:worker_threads';
-import { buildTokenizer, type TokenizerFiles } from '../pretrained/tokenizer/build.js';
 import { AcclimateError, messageOf } from '../errors.js';
+import { buildTokenizer } from '../pretrained/tokenizer/build.js';
+import type { TokenizerFiles } from '../pretrained/tokenizer/input.js';
 import { answer, type Question } from './remote.js';
 import { createTokenize, type TokenizeRequest } from './tokenize.js';
 

@@ -1,15 +1,16 @@
 // Refuses a model that has lost a part, and would load all the same and give wrong answers.
 import { AcclimateError } from '../errors.js';
 import { familyOf, type StoredParameter } from '../families/index.js';
+import type { TaskName } from '../text/document.js';
 import { FOREIGN_CRF } from './crf.js';
 import { corrupt, unsupported } from './faults.js';
 import type { ModelFiles } from './files.js';
 import { CRF_FILE, MANIFEST_FILE } from './manifest.js';
 import type { Parts } from './parts.js';
+import { buildTokenizer } from './tokenizer/build.js';
+import { type TokenizerFiles, TokenizerInput } from './tokenizer/input.js';
+import type { TensorLocation } from './types.js';
 import { readValues } from './weights/tensors.js';
-import { TokenizerInput } from './tokenizer/input.js';
-import { buildTokenizer, type TokenizerFiles } from './tokenizer/build.js';
-import type { TaskName, TensorLocation } from './types.js';
 
 /** Weights that we save name the files beside them. Older ones are known by what is left of those. */
 export async function requireSavedFiles(

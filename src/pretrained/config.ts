@@ -1,9 +1,9 @@
 // Reads and writes config.json.
 import { z } from 'zod';
-import { FAMILIES, type Family, familyOf, type Settings } from '../families/index.js';
+import { FAMILIES, type Family, familyOf, type Head, type Settings } from '../families/index.js';
+import { TASK_NAMES, type TaskName } from '../text/document.js';
 import { corrupt, unsupported } from './faults.js';
 import { checked, readJson } from './json.js';
-import type { TaskName } from './types.js';
 
 const scores = z.array(z.number());
 const crfSchema = z.object({
@@ -29,6 +29,8 @@ export interface Config {
   encoder: Settings;
   /** What `architectures` says; `none` for a bare encoder. */
   head: TaskName | 'none' | undefined;
+  /** A sequence head's labels each hold or not. */
+  independent: boolean;
   /** Absent where the config has no names, or only transformers' placeholders. */
   labels: string[] | undefined;
   labelCount: number | undefined;
@@ -37,6 +39,14 @@ export interface Config {
   /** Like `storedConfig`'s. Every transformers that writes `dtype` also writes its version. */
   looksLikeOurs: boolean;
 }
+
+/** How transformers tells the tasks apart. */
+export const HEADS: Record<TaskName, Omit<Head, 'labels'> & { className: string }> = {
+  tagging: { className: 'ForTokenClassification', reads: 'tokens', independent: false },
+  classification: { className: 'ForSequenceClassification', reads: 'sequence', independent: false },
+  'multi-label': { className: 'ForSequenceClassification', reads: 'sequence', independent: true },
+};
+const MULTI_LABEL = 'multi_label_classification';
 
 const KNOWN = FAMILIES.map(({ type }) => type).join(', ');
 
@@ -61,8 +71,8 @@ function headOf(file: string, { architectures }: RawConfig): Config['head'] {
   const name = architectures?.[0];
   if (name === undefined) return undefined;
   const head = HEAD_IN_CLASS.exec(name)?.[1] ?? '';
-  if (head === 'ForTokenClassification') return 'tagging';
-  if (head === 'ForSequenceClassification') return 'classification';
+  const task = TASK_NAMES.find((each) => HEADS[each].className === head);
+  if (task) return task;
   if (['Model', 'ForMaskedLM', 'ForPreTraining'].includes(head)) return 'none';
   throw unsupported(
     file,
@@ -76,7 +86,6 @@ function refuseOtherArithmetic(file: string, raw: RawConfig): void {
     "a decoder's attention": raw.is_decoder === true || raw.add_cross_attention === true,
     'pruned attention heads': Object.values(raw.pruned_heads ?? {}).some((heads) => heads.length > 0),
     'quantised weights': Boolean(raw.quantization_config),
-    'a multi-label head': raw.problem_type === 'multi_label_classification',
     'a regression head': raw.problem_type === 'regression',
     'code of its own': Object.keys(raw.auto_map ?? {}).some((name) => name.startsWith('AutoModel')),
   };
@@ -109,6 +118,7 @@ export async function readConfig(file: string): Promise<Config> {
     file,
     encoder,
     head,
+    independent: raw.problem_type === MULTI_LABEL,
     labels,
     labelCount: labels?.length ?? raw.num_labels ?? raw._num_labels ?? undefined,
     crf: raw.crf_state_dict ?? undefined,
@@ -117,9 +127,10 @@ export async function readConfig(file: string): Promise<Config> {
 }
 
 export function storedConfig(encoder: Settings, task: TaskName, labels: string[]): Record<string, unknown> {
-  const head = task === 'tagging' ? 'ForTokenClassification' : 'ForSequenceClassification';
+  const { className, independent } = HEADS[task];
   return {
-    architectures: [familyOf(encoder).className + head],
+    architectures: [familyOf(encoder).className + className],
+    ...(independent && { problem_type: MULTI_LABEL }),
     ...encoder,
     dtype: 'float32',
     id2label: Object.fromEntries(labels.entries()),

@@ -2,10 +2,10 @@
 import { AcclimateError } from '../errors.js';
 import { type Architecture, architectureOf, type Settings } from '../families/index.js';
 import { hasSuffixes } from '../formats/tags.js';
-import type { Config } from './config.js';
+import type { TaskName } from '../text/document.js';
+import { type Config, HEADS } from './config.js';
 import { corrupt, notFineTuned, unsupported } from './faults.js';
 import type { Tensors } from './weights/tensors.js';
-import type { TaskName } from './types.js';
 
 /** A fault in the settings is blamed on their `file`. */
 export function architectureFor(
@@ -14,10 +14,11 @@ export function architectureFor(
   labels: number,
 ): Architecture {
   try {
+    const { reads, independent } = HEADS[task];
     return architectureOf(encoder, {
-      reads: task === 'tagging' ? 'tokens' : 'sequence',
+      reads,
+      independent,
       labels,
-      independent: false,
     });
   } catch (error) {
     if (!(error instanceof AcclimateError) || file === undefined) throw error;
@@ -37,7 +38,7 @@ export function hasHead({ byName }: Tensors): boolean {
 }
 
 /** For configs from before `architectures` was saved. */
-export function inferTask(config: Config, { byName }: Tensors): TaskName {
+function inferTask(config: Config, byName: Tensors['byName']): TaskName {
   const { labels = [] } = config;
   if (!byName.has(storedName(config, 'classification', 'head.dense.weight'))) return 'tagging';
   // BERT's taggers of that time carry an unused pooler, so only their labels tell them from classifiers.
@@ -45,6 +46,11 @@ export function inferTask(config: Config, { byName }: Tensors): TaskName {
   return hasTags && byName.has(storedName(config, 'tagging', 'head.output.weight'))
     ? 'tagging'
     : 'classification';
+}
+
+export function taskOfHead(config: Config, byName: Tensors['byName'] = new Map()): TaskName {
+  const task = config.head === undefined || config.head === 'none' ? inferTask(config, byName) : config.head;
+  return task === 'classification' && config.independent ? 'multi-label' : task;
 }
 
 export function labelsOfHead(config: Config, task: TaskName, tensors: Tensors): string[] {
@@ -61,7 +67,7 @@ export function labelsOfHead(config: Config, task: TaskName, tensors: Tensors): 
       `The head has ${rows} outputs, but this lists ${config.labelCount ?? 'no'} labels.`,
     );
   }
-  if (rows === 1) {
+  if (rows === 1 && !HEADS[task].independent) {
     throw unsupported(
       config.file,
       'A head with one output (regression) is not supported. Choose one with labels.',

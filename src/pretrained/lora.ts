@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { Family, StoredParameter } from '../families/index.js';
+import type { TaskName } from '../text/document.js';
 import { FOREIGN_CRF } from './crf.js';
 import { corrupt, unsupported } from './faults.js';
 import { readJson } from './json.js';
+import type { TensorLocation, WeightSource } from './types.js';
 import { modernName, renamed, requireTensor, type Tensors } from './weights/tensors.js';
-import type { TaskName, TensorLocation, WeightSource } from './types.js';
 
 const rank = z.int32().positive();
 const adapterSchema = z.looseObject({

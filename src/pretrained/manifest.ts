@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { TASK_NAMES } from '../text/document.js';
 import { unsupported } from './faults.js';
 import { checked, readJson } from './json.js';
 
@@ -11,7 +12,7 @@ export const MOST_MEMBERS = 64;
 
 export const manifestSchema = z.object({
   formatVersion: z.literal(FORMAT_VERSION),
-  task: z.enum(['tagging', 'classification']),
+  task: z.enum(TASK_NAMES),
   units: z.enum(['pieces', 'words']).optional(),
   scheme: z.enum(['bio', 'iob1', 'bioes', 'plain']).optional(),
   /** A tagger's label for what is in no entity, unless that is `O`; null if it has none. */
@@ -19,6 +20,8 @@ export const manifestSchema = z.object({
   temperature: z.number().positive(),
   /** Present if the model must be given a target. */
   markers: z.tuple([z.string(), z.string()]).optional(),
+  /** From what probability each of several labels holds. */
+  thresholds: z.record(z.string(), z.number()).optional(),
   /** A classifier reads only the target's sentence. */
   targetSentence: z.boolean().optional(),
   /** It reads Chinese, Japanese and Thai in one spacing. */

@@ -2,17 +2,17 @@
 import { dirname, resolve } from 'node:path';
 import { AcclimateError } from '../errors.js';
 import { familyOf } from '../families/index.js';
+import type { TaskName } from '../text/document.js';
 import { type Config, readConfig } from './config.js';
 import { notFineTuned, unsupported } from './faults.js';
 import { kindOf, type ModelFiles } from './files.js';
 import { storedName } from './head.js';
 import { locate, type OpenOptions } from './locate.js';
 import { type AdapterConfig, readAdapterConfig, unwrapAdapter } from './lora.js';
-import { modernName, renamed, type Tensors } from './weights/tensors.js';
 import { findTokenizer } from './tokenizer/files.js';
-import type { TokenizerFiles } from './tokenizer/build.js';
-import type { TaskName } from './types.js';
+import type { TokenizerFiles } from './tokenizer/input.js';
 import { ADAPTER_WEIGHTS, findTensors, MODEL_WEIGHTS } from './weights/files.js';
+import { modernName, renamed, type Tensors } from './weights/tensors.js';
 
 /** A model's files, read but not yet checked against each other. */
 export interface Parts {

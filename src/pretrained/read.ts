@@ -1,19 +1,20 @@
 import { throwIfAborted } from '../errors.js';
 import { type Architecture, type Settings, storedParameters } from '../families/index.js';
+import type { TaskName } from '../text/document.js';
 import { refuseLeftovers, refuseShortVocabulary, requireSavedFiles } from './completeness.js';
 import { type CrfScores, crfWeights, foreignCrf } from './crf.js';
 import { corrupt } from './faults.js';
 import { type ModelFiles, type Source, subfolder } from './files.js';
-import { architectureFor, hasHead, inferTask, labelsOfHead } from './head.js';
+import { architectureFor, hasHead, labelsOfHead, taskOfHead } from './head.js';
 import { locate, type OpenOptions } from './locate.js';
 import { lowRankTerms } from './lora.js';
 import { CRF_FILE, type Manifest, MANIFEST_FILE, readManifest } from './manifest.js';
 import { lacks, type Parts, readAdapted, readWhole } from './parts.js';
-import { requireTensor } from './weights/tensors.js';
 import { defaultTokenizerClass } from './tokenizer/files.js';
+import type { TokenizerFiles } from './tokenizer/input.js';
 import { withSettings } from './tokenizer/settings.js';
-import type { TokenizerFiles } from './tokenizer/build.js';
-import type { TaskName, WeightSource } from './types.js';
+import type { WeightSource } from './types.js';
+import { requireTensor } from './weights/tensors.js';
 
 export interface ModelSpec {
   task: TaskName;
@@ -77,8 +78,7 @@ async function openSingle(
 
   const { config, tensors } = parts;
   const newHead = hasHead(tensors) ? undefined : options.newHead;
-  const stated = config.head === 'none' ? undefined : config.head;
-  const task = newHead?.task ?? stated ?? inferTask(config, tensors);
+  const task = newHead?.task ?? taskOfHead(config, tensors.byName);
   const labels = newHead?.labels ?? labelsOfHead(config, task, tensors);
   const architecture = architectureFor(config, task, labels.length);
   const weights = weightsOf(parts, architecture, newHead !== undefined);
@@ -95,9 +95,10 @@ async function openSingle(
   });
   const mayHaveLostMarkers = manifest?.markers !== undefined && !tensors.savedWith;
   await refuseShortVocabulary(tokenizer, weights[0].tensor, mayHaveLostMarkers);
-  const mayHaveCrf = task === 'tagging' && !crfFile && !newHead;
+  const hasCrf = architecture.reads === 'tokens';
+  const mayHaveCrf = hasCrf && !crfFile && !newHead;
   const crf = mayHaveCrf ? await foreignCrf(config, tensors, labels.length) : undefined;
-  if (crfFile && task === 'tagging') weights.push(...(await crfWeights(crfFile, architecture)));
+  if (crfFile && hasCrf) weights.push(...(await crfWeights(crfFile, architecture)));
 
   await parts.base?.keep?.();
   return {

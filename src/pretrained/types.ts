@@ -1,5 +1,3 @@
-export type TaskName = 'tagging' | 'classification';
-
 /** Where a tensor's little-endian elements lie. The engine reads them, so they never pass through JavaScript. */
 export interface TensorLocation {
   file: string;

@@ -3,7 +3,7 @@ import { pathsOf } from '../formats/data.js';
 import { inputShape } from '../formats/index.js';
 import type { Report } from '../training/report.js';
 import { again, commandLine, type Invocation } from './commands.js';
-import { type Finding, unitOf } from './verdict.js';
+import { type Conclusion, unitOf } from './verdict.js';
 
 export interface Step {
   advice: string;
@@ -94,7 +94,7 @@ class Adviser {
   }
 }
 
-export function adviceOn(report: Report, finding: Finding, call: Invocation): Advice {
+export function adviceOn(report: Report, finding: Conclusion, call: Invocation): Advice {
   if (finding === 'unfitted') {
     const advice = 'Check that the labels are consistent, and train for longer.';
     const last = report.epochs.filter(({ stage }) => stage === report.epochs.at(-1)?.stage);

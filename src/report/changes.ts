@@ -1,6 +1,8 @@
 // Where the new model and its source disagree.
-import { pacer } from '../formats/index.js';
+import type { Row } from '../onnx/padding.js';
+import { pacer } from '../pace.js';
 import type { Range, Span } from '../text/document.js';
+import { namesIn } from '../text/labels.js';
 import { type Classified, overlap, sameRange, type Tagged } from './quotes.js';
 
 /** A label is absent where there was, or is, no entity. The same label twice means other bounds. */
@@ -37,7 +39,10 @@ export function spanChanges({ before, after }: Tagged): (Change & Range)[] {
 }
 
 export function classChanges({ before, after }: Classified): Change[] {
-  return before.label === after.label ? [] : [{ from: before.label, to: after.label }];
+  const [was, is] = [before, after].map(namesIn);
+  const [gone, come] = [was.filter((name) => !is.includes(name)), is.filter((name) => !was.includes(name))];
+  if (gone.length === 1 && come.length === 1) return [{ from: gone[0], to: come[0] }];
+  return [...gone.map((from) => ({ from, to: undefined })), ...come.map((to) => ({ from: undefined, to }))];
 }
 
 export async function findChanges<Row>(

@@ -1,8 +1,9 @@
 // The phrases on which one hint would settle the most doubt.
-import { pacer } from '../formats/index.js';
-import { NEAR_WORDS } from '../tasks/hints.js';
-import { sum } from '../pipeline/sequences.js';
+import { sum } from '../numbers.js';
+import { pacer } from '../pace.js';
+import { NEAR_WORDS } from '../tasks/classification/cues.js';
 import type { Range, Span } from '../text/document.js';
+import { namesIn } from '../text/labels.js';
 import { Phrases } from '../text/phrases.js';
 import { type Classified, overlap, sameRange, type Tagged } from './quotes.js';
 
@@ -131,9 +132,14 @@ export async function classifierHintWords(
   const all = { inputs: 0, sureness: 0 };
   for (const input of inputs) {
     const { text, before, after } = input;
-    const sureness = (after.score + before.scores[after.label]) / 2;
+    // The least sure of its labels or, with none, how sure it is of that.
+    const label = namesIn(after).at(-1);
+    const [now, was] = [after, before].map(({ scores }) =>
+      label === undefined ? 1 - Math.max(...Object.values(scores)) : scores[label],
+    );
+    const sureness = (now + was) / 2;
     const places = new Map(cuesIn(input).map((cue) => [tallies.of(text.slice(cue.start, cue.end)), cue]));
-    for (const [tally, cue] of places) tally.add(after.label, sureness, { text, ...cue });
+    for (const [tally, cue] of places) tally.add(label, sureness, { text, ...cue });
     all.inputs++;
     all.sureness += sureness;
     await pace();

@@ -2,13 +2,14 @@
 import type { ListedPhrase } from '../formats/index.js';
 import type { Segmenting } from '../pipeline/segments.js';
 import { counted } from '../text/display.js';
+import type { Quoted } from '../training/evidence.js';
 import type { Report } from '../training/report.js';
 import { version } from '../version.js';
 import { classChanges, findChanges, spanChanges } from './changes.js';
 import type { Invocation } from './commands.js';
 import { classifierHintWords, taggerHintWords } from './hint-words.js';
 import { html, TITLE } from './html.js';
-import { classifiedIn, type Predictions, taggedIn } from './quotes.js';
+import { classifiedIn, taggedIn } from './quotes.js';
 import { changedInput, changedSentence, changesSection } from './sections/changes.js';
 import { countsSection } from './sections/counts.js';
 import { curvesSection } from './sections/curves.js';
@@ -24,7 +25,7 @@ export interface Subject {
   report: Report;
   call: Invocation;
   /** On the text that was trained on. `train` has none. */
-  predictions: Predictions | undefined;
+  predictions: Quoted | undefined;
   reader: Segmenting;
   hints: readonly ListedPhrase[];
 }
@@ -33,7 +34,7 @@ async function quotingSections({ report, call, predictions, reader, hints }: Sub
   if (!predictions) return {};
   const { sampled } = predictions;
   const hinted = hints.map(({ phrase }) => phrase);
-  if (report.task === 'tagging') {
+  if (reader.units) {
     const sentences = () => taggedIn(predictions, reader);
     return {
       changes: changesSection(report, await findChanges(sentences(), spanChanges), changedSentence, sampled),

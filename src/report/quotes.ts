@@ -1,11 +1,14 @@
 // The user's text, as the report reads and quotes it.
-import type { Predicted } from '../pipeline/outputs.js';
 import { type Segmenting, segmentsOf } from '../pipeline/segments.js';
-import type { ClassifierPrediction, Document, Range, Span } from '../text/document.js';
-import type { Outcome } from '../training/run-method.js';
-
-/** Of the same documents, in the same order. */
-export type Predictions = NonNullable<Outcome['predictions']>;
+import type {
+  ClassifierPrediction,
+  Document,
+  MultiLabelPrediction,
+  Predicted,
+  Range,
+  Span,
+} from '../text/document.js';
+import type { Quoted } from '../training/evidence.js';
 
 /** A tagger's sentence. The spans index its text. */
 export interface Tagged {
@@ -20,8 +23,8 @@ export interface Classified {
   document: Document;
   text: string;
   focus: Range | undefined;
-  before: ClassifierPrediction;
-  after: ClassifierPrediction;
+  before: ClassifierPrediction | MultiLabelPrediction;
+  after: ClassifierPrediction | MultiLabelPrediction;
 }
 
 export const overlap = (one: Range, other: Range) => one.start < other.end && other.start < one.end;
@@ -40,7 +43,7 @@ function dealer({ prediction }: Predicted) {
   };
 }
 
-export function* taggedIn({ before, after }: Predictions, how: Segmenting): Generator<Tagged> {
+export function* taggedIn({ before, after }: Quoted, how: Segmenting): Generator<Tagged> {
   for (const [index, { document }] of after.entries()) {
     const [earlier, later] = [dealer(before[index]), dealer(after[index])];
     for (const { text, offset } of segmentsOf(document, how))
@@ -48,11 +51,11 @@ export function* taggedIn({ before, after }: Predictions, how: Segmenting): Gene
   }
 }
 
-export function* classifiedIn({ before, after }: Predictions, how: Segmenting): Generator<Classified> {
+export function* classifiedIn({ before, after }: Quoted, how: Segmenting): Generator<Classified> {
   for (const [index, { document, prediction }] of after.entries()) {
     const [{ text, focus }] = segmentsOf(document, how);
     const earlier = before[index].prediction;
-    if ('label' in prediction && 'label' in earlier)
+    if ('scores' in prediction && 'scores' in earlier)
       yield { document, text, focus, before: earlier, after: prediction };
   }
 }

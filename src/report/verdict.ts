@@ -1,9 +1,11 @@
 // What a run's figures come to, in plain words. The page and the terminal both show this.
 import type { Metrics } from '../scoring/index.js';
+import { TASKS } from '../tasks/index.js';
 import { count, counted, percent, points, signed } from '../text/display.js';
-import { RATIO, type Shift } from '../workspace/census.js';
-import type { Comparison } from '../workspace/gold-set.js';
+import { RATIO } from '../training/bounds.js';
 import { FITTED, type Report } from '../training/report.js';
+import type { Shift } from '../workspace/census.js';
+import type { Comparison } from '../workspace/gold-set.js';
 
 const FINDINGS = {
   better: ['good', 'The new model is better than its source on the test set.'],
@@ -20,10 +22,10 @@ const FINDINGS = {
   trained: ['unknown', 'The model was trained, and has not been tested.'],
 } as const;
 
-export type Finding = keyof typeof FINDINGS;
+export type Conclusion = keyof typeof FINDINGS;
 
 export interface Verdict {
-  finding: Finding;
+  finding: Conclusion;
   tone: 'good' | 'bad' | 'unknown';
   headline: string;
   /** Against gold. */
@@ -37,7 +39,7 @@ const FEWEST_GOLD = 20;
 
 export const shiftOf = ({ entities, classes }: Report) => entities ?? classes;
 export const membersOf = (report: Report) => (report.members.length > 0 ? report.members : [report]);
-export const unitOf = ({ task }: Report) => (task === 'tagging' ? 'sentence' : 'input');
+export const unitOf = ({ task }: Report) => TASKS[task].words.unit;
 
 export function comparisonOf({ test }: Report): Comparison | undefined {
   return test?.interval && (test as Comparison);
@@ -56,7 +58,7 @@ function hasDrifted(report: Report): boolean {
   return !(report.labelled ?? report.hints) && (ratio < RATIO.drifted || ratio > 1 / RATIO.drifted);
 }
 
-function findingOf(report: Report): Finding {
+function findingOf(report: Report): Conclusion {
   const [comparison, shift] = [comparisonOf(report), shiftOf(report)];
   const [low, high] = comparison?.interval ?? [0, 0];
   const enough = report.test !== undefined && goldIn(report.test.adapted) >= FEWEST_GOLD;
@@ -72,11 +74,12 @@ function findingOf(report: Report): Finding {
   return shift.changedSentences === 0 ? 'unmoved' : 'changed';
 }
 
-export function sizeOf(metrics: Metrics): string {
-  const { accuracy, positive, documents } = metrics;
+export function sizeOf({ task }: Report, metrics: Metrics): string {
+  const { positive, documents } = metrics;
+  const { exclusive, words } = TASKS[task];
   const gold = goldIn(metrics);
-  if (accuracy === undefined)
-    return `${counted(gold, 'gold entity', 'gold entities')} in ${counted(documents, 'document')}`;
+  if (!exclusive)
+    return `${counted(gold, `gold ${words.answers[0]}`, `gold ${words.answers[1]}`)} in ${counted(documents, 'document')}`;
   const inputs = counted(documents, 'input');
   return positive === undefined ? inputs : `${inputs}, ${count(gold)} of the class ${positive}`;
 }
@@ -88,10 +91,13 @@ function measuredIn(report: Report): string {
   if (comparison) {
     const { source, adapted, difference, interval } = comparison;
     const spread = `${signed(difference)}, 95% interval ${signed(interval[0])} to ${signed(interval[1])}`;
-    said.push(`Test F1 ${points(source.f1)} → ${points(adapted.f1)} (${spread}), on ${sizeOf(adapted)}.`);
+    said.push(
+      `Test F1 ${points(source.f1)} → ${points(adapted.f1)} (${spread}), on ${sizeOf(report, adapted)}.`,
+    );
   } else if (test) {
-    said.push(`Test F1 ${points(test.adapted.f1)}, on ${sizeOf(test.adapted)}.`);
+    said.push(`Test F1 ${points(test.adapted.f1)}, on ${sizeOf(report, test.adapted)}.`);
   }
+  if (test?.adapted.macro) said.push(`That is micro F1; macro F1 is ${points(test.adapted.macro.f1)}.`);
   if (test?.adapted.withoutRules)
     said.push(`Without the rules it is ${points(test.adapted.withoutRules.f1)}.`);
   if (dev) said.push(`Dev F1 ${points(dev.f1)}, which is optimistic if dev chose the epoch or the settings.`);
@@ -103,12 +109,13 @@ function describeShift(
   { source, adapted, ratio, retained, changedSentences }: Shift,
 ): string {
   const changes = `Predictions changed in ${counted(changedSentences, unitOf(report))}`;
-  if (report.task === 'classification') {
+  const { exclusive, words } = TASKS[report.task];
+  if (exclusive) {
     if (changedSentences === 0) return `All ${counted(source, 'input')} keep their class.`;
     const shrunk = ratio !== null && ratio < RATIO.drifted;
     return `${changes} of ${count(source)}${shrunk ? `, and one class fell to ${percent(ratio)} of its size` : ''}.`;
   }
-  const found = `It finds ${counted(adapted, 'entity', 'entities')}`;
+  const found = `It finds ${counted(adapted, ...words.answers)}`;
   if (changedSentences === 0) return `${found}, the same as the source.`;
   if (source === 0) return `${found} where the source found none. ${changes}.`;
   return `${found} where the source found ${count(source)}, and keeps ${percent(retained)} of the source's surer ones. ${changes}.`;

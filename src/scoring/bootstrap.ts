@@ -1,17 +1,16 @@
 // The paired bootstrap (Efron and Tibshirani 1993): both systems are scored on the same resampled units.
-import { pacer } from '../formats/index.js';
+import { pacer } from '../pace.js';
 import { Random } from '../random.js';
 import type { Document, LabelledSpan } from '../text/document.js';
+import type { Labels } from '../text/labels.js';
 import { splitSentences } from '../text/sentences.js';
 import { type Counts, macroRates, ratesOf, sumOf } from './metrics.js';
 import type { Scorer } from './scorer.js';
 
-type Prediction = { spans: readonly LabelledSpan[] } | { label: string };
-
 export interface Pair {
   document: Document;
-  before: Prediction;
-  after: Prediction;
+  before: Labels;
+  after: Labels;
 }
 
 export interface Interval {
@@ -26,7 +25,7 @@ const ENOUGH_DOCUMENTS = 20;
 
 function* bySentence(pair: Pair): Generator<Pair> {
   const { document, before, after } = pair;
-  if (!('spans' in before && 'spans' in after) || document.words) {
+  if (!before.spans || !after.spans || document.words) {
     yield pair;
     return;
   }

@@ -21,6 +21,12 @@ export class Confusion {
       for (const [predicted, count] of row) yield [gold, predicted, count];
   }
 
+  copy(): Confusion {
+    const copy = new Confusion();
+    for (const cell of this.cells()) copy.add(...cell);
+    return copy;
+  }
+
   /** Sorted by label. */
   countsByLabel(): Map<string, Counts> {
     const labels = new Map<string, Counts>();

@@ -1,7 +1,9 @@
-export { type LabelMetrics, type Metrics, NONE, type Rates, shownRates, sumOf } from './metrics.js';
+export { type Interval, pairedBootstrap } from './bootstrap.js';
+export { Confusion } from './confusion.js';
+export { cohensKappa } from './kappa.js';
+export { matchPredictions, showId } from './match.js';
+export * from './metrics.js';
 export { type ScoreOptions, scoreShape } from './options.js';
-export { score, type ScoreRequest } from '../api/score.js';
+export * from './scorer.js';
 export { spellerOf, spellingKey } from './spelling.js';
 export { listLabels } from './warnings.js';
-export { NEGATION, Scorer, UNSCORED_TYPE } from './scorer.js';
-export { type Interval, pairedBootstrap } from './bootstrap.js';

@@ -1,4 +1,4 @@
-import { sum } from '../pipeline/sequences.js';
+import { sum } from '../numbers.js';
 
 /** κ = (observed − chance) / (1 − chance), with Cohen's approximate standard error. */
 export function cohensKappa(one: string[], other: string[]) {

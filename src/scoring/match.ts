@@ -1,5 +1,6 @@
 import { AcclimateError } from '../errors.js';
-import { bratPathOf, foldersOf, type GivenPrediction, hasPositionalId, pacer } from '../formats/index.js';
+import { bratPathOf, foldersOf, type GivenPrediction, hasPositionalId } from '../formats/index.js';
+import { pacer } from '../pace.js';
 import type { Document } from '../text/document.js';
 
 /** Each gold document's prediction, in the gold's order. */

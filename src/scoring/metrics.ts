@@ -21,6 +21,8 @@ export interface Metrics extends Rates {
   accuracy?: number;
   /** The class that the rates are of. Without it, a classifier's rates are means over the classes. */
   positive?: string;
+  /** Multi-label only: the means over the labels. The rates above are then micro-averaged. */
+  macro?: Rates;
   byLabel: Record<string, LabelMetrics>;
   /** Gold label, then predicted label, then the count. `(none)` stands for no span or no prediction. */
   confusion: Record<string, Record<string, number>>;

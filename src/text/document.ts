@@ -1,5 +1,8 @@
 import type { Place } from '../errors.js';
 
+export const TASK_NAMES = ['tagging', 'classification', 'multi-label'] as const;
+export type TaskName = (typeof TASK_NAMES)[number];
+
 /** JavaScript string indices: `text.slice(start, end)`. */
 export interface Range {
   start: number;
@@ -12,6 +15,8 @@ export interface LabelledSpan extends Range {
   fragments?: Range[];
 }
 
+export type Documents = AsyncIterable<Document> | Iterable<Document>;
+
 export interface InputRecord {
   id?: string | number;
   text: string;
@@ -19,7 +24,9 @@ export interface InputRecord {
   target?: Range;
   spans?: LabelledSpan[];
   label?: string | number;
-  /** `false` means that unmarked text is unknown, not outside every entity. */
+  /** All that hold, where there may be several or none. */
+  labels?: (string | number)[];
+  /** `false` means that what is unmarked is unknown, and not absent. */
   complete?: boolean;
 }
 
@@ -28,10 +35,11 @@ export type Input = string | InputRecord;
 export type InputFormat =
   'text' | 'jsonl' | 'conll' | 'anafora' | 'tsv' | 'csv' | 'parquet' | 'brat' | 'lines' | 'fasttext';
 
-/** What every reader yields. `spans` or `label` is present only where the input has gold. */
-export interface Document extends Omit<InputRecord, 'id' | 'label'> {
+/** What every reader yields. `spans`, `label` or `labels` is present only where the input has gold. */
+export interface Document extends Omit<InputRecord, 'id' | 'label' | 'labels'> {
   id: string | number;
   label?: string;
+  labels?: string[];
   /** Set where the input fixes the words, as CoNLL does. Such a document is one sentence. */
   words?: Range[];
   /** Set where the gold has IO tags, which cannot keep adjacent entities of one type apart. */
@@ -59,6 +67,21 @@ export interface ClassifierPrediction {
   scores: Record<string, number>;
 }
 
+export interface MultiLabelPrediction {
+  id: string | number;
+  /** Those that hold, the likeliest first. */
+  labels: string[];
+  /** Each label's own probability. */
+  scores: Record<string, number>;
+}
+
+export type Prediction = TaggerPrediction | ClassifierPrediction | MultiLabelPrediction;
+
+export interface Predicted {
+  document: Document;
+  prediction: Prediction;
+}
+
 /** A sentence, or a classifier's input, that is worth labelling. */
 export interface Suggestion {
   id: string | number;
@@ -67,5 +90,5 @@ export interface Suggestion {
   /** The document that the text is from, and where in it the text starts. */
   source: { id: string | number; start: number };
   /** The model's guess, which is never taken for gold. */
-  suggested: { spans: Span[] } | { label: string; score: number };
+  suggested: { spans: Span[] } | { label: string; score: number } | { labels: string[] };
 }

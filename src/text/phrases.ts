@@ -1,5 +1,6 @@
-import { HYPHENATION, INVISIBLE, UNSPACED, WRAP } from './patterns.js';
+import type { Value } from '../families/builder.js';
 import type { Range } from './document.js';
+import { HYPHENATION, INVISIBLE, UNSPACED, WRAP } from './patterns.js';
 import { Rewritten } from './rewritten.js';
 import type { Cuts } from './sentences.js';
 

@@ -1,6 +1,6 @@
-import { isAt, matchFrom } from './patterns.js';
 import type { Range } from './document.js';
 import { lineEnds } from './layout.js';
+import { isAt, matchFrom } from './patterns.js';
 
 /**
  * The version of the rules for cutting text into sentences, tokens, windows and words. It is part of a checkpoint's

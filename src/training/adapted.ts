@@ -1,6 +1,7 @@
 // From trained weights to a model.
-import { type Handle, handleOf, type EngineScope } from '../engine/index.js';
-import { type ModelState, withCuts } from '../model/state.js';
+import { type EngineScope, type Handle, handleOf } from '../engine/index.js';
+import { type ModelState, weightsOf, withCuts } from '../model/state.js';
+import type { Labelling } from '../tasks/index.js';
 import type { Team } from '../team.js';
 import type { MethodConfig } from './method-config.js';
 import { frozenDepth } from './settings.js';
@@ -9,6 +10,7 @@ interface Trained {
   /** Each member's. The state takes them over from the scope. */
   models: Handle<'model'>[];
   temperature: number;
+  thresholds: Labelling['thresholds'];
   seed: number;
 }
 
@@ -17,12 +19,13 @@ export async function adaptedState(
   scope: EngineScope,
   source: ModelState,
   { settings, members, shown }: MethodConfig,
-  { models, temperature, seed }: Trained,
+  { models, temperature, thresholds, seed }: Trained,
 ): Promise<ModelState> {
   const { spec, reader, network } = source;
   const scheme = scope.keep(await scope.make('createScheme', source.scheme.tables));
   const adapted: ModelState = {
     ...source,
+    thresholds,
     spec: { ...spec, bare: false },
     reader: { ...reader, tokenizer: reader.tokenizer.share() },
     network: {
@@ -52,17 +55,21 @@ export async function sendAdapted(
 ): Promise<ModelState> {
   const handle = handleOf(team);
   if (!handle) return own as ModelState;
-  const temperatures = await team.gather('the holder of a model', own?.network.temperature);
-  const from = temperatures.findIndex((temperature) => temperature !== undefined);
+  const all = await team.gather(
+    'the holder of a model',
+    own && { temperature: own.network.temperature, thresholds: own.thresholds },
+  );
+  const from = all.findIndex((held) => held !== undefined);
+  const { temperature = 1, thresholds } = all[from] ?? {};
   const depth = frozenDepth(config.settings, source.spec.architecture.layers);
   const models: Handle<'model'>[] = [];
   for (const index of config.members.keys()) {
     const model =
       own?.network.members[index].model ??
-      (await scope.make('copyModel', { model: source.network.members[0].model, depth }));
+      (await scope.make('copyModel', { model: weightsOf(source), depth }));
     const state = await scope.make('stateOf', { model, from: depth });
     await scope.call('shareState', { state, team: handle, from });
     models.push(model);
   }
-  return own ?? adaptedState(scope, source, config, { models, temperature: temperatures[from] ?? 1, seed });
+  return own ?? adaptedState(scope, source, config, { models, temperature, thresholds, seed });
 }

@@ -1,8 +1,9 @@
 // The loop that every method shares. A method makes targets; this fits the model to them.
 import type { Handle, Term } from '../engine/index.js';
+import { weightsOf } from '../model/state.js';
 import { isEcho } from '../team.js';
-import { BOUNDS } from '../workspace/census.js';
 import type { Outputs } from '../workspace/corpus.js';
+import { BOUNDS } from './bounds.js';
 import { devJudge, driftJudge, type Judge } from './judges.js';
 import { Loop } from './loop.js';
 import type { Fitted, Run } from './run.js';
@@ -37,10 +38,10 @@ function judgeOf(
 ): { judge: Judge | undefined; chooses: boolean } {
   const { earlyStopping, cacheMegabytes } = settings;
   const dev = devJudge(run, cacheMegabytes);
-  const strict = run.guard === BOUNDS.strict;
+  const strict = run.stage.guard === BOUNDS.strict;
   if (dev) return { judge: dev, chooses: earlyStopping || strict };
   const own = earlyStopping && !strict ? objective.judge : undefined;
-  const judge = own ?? (run.guard && driftJudge(run, run.guard));
+  const judge = own ?? (run.stage.guard && driftJudge(run, run.stage.guard));
   return { judge, chooses: judge !== undefined };
 }
 
@@ -49,25 +50,26 @@ function explain(run: Run, settings: FitSettings, judge: Judge | undefined, { ta
   if (microBatchTokens < settings.microBatchTokens)
     run.warn(`The GPU ran out of memory, so microBatchTokens was lowered to ${microBatchTokens}.`);
   if (fault !== undefined) run.decide(`Stopped after epoch ${epochs.length}, when ${fault}.`);
-  if (fault !== undefined && keptEpoch > 0 && run.guard === BOUNDS.collapse)
+  if (fault !== undefined && keptEpoch > 0 && run.stage.guard === BOUNDS.collapse)
     run.warn(
       `In epoch ${epochs.length}, ${fault}. The run went back to epoch ${keptEpoch}, the last healthy one.`,
     );
   if (judge && keptEpoch === 0) {
     const kept =
-      run.stage === 'method'
+      run.stage.name === 'method'
         ? "the source's weights were kept"
-        : `training on the ${run.stage === 'hints' ? 'hints' : 'labels'} was undone`;
+        : `training on the ${run.stage.name === 'hints' ? 'hints' : 'labels'} was undone`;
     run.warn(`No epoch ${judge.failure}, so ${kept}.`);
   } else if (keptEpoch < epochs.length) {
     run.decide(
-      `Went back to epoch ${keptEpoch}, the best by ${run.dev ? 'the dev set' : 'the label-free signal'}.`,
+      `Went back to epoch ${keptEpoch}, the best by ${run.workspace.dev ? 'the dev set' : 'the label-free signal'}.`,
     );
   }
 }
 
 export async function fit(run: Run, settings: FitSettings, objective: Objective): Promise<Fitted> {
-  const { scope, source, depth } = run;
+  const { scope, source } = run;
+  const { depth } = run.stage;
   const loop = await Loop.start(run, settings, objective);
   const { tally, recorder } = loop;
   const temperature = objective.temperature ?? source.network.temperature;
@@ -75,9 +77,9 @@ export async function fit(run: Run, settings: FitSettings, objective: Objective)
   const weigh = (model: Handle<'model'>) => judge?.weigh({ model, temperature, outputs: loop.outputs });
 
   if (recorder?.resumed) await loop.replay(recorder);
-  else if (chooses && !source.spec.bare) tally.bestMerit = (await weigh(run.model))?.merit ?? -1;
+  else if (chooses && !source.spec.bare) tally.bestMerit = (await weigh(weightsOf(run.source)))?.merit ?? -1;
   let best = (await recorder?.catchUp()) ?? {
-    model: await scope.make('copyModel', { model: run.model }),
+    model: await scope.make('copyModel', { model: weightsOf(run.source) }),
     outputs: undefined,
   };
 
@@ -86,7 +88,7 @@ export async function fit(run: Run, settings: FitSettings, objective: Objective)
     const report = await loop.epoch(best.outputs);
     const epoch = tally.epochs.length + 1;
     const last = epoch === settings.epochs;
-    const verdict = chooses || run.dev ? await weigh(loop.student) : undefined;
+    const verdict = chooses || run.workspace.dev ? await weigh(loop.student) : undefined;
     const { merit = 0, fault, ...measures } = verdict ?? {};
     const failed = chooses && fault !== undefined;
     const worse = chooses && merit < tally.bestMerit;
@@ -105,7 +107,7 @@ export async function fit(run: Run, settings: FitSettings, objective: Objective)
   try {
     while (!tally.ended) await trainEpoch();
   } catch (error) {
-    if (run.control.signal?.aborted || isEcho(error)) await recorder?.saveOnStop(loop.settle);
+    if (run.workspace.control.signal?.aborted || isEcho(error)) await recorder?.saveOnStop(loop.settle);
     throw error;
   }
   await recorder?.end();

@@ -1,7 +1,7 @@
 // Digests that tell whether stored work was done on the same things. What they cover is part of the stored formats.
 import { createHash, type Hash } from 'node:crypto';
-import { pacer } from '../formats/index.js';
-import type { Document, Range } from '../text/document.js';
+import { pacer } from '../pace.js';
+import type { Document, Documents, Range } from '../text/document.js';
 
 /** Hashing this many characters holds the event loop for about a millisecond. */
 const SLICE = 2 ** 18;
@@ -16,9 +16,16 @@ export class DocumentsHash {
   readonly #hash = createHash('sha256');
   readonly #pace = pacer();
 
-  async add({ text, target, words, spans, label, complete }: Document): Promise<void> {
+  async add({ text, target, words, spans, label, labels, complete }: Document): Promise<void> {
     const gold = spans?.map((span) => [ends(span), span.label, span.fragments?.map(ends)]);
-    const described = [text.length, target && ends(target), words?.map(ends), gold, label, complete];
+    const described = [
+      text.length,
+      target && ends(target),
+      words?.map(ends),
+      gold,
+      labels ?? label,
+      complete,
+    ];
     this.#hash.update(JSON.stringify(described));
     for (let start = 0; start < text.length; start += SLICE) {
       this.#hash.update(text.slice(start, start + SLICE), 'utf16le');
@@ -27,7 +34,7 @@ export class DocumentsHash {
   }
 
   /** Adds each document as it passes. */
-  async *through(documents: AsyncIterable<Document> | Iterable<Document>): AsyncGenerator<Document> {
+  async *through(documents: Documents): AsyncGenerator<Document> {
     for await (const document of documents) {
       await this.add(document);
       yield document;

@@ -1,12 +1,13 @@
 // The steps of one fit: the learning rate, and what each epoch adds up to.
-import { type Handle, handleOf, type EngineScope } from '../engine/index.js';
-import { pacer } from '../formats/index.js';
+import { type EngineScope, type Handle, handleOf } from '../engine/index.js';
+import { weightsOf } from '../model/state.js';
+import { pacer } from '../pace.js';
 import { batchesOf, passesOf } from '../workspace/batches.js';
-import type { Tally } from './resume/format.js';
-import { Recorder } from './resume/recorder.js';
 import type { Outputs } from '../workspace/corpus.js';
 import type { Objective, Step } from './fit.js';
 import type { EpochReport } from './report.js';
+import type { Tally } from './resume/format.js';
+import { Recorder } from './resume/recorder.js';
 import type { Run } from './run.js';
 import type { FitSettings } from './settings.js';
 
@@ -21,9 +22,10 @@ function learningRateAt(
 }
 
 const noSums = () => ({ loss: 0, tokens: 0, skipped: 0, seconds: 0 });
-const passesIn = ({ sequences }: Run, settings: FitSettings) => passesOf({ ...settings, sequences });
+const passesIn = ({ stage }: Run, settings: FitSettings) =>
+  passesOf({ ...settings, sequences: stage.sequences });
 const stepsPerEpoch = (run: Run, settings: FitSettings) =>
-  passesIn(run, settings) * Math.ceil(run.sequences.length / settings.batchSize);
+  passesIn(run, settings) * Math.ceil(run.stage.sequences.length / settings.batchSize);
 
 export class Loop {
   /** The student's outputs, if they have been computed since its last step. */
@@ -43,13 +45,14 @@ export class Loop {
     readonly tally: Tally,
     readonly recorder: Recorder | undefined,
   ) {
-    this.#batches = batchesOf({ ...settings, sequences: run.sequences, seed: run.seed });
+    this.#batches = batchesOf({ ...settings, sequences: run.stage.sequences, seed: run.seed });
     this.#perEpoch = stepsPerEpoch(run, settings);
     this.#count = this.#perEpoch * settings.epochs;
   }
 
   static async start(run: Run, settings: FitSettings, objective: Objective): Promise<Loop> {
-    const { scope, corpus, journal } = run;
+    const { scope, corpus } = run;
+    const { journal } = run.stage;
     const fresh: Tally = {
       ...{ steps: 0, sums: noSums(), lossSeconds: 0, microBatchTokens: settings.microBatchTokens },
       ...{ epochs: [], keptEpoch: 0, bestMerit: -1, ended: false },
@@ -59,10 +62,10 @@ export class Loop {
     const tally = recorder?.record.tally ?? fresh;
     const trainer = await scope.make('createTrainer', {
       ...settings,
-      model: run.model,
+      model: weightsOf(run.source),
       corpus: corpus.handle,
       cache: settings.cacheFrozen ? corpus.cache : undefined,
-      frozenDepth: run.depth,
+      frozenDepth: run.stage.depth,
       mostTokens: tally.microBatchTokens,
       epsilon: settings.adamEpsilon,
       precision: settings.trainingPrecision ?? undefined,
@@ -82,9 +85,9 @@ export class Loop {
   }
 
   readonly outputs = async (): Promise<Outputs> => {
-    const { scope, corpus, precision, sourceOutputs } = this.run;
+    const { scope, corpus, stage, sourceOutputs } = this.run;
     if (this.tally.steps === 0) return sourceOutputs();
-    return (this.latest ??= await corpus.encode(scope, this.student, precision));
+    return (this.latest ??= await corpus.encode(scope, this.student, stage.precision));
   };
 
   #stepAt(index: number): Step {
@@ -100,14 +103,14 @@ export class Loop {
 
   /** Takes the method and the order of batches through the steps that a checkpoint has. */
   async replay(recorder: Recorder): Promise<void> {
-    const pace = pacer(this.run.control.signal);
+    const pace = pacer(this.run.workspace.control.signal);
     let tokens = 0;
     for (let index = 0; index < this.tally.steps; index++) {
       await recorder.replay(this.objective, this.#stepAt(index));
       tokens += (await this.#nextBatch()).tokens;
       await pace();
     }
-    this.run.advance(tokens, { epoch: Math.ceil(this.tally.steps / this.#perEpoch), resumed: true });
+    this.run.stage.advance(tokens, { epoch: Math.ceil(this.tally.steps / this.#perEpoch), resumed: true });
   }
 
   /** A GPU's steps are not waited for, so their losses and faults come only now. */
@@ -132,8 +135,8 @@ export class Loop {
       await this.recorder?.saveIfDue(this.settle);
     }
     await timed(this.settle(run.scope));
-    const loss = sums.loss / (run.sequences.length * passesIn(run, settings));
-    const report = { stage: run.stage, loss, seconds: sums.seconds };
+    const loss = sums.loss / (run.stage.sequences.length * passesIn(run, settings));
+    const report = { stage: run.stage.name, loss, seconds: sums.seconds };
     return settings.negligibleLoss > 0 ? { ...report, skipped: sums.skipped / sums.tokens } : report;
   }
 
@@ -158,6 +161,6 @@ export class Loop {
     tally.sums.tokens += tokens;
     tally.sums.skipped += step.skippedTokens;
     tally.lossSeconds += step.lossSeconds;
-    run.advance(tokens, { epoch, loss: step.loss });
+    run.stage.advance(tokens, { epoch, loss: step.loss });
   }
 }

@@ -85,14 +85,12 @@ export function configure(
   };
 }
 
-export function checkFit({ method, settings }: MethodConfig, { spec, network }: ModelState): void {
-  if (!method.tasks.includes(spec.task)) {
-    const [kind, other] = spec.task === 'tagging' ? ['tagger', 'ptst'] : ['classifier', 'prototypes'];
+export function checkFit({ method, settings }: MethodConfig, { task, spec, network }: ModelState): void {
+  if (!method.tasks.includes(task.name))
     throw new AcclimateError(
       'WRONG_TASK',
-      `The method ${method.name} is not for a ${kind}. Use ${other} or teacher-student.`,
+      `The method ${method.name} is not for a ${task.words.model}. Use auto or teacher-student.`,
     );
-  }
   if (network.members.length > 1) {
     throw new AcclimateError(
       'MODEL_UNSUPPORTED',

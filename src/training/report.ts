@@ -1,9 +1,12 @@
-import type { Source, TaskName } from '../pretrained/index.js';
-import type { Evaluation } from '../api/evaluate.js';
+import type { Evaluation } from '../model/evaluator.js';
 import type { SchemeName } from '../pipeline/scheme.js';
 import type { UnitKind } from '../pipeline/sequences.js';
-import { RATIO, type Shift } from '../workspace/census.js';
+import type { Source } from '../pretrained/index.js';
+import type { Task } from '../tasks/index.js';
+import type { TaskName } from '../text/document.js';
+import type { Shift } from '../workspace/census.js';
 import type { Comparison } from '../workspace/gold-set.js';
+import { RATIO } from './bounds.js';
 
 export interface EpochReport {
   /** Hints and labels are trained on after the method. */
@@ -68,9 +71,11 @@ export interface Report extends Omit<MemberReport, 'group'> {
   members: MemberReport[];
   /** A tagger's, on `data`, without rules. */
   entities?: Shift;
-  /** A classifier's. */
+  /** A classifier's, or a multi-label model's. */
   classes?: Shift;
   collapsed: boolean;
+  /** Of a multi-label model, where they were chosen on `dev`. */
+  thresholds?: Record<string, number> | undefined;
   labelled?: { documents: number; sentences: number };
   /** Where several MPI ranks shared the work. */
   ranks?: number;
@@ -93,17 +98,17 @@ export function hasCollapsed({ ratio }: Shift): boolean {
   return ratio !== null && ratio < RATIO.collapsed;
 }
 
-export function warnOfShift(shift: Shift, task: TaskName, remedy: string): string[] {
+export function warnOfShift(shift: Shift, { exclusive, words }: Task, remedy: string): string[] {
   const { ratio } = shift;
-  if (ratio === null) {
-    return task === 'tagging'
-      ? [
-          'The source finds no entity in this text, so it had nothing to teach. Check that the model suits the text.',
-        ]
-      : [];
-  }
-  const found = task === 'tagging' ? 'finds' : 'predicts one of its classes for';
-  const counted = `${found} ${ratio.toFixed(2)} times as many ${task === 'tagging' ? 'entities' : 'inputs'} as its source`;
+  const [one, many] = words.answers;
+  if (ratio === null)
+    return exclusive
+      ? []
+      : [
+          `The source finds no ${one} in this text, so it had nothing to teach. Check that the model suits the text.`,
+        ];
+  const [found, what] = exclusive ? ['predicts one of its classes for', 'inputs'] : ['finds', many];
+  const counted = `${found} ${ratio.toFixed(2)} times as many ${what} as its source`;
   if (hasCollapsed(shift))
     return [`The run has collapsed: the adapted model ${counted}. Do not use it. ${remedy}`];
   if (ratio < RATIO.drifted)

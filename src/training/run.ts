@@ -1,50 +1,52 @@
 // What a method is given, and what it gives back.
 import type { z } from 'zod';
-import type { TaskName } from '../pretrained/index.js';
-import type { Handle, Precision, EngineScope } from '../engine/index.js';
+import type { EngineScope, Handle, Precision } from '../engine/index.js';
+import type { Warn } from '../errors.js';
 import type { ModelState } from '../model/state.js';
 import type { Reader } from '../pipeline/blocks.js';
-import type { Hints } from '../tasks/hints.js';
-import type { Advance, Control } from '../progress.js';
-import type { Journal } from './resume/journal.js';
-import type { Bounds, Census } from '../workspace/census.js';
+import type { Advance } from '../progress.js';
+import type { TaskName } from '../text/document.js';
 import type { Corpus, Outputs } from '../workspace/corpus.js';
 import type { GoldSet } from '../workspace/gold-set.js';
+import type { Workspace } from '../workspace/workspace.js';
+import type { Bounds } from './bounds.js';
 import type { Diagnostics, EpochReport } from './report.js';
+import type { Journal } from './resume/journal.js';
 import type { EnsembleMember, FitSettings } from './settings.js';
 
-/** The training of one model: the only one, or a member of an ensemble. */
-export interface Run {
-  /** Frees what the method makes, when the run ends. */
-  scope: EngineScope;
-  /** As it reads the corpus. */
-  source: ModelState;
-  /** The source's weights. */
-  model: Handle<'model'>;
-  corpus: Corpus;
+/** What `fit` needs to know of the stage under way. */
+export interface Stage {
+  name: EpochReport['stage'];
   /** Those to train on. */
   sequences: Int32Array;
-  /** The stages that do not train. */
+  /** The encoder's stages that do not train. */
   depth: number;
   /** Of the passes over the corpus in which nothing is learned. */
   precision: Precision | undefined;
-  seed: number;
-  /** Computed once for all runs on the corpus. */
-  sourceOutputs: () => Promise<Outputs>;
-  sourceCensus: () => Promise<Census>;
-  dev: GoldSet | undefined;
-  hints: Hints | undefined;
-  /** Gold to train on. */
-  labelled: Corpus | undefined;
-  stage: EpochReport['stage'];
   /** Stops as soon as the student strays so far from the source, unless a dev set says that it is right to. */
   guard?: Bounds | undefined;
-  control: Control;
-  /** @internal Where `fit` keeps its checkpoints, if the run has an output. */
+  /** Where checkpoints are kept, if the run has an output. */
   journal?: Journal | undefined;
   /** Reports tokens that were trained on. */
   advance: Advance;
-  warn: (message: string) => void;
+}
+
+/** The training of one model: the only one, or a member of an ensemble. */
+export interface Run {
+  /** @internal */
+  workspace: Workspace;
+  /** @internal Frees what the method makes, when the run ends. */
+  scope: EngineScope;
+  /** @internal The model that this stage starts from, and what it trains on. */
+  source: ModelState;
+  /** @internal */
+  corpus: Corpus;
+  /** @internal */
+  stage: Stage;
+  seed: number;
+  /** The source's logits on the corpus, which are computed once. */
+  sourceOutputs: () => Promise<Outputs>;
+  warn: Warn;
   /** Tells the user of a choice, in a sentence. */
   decide: (message: string) => void;
 }
@@ -81,13 +83,4 @@ export interface Method<Settings extends FitSettings = FitSettings> {
   fit(run: Run, settings: Settings): Promise<Fitted>;
   /** What gold says of a finished run, beyond its score. */
   diagnose?(run: Run, settings: Settings, found: Diagnostics, gold: GoldSet): Promise<Diagnostics>;
-}
-
-/** The source with other weights, such as a student's. It owns nothing. */
-export function withWeights(source: ModelState, model: Handle<'model'>, temperature: number): ModelState {
-  return {
-    ...source,
-    rules: undefined,
-    network: { ...source.network, members: [{ model, group: 0 }], temperature },
-  };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { MOST_MEMBERS } from '../pretrained/index.js';
 import type { Precision } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
+import { MOST_MEMBERS } from '../pretrained/index.js';
 
 /** What every method has. docs/methods.md gives each one's meaning and defaults. */
 export interface FitSettings {
@@ -128,4 +128,17 @@ export function frozenDepth({ frozenLayers, freezeEmbeddings }: FitSettings, lay
   if (frozen > layers)
     throw wrong(`Wrong setting "frozenLayers": the model has ${layers} layers; got ${frozen}.`);
   return 1 + frozen;
+}
+
+/** The settings that decide which text is read. */
+export function readingSettings({
+  denoise,
+  sampleTokens: tokens,
+  sampleSeed: seed,
+  maxSentenceTokens,
+}: FitSettings) {
+  return {
+    denoise,
+    sampling: tokens === null ? undefined : { tokens, seed, mostSentenceTokens: maxSentenceTokens },
+  };
 }

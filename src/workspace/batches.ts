@@ -1,4 +1,4 @@
-import { pacer } from '../formats/index.js';
+import { pacer } from '../pace.js';
 import { Random } from '../random.js';
 
 /** All that decides a fit's batches. The number of ranks does not. */

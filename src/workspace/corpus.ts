@@ -1,21 +1,22 @@
 import {
-  countFrom,
+  type EngineScope,
   type Handle,
   handleOf,
   INFERENCE_TOKENS,
   type Precision,
-  type EngineScope,
 } from '../engine/index.js';
-import { type Block, readBlocks, type Reader } from '../pipeline/blocks.js';
+import { countFrom } from '../numbers.js';
+import { readBlocks, type Reader, type TextBlock } from '../pipeline/blocks.js';
 import type { Tokenized } from '../pipeline/sequences.js';
 import type { Advance } from '../progress.js';
+import type { StoredBlock } from '../tasks/index.js';
 import type { Team } from '../team.js';
-import type { Document } from '../text/document.js';
+import type { Document, Documents } from '../text/document.js';
 import type { Schedule } from './batches.js';
 import { Lengths } from './lengths.js';
 import { shareOut } from './shares.js';
 
-/** Where a call's corpora live. */
+/** What a call's corpora live in, and who shares them. */
 export interface Resources {
   scope: EngineScope;
   store: Handle<'store'>;
@@ -41,7 +42,7 @@ export interface Caching {
 /** Tokenised text in the engine, with the output of the frozen stages on it. Every rank has all of the tokens. */
 export class Corpus {
   /** The text itself, where it was asked for. */
-  readonly blocks: (Block & { sequences: Int32Array })[] = [];
+  readonly blocks: StoredBlock[] = [];
   readonly lengths = new Lengths();
   readonly size = { documents: 0, sentences: 0, tokens: 0, units: 0 };
   /** Of a classifier's inputs: how many have a target, and the first that has none. */
@@ -58,7 +59,7 @@ export class Corpus {
   /** It keeps its text if that has at most `keptTokens`. */
   static async read(
     resources: Resources,
-    documents: AsyncIterable<Document> | Iterable<Document>,
+    documents: Documents,
     reader: Reader,
     { keptTokens = Infinity, advance }: { keptTokens?: number; advance?: Advance } = {},
   ): Promise<Corpus> {
@@ -175,7 +176,7 @@ export class Corpus {
     return { sequences: chosen.subarray(0, count), sentences, tokens };
   }
 
-  #add({ parts, tokenized }: Block): void {
+  #add({ parts, tokenized }: TextBlock): void {
     this.lengths.add(tokenized);
     this.size.sentences += tokenized.sequenceCounts.filter(Boolean).length;
     this.size.tokens += tokenized.tokens.length;

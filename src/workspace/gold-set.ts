@@ -1,17 +1,17 @@
 // Labelled text that models are scored on and never trained on: `dev` and `test`.
 import type { Handle } from '../engine/index.js';
-import { type Evaluation, Evaluator } from '../api/evaluate.js';
+import { type Evaluation, Evaluator } from '../model/evaluator.js';
 import { withRules } from '../model/predict.js';
-import { type ModelState, namesOf } from '../model/state.js';
+import type { ModelState } from '../model/state.js';
 import type { Reader } from '../pipeline/blocks.js';
-import type { Predicted } from '../pipeline/outputs.js';
 import type { Advance } from '../progress.js';
-import { type Interval, pairedBootstrap, type ScoreOptions, Scorer } from '../scoring/index.js';
-import type { Document } from '../text/document.js';
-import { type Caching, Corpus, type Resources, type Outputs } from './corpus.js';
+import { type Interval, pairedBootstrap, type ScoreOptions, type ScorerOptions } from '../scoring/index.js';
+import { points, signed } from '../text/display.js';
+import type { Document, Predicted } from '../text/document.js';
+import { type Caching, Corpus, type Outputs, type Resources } from './corpus.js';
 import { predictionsOn } from './predictions.js';
 
-export interface Scored {
+export interface ScoredModel {
   state: ModelState;
   metrics: Evaluation;
   rows: Predicted[];
@@ -34,9 +34,8 @@ export class GoldSet {
   private constructor(
     private readonly resources: Resources,
     private readonly documents: Document[],
-    readonly options: ScoreOptions,
-    /** With any that were added, so that the source and the result get the same kind of score. */
-    private readonly names: readonly string[],
+    /** With any names that were added, so that the source and the result get the same kind of score. */
+    readonly options: ScorerOptions,
   ) {}
 
   /** Fails now if the gold could not score a model of this kind. */
@@ -44,34 +43,25 @@ export class GoldSet {
     resources: Resources,
     documents: Document[],
     state: ModelState,
-    options: ScoreOptions,
+    given: ScoreOptions,
   ): Promise<GoldSet> {
-    const scorer = new Scorer(state.spec.task, options, namesOf(state), state.scheme.outside);
+    const options = { ...given, names: state.names, outside: state.scheme.outside };
+    const scorer = state.task.scorer(options);
     for (const document of documents) scorer.add(document, undefined);
     scorer.result();
-    const set = new GoldSet(resources, documents, options, namesOf(state));
+    const set = new GoldSet(resources, documents, options);
     await set.corpusFor(state);
     return set;
   }
 
   async corpusFor(state: ModelState): Promise<Corpus> {
     const { reader } = state;
+    const keys = Object.keys(reader) as (keyof Reader)[];
     const same = ({ reader: other }: { reader: Reader }) =>
-      (
-        [
-          'tokenizer',
-          'units',
-          'maxTokens',
-          'targetSentence',
-          'needsTarget',
-          'cuts',
-          'respaced',
-          'runOn',
-        ] as const
-      ).every((key) => other[key] === reader[key]);
+      keys.length === Object.keys(other).length && keys.every((key) => other[key] === reader[key]);
     const found = this.#corpora.find(same);
     if (found) return found.corpus;
-    const wanted = new Evaluator(state, this.options, this.names).wanted(this.documents);
+    const wanted = new Evaluator(state, this.options).wanted(this.documents);
     const corpus = await Corpus.read(this.resources, wanted, reader);
     this.#corpora.push({ reader, corpus });
     return corpus;
@@ -87,12 +77,12 @@ export class GoldSet {
     return outputs;
   }
 
-  /** `caching` is of stages that the model shares with every other that is scored here. */
+  /** `caching` is of stages that all models scored here share. With `tuning`, the model gets the thresholds that do best here. */
   async score(
     state: ModelState,
     caching: Omit<Caching, 'precision'>,
-    { lasting = false, advance }: { lasting?: boolean; advance?: Advance } = {},
-  ): Promise<Scored> {
+    { lasting, tuning, advance }: { lasting?: boolean; tuning?: boolean; advance?: Advance } = {},
+  ): Promise<ScoredModel> {
     const { members, precision } = state.network;
     const corpus = await this.corpusFor(state);
     await corpus.useCache({ ...caching, precision });
@@ -105,32 +95,30 @@ export class GoldSet {
             : corpus.encode(scope, model, precision, advance)),
         );
       }
-      const rows = await predictionsOn(scope, corpus, { state, outputs });
-      const evaluator = new Evaluator(state, this.options, this.names);
+      let rows = await predictionsOn(scope, corpus, { state, outputs });
+      if (tuning && state.task.thresholdsOn) {
+        state = { ...state, thresholds: state.task.thresholdsOn(rows, this.options) };
+        rows = await predictionsOn(scope, corpus, { state, outputs });
+      }
+      const evaluator = new Evaluator(state, this.options);
       for (const document of this.documents) evaluator.wants(document);
       for (const row of rows) evaluator.add(row);
       return { state, rows, metrics: evaluator.result() };
     });
   }
 
-  async compare(before: Scored, after: Scored, signal: AbortSignal | undefined): Promise<Comparison> {
-    const earlier = new Map(
-      before.rows.map((row) => [row.document, withRules(row, before.state.rules).prediction]),
-    );
-    const pairs = after.rows.flatMap((row) => {
-      const prediction = earlier.get(row.document);
-      return prediction
-        ? [
-            {
-              document: row.document,
-              before: prediction,
-              after: withRules(row, after.state.rules).prediction,
-            },
-          ]
-        : [];
+  async compare(
+    before: ScoredModel,
+    after: ScoredModel,
+    signal: AbortSignal | undefined,
+  ): Promise<Comparison> {
+    const finalOf = ({ rows, state }: ScoredModel) => rows.map((row) => withRules(row, state.rules));
+    const earlier = new Map(finalOf(before).map(({ document, prediction }) => [document, prediction]));
+    const pairs = finalOf(after).flatMap(({ document, prediction }) => {
+      const own = earlier.get(document);
+      return own ? [{ document, before: own, after: prediction }] : [];
     });
-    const newScorer = () =>
-      new Scorer(after.state.spec.task, this.options, this.names, after.state.scheme.outside);
+    const newScorer = () => after.state.task.scorer(this.options);
     const [source, adapted] = [before.metrics, after.metrics];
     const spread = await pairedBootstrap(pairs, newScorer, adapted, signal);
     const result = { source, adapted, difference: adapted.f1 - source.f1, ...spread };
@@ -144,8 +132,6 @@ function summarize({
   difference,
   interval: [low, high],
 }: Omit<Comparison, 'summary'>): string {
-  const points = (f1: number) => (100 * f1).toFixed(1);
-  const signed = (f1: number) => (f1 < 0 ? '' : '+') + points(f1);
   const verdict =
     low > 0 ? 'better than the source' : high < 0 ? 'worse than the source' : 'no clear difference';
   const bare = adapted.withoutRules ? `; ${points(adapted.withoutRules.f1)} without rules` : '';

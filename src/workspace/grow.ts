@@ -1,37 +1,18 @@
 // What a model needs before it can be trained on some gold: a head, more labels, marker tokens, or finer units.
-import { architectureFor, type NewHead, type TaskName, withAddedTokens } from '../pretrained/index.js';
 import type { EngineScope } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
-import { checkKind, schemeFor } from '../model/open.js';
 import type { ModelState } from '../model/state.js';
-import { readBlocks } from '../pipeline/blocks.js';
-import { goldConstraints } from '../tasks/tagging/constraints.js';
-import { readerFor } from './habits.js';
-import { OUTSIDE } from '../tasks/tagging/rules.js';
-import { type SchemeName, tagsOf } from '../pipeline/scheme.js';
 import { hasTarget } from '../pipeline/segments.js';
 import type { UnitKind } from '../pipeline/sequences.js';
 import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
-import type { Document, LabelledSpan } from '../text/document.js';
-
-export function headFor(task: TaskName, labels: string[], scheme: SchemeName = 'bio'): NewHead {
-  return { task, labels: task === 'tagging' ? [OUTSIDE, ...tagsOf(labels, scheme)] : labels };
-}
-
-/** Pieces, if words would miss more than one gold span in a hundred that pieces fit. */
-async function unitsFor({ reader, scheme }: ModelState, documents: Document[]): Promise<UnitKind> {
-  const fitting = { words: new Set<LabelledSpan>(), pieces: new Set<LabelledSpan>() };
-  for (const units of ['words', 'pieces'] as const) {
-    for await (const block of readBlocks(documents, { ...reader, units }))
-      goldConstraints(block, scheme, fitting[units]);
-  }
-  return fitting.words.size < 0.99 * fitting.pieces.size ? 'pieces' : 'words';
-}
+import { architectureFor, withAddedTokens } from '../pretrained/index.js';
+import type { Document } from '../text/document.js';
+import { readerFor } from './habits.js';
 
 /** A bare encoder's markers become tokens. A trained model's stay as it learned them. */
 async function newTokens({ spec, reader }: ModelState, documents: Document[]) {
   const { tokenizer, markers, maxTokens } = reader;
-  const marked = spec.task === 'classification' && documents.some((document) => hasTarget(document, markers));
+  const marked = !reader.units && documents.some((document) => hasTarget(document, markers));
   if (!spec.bare || !marked) return [];
   const tokens = [];
   for (const text of new Set(markers)) {
@@ -49,19 +30,15 @@ export async function withGrown<T>(
   { units: givenUnits, seed }: { units: UnitKind | undefined; seed: number },
   work: (grown: ModelState) => Promise<T>,
 ): Promise<T> {
-  const { task, architecture, encoder, bare } = source.spec;
-  const added = bare ? [] : gold.added;
-  const labels = [
-    ...source.spec.labels,
-    ...(task === 'tagging' ? tagsOf(added, source.scheme.name, source.spec.labels) : added),
-  ];
-  if (labels.length < 2) {
+  const { task } = source;
+  const { architecture, encoder, bare, outside } = source.spec;
+  const labels = task.withNames(source.spec.labels, bare ? [] : gold.added, source.scheme.name);
+  if (labels.length < 2)
     throw new AcclimateError(
       'NOTHING_TO_LEARN',
-      `The gold has ${task === 'tagging' ? 'no entity' : 'only one class'}. Give examples of each label.`,
+      `The gold has ${task.words.tooFew}. Give examples of each label.`,
     );
-  }
-  checkKind({ ...source.spec, labels }, {});
+  const labelling = task.labelling(labels, { scheme: source.scheme.name, outside });
   const tokens = await newTokens(source, gold.documents);
   const firstId = await source.reader.tokenizer.size();
   const files =
@@ -74,7 +51,7 @@ export async function withGrown<T>(
         );
   const { vocabulary } = files;
   const settings = { ...encoder, vocab_size: vocabulary };
-  const grown = architectureFor({ encoder: settings }, task, labels.length);
+  const grown = architectureFor({ encoder: settings }, task.name, labels.length);
   const spec = {
     ...source.spec,
     labels,
@@ -82,7 +59,6 @@ export async function withGrown<T>(
     architecture: grown,
     encoder: settings,
   };
-  const scheme = schemeFor(spec, source.scheme.name);
   // A table with spare rows has some for the new tokens already.
   const rows = tokens.slice(tokens.length - (vocabulary - architecture.vocabulary));
   const model = await scope.make('growModel', {
@@ -94,16 +70,16 @@ export async function withGrown<T>(
   const network = {
     ...source.network,
     members: [{ model, group: 0 }],
-    scheme: await scope.make('createScheme', scheme.tables),
+    scheme: await scope.make('createScheme', labelling.scheme.tables),
   };
   const units =
-    bare && task === 'tagging' && !givenUnits ? await unitsFor(source, gold.documents) : source.reader.units;
+    (bare && !givenUnits && (await task.unitsFor?.(source, gold.documents))) || source.reader.units;
   const tokenizer = tokens.length === 0 ? source.reader.tokenizer.share() : new TokenizerThread(files);
   try {
     return await work({
       ...source,
+      ...labelling,
       spec,
-      scheme,
       network,
       reader: { ...readerFor(source.reader, gold.documents, bare), tokenizer, units },
     });

@@ -1,10 +1,10 @@
 // What gold shows of how its text must be read. A model keeps this, to read new text as it was taught.
-import { UNSPACED } from '../text/patterns.js';
-import type { Document } from '../text/document.js';
-import { Sweep } from '../text/ranges.js';
-import { splitSentences } from '../text/sentences.js';
 import type { Reader } from '../pipeline/blocks.js';
 import { HAS_UNSPACED } from '../pipeline/mend.js';
+import type { Document } from '../text/document.js';
+import { UNSPACED } from '../text/patterns.js';
+import { Sweep } from '../text/ranges.js';
+import { splitSentences } from '../text/sentences.js';
 
 /** A type runs on if at least this share of its entities do. Fewer may be wraps that were taken for ends. */
 const RUNNING_ON = 0.1;

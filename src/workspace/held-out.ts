@@ -1,5 +1,8 @@
 // A score on text whose gold was trained on would flatter the model, so such text is taken out of `dev` and `test`.
+import type { Warn } from '../errors.js';
+import { counted } from '../text/display.js';
 import type { Document, Range } from '../text/document.js';
+import { hasLabels } from '../text/labels.js';
 import { splitSentences } from '../text/sentences.js';
 
 /** CoNLL's text has spaces that the same sentence has not elsewhere. */
@@ -46,4 +49,24 @@ export function withoutTrained(held: readonly Document[], trained: readonly Docu
     return [known.length > 0 ? blanked(document, known) : document];
   });
   return { documents, left };
+}
+
+/** What is left of `dev` or `test`, if anything. */
+export function heldOut(
+  name: string,
+  held: Document[] | undefined,
+  trained: Document[] | undefined,
+  warn: Warn,
+): Document[] | undefined {
+  if (!held || !trained) return held;
+  const { documents, left } = withoutTrained(held, trained);
+  if (left.documents + left.sentences === 0) return held;
+  if (!documents.some(hasLabels)) {
+    warn(`All of ${name} is also trained on, so it was not used. Give other documents as ${name}.`);
+    return undefined;
+  }
+  const parts = [counted(left.documents, 'document'), counted(left.sentences, 'sentence')];
+  const what = parts.filter((part) => !part.startsWith('0')).join(' and ');
+  warn(`Left out of ${name}, since the same text is trained on with its gold: ${what}.`);
+  return documents;
 }

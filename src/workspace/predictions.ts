@@ -1,7 +1,7 @@
 import { decodeMembers, type EngineScope } from '../engine/index.js';
-import { type ModelState, namesOf } from '../model/state.js';
+import type { ModelState } from '../model/state.js';
 import type { Output } from '../pipeline/backend.js';
-import { Assembler, type Predicted } from '../pipeline/outputs.js';
+import type { Predicted } from '../text/document.js';
 import type { Corpus, Outputs } from './corpus.js';
 
 /** A model, and the logits of each of its members on a corpus. */
@@ -29,9 +29,9 @@ export async function predictionsOn(
   encoded: Encoded,
 ): Promise<Predicted[]> {
   for (const outputs of encoded.outputs) await corpus.complete(outputs);
-  const assembler = new Assembler(namesOf(encoded.state));
+  const assemble = encoded.state.task.assembler(encoded.state);
   const rows: Predicted[] = [];
   for (const block of corpus.blocks)
-    for (const row of assembler.add(block, await decodeOn(scope, encoded, block.sequences))) rows.push(row);
+    for (const row of assemble(block, await decodeOn(scope, encoded, block.sequences))) rows.push(row);
   return rows;
 }

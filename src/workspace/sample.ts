@@ -1,11 +1,12 @@
+import { sum } from '../numbers.js';
 import { readBlocks, type Reader } from '../pipeline/blocks.js';
-import type { Hint, Hints } from '../tasks/hints.js';
 import type { CutOut } from '../pipeline/segments.js';
-import { sum } from '../pipeline/sequences.js';
+import type { Segment } from '../pipeline/sequences.js';
 import type { Advance } from '../progress.js';
 import { Random } from '../random.js';
+import type { Hint } from '../tasks/hints.js';
 import type { Team } from '../team.js';
-import type { Document, LabelledSpan } from '../text/document.js';
+import type { Document, Documents, LabelledSpan } from '../text/document.js';
 import { Sweep } from '../text/ranges.js';
 
 export interface Sampling {
@@ -13,8 +14,8 @@ export interface Sampling {
   seed: number;
   /** Longer sentences are passed over. */
   mostSentenceTokens: number | null;
-  /** The sample grows to hold matches of each. */
-  hints?: Hints | undefined;
+  /** The sample grows to hold matches of each hint. */
+  hintsOn?: ((segment: Segment) => Hint[]) | undefined;
 }
 
 const MATCHES_PER_HINT = 8;
@@ -81,9 +82,9 @@ function sentenceOf(
 
 /** A uniform sample of sentences, or of a classifier's inputs, in one pass and in memory bounded by its size. */
 export async function sampleDocuments(
-  documents: AsyncIterable<Document> | Iterable<Document>,
+  documents: Documents,
   reader: Reader,
-  { tokens: budget, seed, mostSentenceTokens, hints }: Sampling,
+  { tokens: budget, seed, mostSentenceTokens, hintsOn }: Sampling,
   advance?: Advance,
   team?: Team,
 ): Promise<Sample> {
@@ -107,11 +108,11 @@ export async function sampleDocuments(
         if (windows === 0) continue;
         const [key, order] = [random.fraction(), whole.sentences++];
         if (tokens - 2 * windows > (mostSentenceTokens ?? Infinity)) continue;
-        const wanting = [...new Set(hints?.actingOn(each, reader.task))].filter(
+        const wanting = [...new Set(hintsOn?.(each))].filter(
           (hint) => key < (matches.get(hint)?.at(MATCHES_PER_HINT - 1)?.key ?? 1),
         );
         if (key > highestKey && wanting.length === 0) continue;
-        const own = reader.task === 'tagging' ? sentenceOf(document, sweep, text, offset) : document;
+        const own = reader.units ? sentenceOf(document, sweep, text, offset) : document;
         const place = { start: offset, whole: own.text.length === document.text.length };
         const candidate = { key, order, tokens, place, document: own };
         for (const hint of wanting) {

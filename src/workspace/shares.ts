@@ -3,7 +3,7 @@
 // The batches are those of a lone process, and a step takes as long as its slowest rank. Their order is known
 // beforehand, so each sentence goes to the rank that has the fewest tokens in the batches that it will be in.
 // That is a descent on Σ load², over all batches and ranks.
-import { pacer } from '../formats/index.js';
+import { pacer } from '../pace.js';
 import { batchesOf, passesOf, type Schedule } from './batches.js';
 import type { Lengths } from './lengths.js';
 

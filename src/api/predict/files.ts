@@ -7,7 +7,6 @@ import { mpiShape } from '../../engine/mpi.js';
 import { AcclimateError } from '../../errors.js';
 import {
   checkPredictionOutput,
-  emitWarning,
   inputShape,
   OUTPUT_FORMATS,
   outputShape,
@@ -19,15 +18,14 @@ import {
 import { redirected, refuseOverlap } from '../../formats/overlap.js';
 import { canBeReadTwice } from '../../formats/pipes.js';
 import { formatByName } from '../../formats/sinks.js';
-import { withAnyModel } from '../load.js';
+import { withAnyModel } from '../../model/lend.js';
 import { loadShape } from '../../model/options.js';
 import { after, predictDocuments, withRules } from '../../model/predict.js';
 import { type AnyState, withCuts } from '../../model/state.js';
 import { parseOptions } from '../../options.js';
 import { type Decoder, DECODERS } from '../../pipeline/backend.js';
-import type { Predicted } from '../../pipeline/outputs.js';
 import { isEcho, lead, leads, type Team } from '../../team.js';
-import type { Document } from '../../text/document.js';
+import type { Document, Predicted } from '../../text/document.js';
 import { RunFolder } from '../../training/resume/folder.js';
 import { isUnusable, resumeShape, stoppedAtCheckpoint } from '../../training/resume/format.js';
 import { identifyPredictor } from '../../training/resume/identity.js';
@@ -48,7 +46,7 @@ type Rows = AsyncIterable<Predicted>;
 /** Takes the predictions where there is no output. */
 export type Printer = (rows: Rows, format: WriteOptions['format']) => Promise<void>;
 
-interface Job {
+interface PredictionJob {
   team: Team;
   writing: WriteOptions;
   documents: AsyncGenerator<Document>;
@@ -61,7 +59,7 @@ interface Job {
 const replaces = ({ overwrite, mayRepeat }: WriteOptions) => overwrite === true && !mayRepeat;
 
 /** A rank that does not write. It stops quietly with rank 0, whose own failure, if any, is reported. */
-async function help({ team, documents, predict }: Job): Promise<void> {
+async function help({ team, documents, predict }: PredictionJob): Promise<void> {
   try {
     const rows = predict(after(await lead(team, () => Promise.resolve(0)), documents))[
       Symbol.asyncIterator
@@ -77,7 +75,7 @@ async function* joined(first: Document[], rest: AsyncIterable<Document>) {
   yield* rest;
 }
 
-async function writeWithLog(job: Job, folder: RunFolder, log: PredictionLog): Promise<void> {
+async function writeWithLog(job: PredictionJob, folder: RunFolder, log: PredictionLog): Promise<void> {
   const { team, writing, documents, predict, finished } = job;
   async function* rows() {
     let skipped = 0;
@@ -143,7 +141,7 @@ export async function predictFiles(
     decoder: Decoder | undefined,
     folder?: RunFolder,
   ) {
-    const job: Job = {
+    const job: PredictionJob = {
       team,
       writing,
       documents: readDocuments({ paths }, reading),

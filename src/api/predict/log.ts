@@ -4,10 +4,8 @@
 import { createReadStream } from 'node:fs';
 import { appendFile, rm, truncate } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
-import { messageOf } from '../../errors.js';
-import { emitWarning } from '../../formats/index.js';
-import type { Predicted } from '../../pipeline/outputs.js';
-import type { ClassifierPrediction, Document } from '../../text/document.js';
+import { emitWarning, messageOf } from '../../errors.js';
+import type { ClassifierPrediction, Document, MultiLabelPrediction, Predicted } from '../../text/document.js';
 import { DocumentsHash, hashOf } from '../../training/hash.js';
 import { type Identity, ofAnotherRun, writtenLater } from '../../training/resume/format.js';
 import { differences } from '../../training/resume/identity.js';
@@ -15,7 +13,10 @@ import { differences } from '../../training/resume/identity.js';
 const FORMAT_VERSION = 1;
 const SAVE_MILLISECONDS = 1000;
 
-type Row = [start: number, end: number, label: string, score: number][] | Omit<ClassifierPrediction, 'id'>;
+type Row =
+  | [start: number, end: number, label: string, score: number][]
+  | Omit<ClassifierPrediction, 'id'>
+  | Omit<MultiLabelPrediction, 'id'>;
 
 interface Header {
   formatVersion: number;

@@ -1,31 +1,30 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { TaskName } from '../../pretrained/index.js';
 import { EngineScope } from '../../engine/index.js';
 import { AcclimateError } from '../../errors.js';
 import { readAll } from '../../formats/index.js';
 import { refuseOverlap } from '../../formats/overlap.js';
-import { hashDocuments, hashOf, hashPhrases } from '../../training/hash.js';
 import { chooseMethod } from '../../methods/index.js';
-import { type ModelFor, withModel } from '../load.js';
-import { modelOf } from '../../model/model.js';
-import { listedPhrases } from '../../model/open.js';
+import { withModel } from '../../model/lend.js';
+import { type ModelFor, modelOf } from '../../model/model.js';
+import { listedPhrases } from '../../model/reading.js';
 import { saveModel } from '../../model/save.js';
 import type { ModelState } from '../../model/state.js';
 import { parseOptions } from '../../options.js';
 import { ALONE, lead, leads } from '../../team.js';
-import type { Document } from '../../text/document.js';
+import type { Document, TaskName } from '../../text/document.js';
 import { sendAdapted } from '../../training/adapted.js';
-import type { Resources } from '../../workspace/corpus.js';
-import { runMethod, type Setup } from '../../training/run-method.js';
+import { hashDocuments, hashOf, hashPhrases } from '../../training/hash.js';
 import { checkFit, type MethodConfig } from '../../training/method-config.js';
 import { sayGoingOn, type Settings, type StoredSettings } from '../../training/resume/inherit.js';
-import { seedSchema } from '../../training/settings.js';
-import { readingSettings } from '../../workspace/workspace.js';
+import { runMethod, type RunOptions } from '../../training/run-method.js';
+import { readingSettings, seedSchema } from '../../training/settings.js';
+import type { Resources } from '../../workspace/corpus.js';
+import type { Knowledge, Workspace } from '../../workspace/workspace.js';
 import { type AdaptOptions, adaptShape } from '../adapt.js';
+import { openWorkspace, prepareLabelled, readKnowledge, resourcesFor } from '../open-workspace.js';
 import { TrainingCall } from '../training-call.js';
 import { type Grid, pointsOf, type RandomSearch, spaceShape } from './search-space.js';
-import { type Given, resourcesFor, prepareLabelled, readKnowledge, setUp } from '../open-workspace.js';
 import { BEST, hashModel, SweepStore } from './store.js';
 import { type Trial, Trials } from './trials.js';
 
@@ -58,16 +57,16 @@ const schema = z.strictObject({
   seeds: z.array(seedSchema).min(1).default([0]),
 });
 
-/** Settings that read the text alike, and round the frozen stages alike, share one set-up. */
-function setUpsIn(
+/** Settings that read the text alike, and round the frozen stages alike, share one workspace. */
+function workspacesIn(
   resources: Resources,
   call: TrainingCall,
   source: ModelState,
   documents: Document[],
-  given: Given,
+  given: Knowledge,
 ) {
-  const setups = new Map<string, Setup>();
-  return async (config: MethodConfig): Promise<Setup> => {
+  const opened = new Map<string, Workspace>();
+  return async (config: MethodConfig): Promise<Workspace> => {
     const { method, settings } = config;
     const key = JSON.stringify([
       method.reading?.(settings, source.reader),
@@ -75,9 +74,10 @@ function setUpsIn(
       readingSettings(settings),
       settings.frozenPrecision ?? settings.trainingPrecision,
     ]);
-    const setup = setups.get(key) ?? (await setUp(resources, call, source, config, documents, given));
-    setups.set(key, setup);
-    return setup;
+    const workspace =
+      opened.get(key) ?? (await openWorkspace(resources, call, source, config, documents, given));
+    opened.set(key, workspace);
+    return workspace;
   };
 }
 
@@ -85,7 +85,7 @@ async function fingerprintOf(
   { options }: TrainingCall,
   source: ModelState,
   documents: Document[],
-  given: Given,
+  given: Knowledge,
 ) {
   const { rules, signal, ignore, labelMap, positive } = options;
   return {
@@ -105,10 +105,13 @@ async function runTrials(
   scope: EngineScope,
   { team }: TrainingCall,
   trials: Trials,
-  seed: number,
-  setUpFor: (config: MethodConfig) => Promise<Setup>,
+  { seed, original }: RunOptions,
+  workspaceFor: (config: MethodConfig) => Promise<Workspace>,
 ) {
-  const run = async (config: MethodConfig, own: number) => runMethod(await setUpFor(config), config, own);
+  const run = async (config: MethodConfig, own: number) => {
+    const workspace = await workspaceFor(config);
+    return runMethod(workspace, config, { seed: own, original });
+  };
   await trials.runAll(run);
   const { best } = trials;
   await trials.free((entry) => entry !== best);
@@ -117,7 +120,7 @@ async function runTrials(
   // Only reports are stored, so a winner from an earlier call is trained again.
   const held = (await team.gather('the best model', best.state !== undefined)).includes(true);
   if (!held && leads(team)) best.state = (await run(config, seed)).state;
-  const { source } = (await setUpFor(config)).target;
+  const { source } = await workspaceFor(config);
   best.state = await sendAdapted(scope, team, best.state, { source, config, seed });
 }
 
@@ -153,7 +156,7 @@ export async function sweep<Kind extends TaskName | undefined = undefined>(
     call: TrainingCall,
     source: ModelState,
     documents: Document[],
-    gold: Given,
+    gold: Knowledge,
     store?: SweepStore,
   ) {
     const { team } = call;
@@ -166,7 +169,13 @@ export async function sweep<Kind extends TaskName | undefined = undefined>(
     try {
       await EngineScope.run({ threads: source.threads, signal }, async (scope) => {
         const resources = await resourcesFor(scope, call, ALONE);
-        await runTrials(scope, call, trials, seeds[0], setUpsIn(resources, call, source, documents, gold));
+        await runTrials(
+          scope,
+          call,
+          trials,
+          { seed: seeds[0], original: source },
+          workspacesIn(resources, call, source, documents, gold),
+        );
       });
       const result = resultOf(call, trials);
       // A finished sweep is not gone on with, so only its defaults still hold.

@@ -4,18 +4,18 @@ import { join } from 'node:path';
 import { withClaim } from '../../claim.js';
 import { EngineScope } from '../../engine/index.js';
 import { AcclimateError } from '../../errors.js';
-import { hashOf, hashPhrases } from '../../training/hash.js';
 import { checkModelOutput } from '../../model/save.js';
 import type { ModelState } from '../../model/state.js';
 import { writeWhole } from '../../output.js';
+import { hashOf, hashPhrases } from '../../training/hash.js';
 import type { Report } from '../../training/report.js';
+import { hashSource } from '../../training/resume/identity.js';
 import {
   BEFORE_THEY_CAME,
   inheritedFrom,
   type Settings,
   type StoredSettings,
 } from '../../training/resume/inherit.js';
-import { hashSource } from '../../training/resume/identity.js';
 
 const FORMAT_VERSION = 1;
 const INDEX = 'sweep.json';
@@ -31,7 +31,14 @@ export async function hashModel(state: ModelState): Promise<string> {
   const contents = await EngineScope.run({ threads }, (scope) => hashSource(scope, state));
   const { tokenizer, cuts, ...reading } = reader;
   const listed = hashPhrases(rules?.list);
-  return hashOf([contents, reading, scheme.name, network.temperature, network.precision, listed]);
+  return hashOf([
+    contents,
+    { task: state.task.name, ...reading, thresholds: state.thresholds },
+    scheme.name,
+    network.temperature,
+    network.precision,
+    listed,
+  ]);
 }
 
 function store(file: string, value: unknown, staging: string): Promise<void> {

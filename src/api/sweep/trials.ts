@@ -1,12 +1,12 @@
 // A sweep's runs: each setting with each seed. In a team, each rank does one run of a round, alone.
 import { AcclimateError, type ErrorCode } from '../../errors.js';
 import { freeState, type ModelState } from '../../model/state.js';
-import { sum } from '../../pipeline/sequences.js';
+import { sum } from '../../numbers.js';
 import { inRounds, lead, type Team } from '../../team.js';
-import type { Outcome } from '../../training/run-method.js';
 import type { MethodConfig } from '../../training/method-config.js';
 import type { Report } from '../../training/report.js';
 import { BEFORE_THEY_CAME } from '../../training/resume/inherit.js';
+import type { Outcome } from '../../training/run-method.js';
 import type { Point } from './search-space.js';
 import type { SweepStore } from './store.js';
 

@@ -1,8 +1,8 @@
 // Spans as a file counts them, to string indices. The count is the one that fits their quoted text or word edges.
 import { AcclimateError } from '../../errors.js';
+import { pacer } from '../../pace.js';
 import type { LabelledSpan, Range } from '../../text/document.js';
 import { Offsets } from '../../text/offsets.js';
-import { pacer } from '../../pace.js';
 import { type Entry, type GivenSpan, nameOf } from './entry.js';
 import { type Count, partsOf, rangeToIndices, spanOf } from './ranges.js';
 

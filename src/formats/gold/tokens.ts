@@ -1,8 +1,8 @@
 // Tokens to a text, and their tags to spans.
 import { AcclimateError, type Place } from '../../errors.js';
+import { pacer } from '../../pace.js';
 import type { LabelledSpan, Range } from '../../text/document.js';
 import { LIMITS } from '../limits.js';
-import { pacer } from '../../pace.js';
 import { EntityCollector, hasSuffixes, parseTag, type Tag } from '../tags.js';
 import type { Reading } from '../types.js';
 import type { Entry } from './entry.js';

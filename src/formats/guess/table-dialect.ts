@@ -3,8 +3,8 @@ import { usualWidth } from '../lines/columns.js';
 import { type Cells, SEPARATOR_LINE, SEPARATORS, splitRows, splitTabs } from '../lines/csv.js';
 import { firstLines, LINE_BREAK } from '../lines/decode.js';
 import type { Head } from '../stream.js';
-import { findHeader, type Header } from './table-header.js';
 import type { ColumnOptions } from '../types.js';
+import { findHeader, type Header } from './table-header.js';
 
 export interface Dialect {
   separator: string;

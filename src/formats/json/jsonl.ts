@@ -1,12 +1,12 @@
 // JSON Lines, and files that are one JSON value.
 import { AcclimateError, type Place } from '../../errors.js';
-import type { ClassifierPrediction, Document, TaggerPrediction } from '../../text/document.js';
+import type { Document, Prediction } from '../../text/document.js';
 import { nestsDeeperThan } from '../../text/json.js';
 import { Offsets } from '../../text/offsets.js';
-import { type Line, LINE_BREAK, readLines, readText } from '../lines/decode.js';
-import { LIMITS } from '../limits.js';
-import { rangeFromIndices, spansFromIndices } from '../gold/ranges.js';
 import type { PlacedValue } from '../gold/entry.js';
+import { rangeFromIndices, spansFromIndices } from '../gold/ranges.js';
+import { LIMITS } from '../limits.js';
+import { type Line, LINE_BREAK, readLines, readText } from '../lines/decode.js';
 import type { TextStream } from '../stream.js';
 
 /** An array of objects, or a value that is spread over lines. */
@@ -47,14 +47,10 @@ export async function* readJsonValues(stream: TextStream): AsyncGenerator<Placed
   }
 }
 
-export function formatJsonl(
-  { id, text, target }: Document,
-  prediction: TaggerPrediction | ClassifierPrediction,
-): string {
+export function formatJsonl({ id, text, target }: Document, prediction: Prediction): string {
   const offsets = new Offsets(text);
   const input = { id, text, target: target && rangeFromIndices(target, offsets) };
   if ('spans' in prediction)
     return JSON.stringify({ ...input, spans: spansFromIndices(prediction.spans, offsets) });
-  const { label, score, scores } = prediction;
-  return JSON.stringify({ ...input, label, score, scores });
+  return JSON.stringify({ ...input, ...prediction, id });
 }

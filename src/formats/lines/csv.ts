@@ -3,9 +3,9 @@ import { pipeline, Readable } from 'node:stream';
 import { CsvError, type Options, parse as parseStream } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import { AcclimateError, type Place } from '../../errors.js';
-import { LINE_BREAK, readLines } from './decode.js';
 import { checkColumns, LIMITS } from '../limits.js';
 import { type Head, type TextStream, withoutMark } from '../stream.js';
+import { LINE_BREAK, readLines } from './decode.js';
 
 export const SEPARATORS = ['\t', ',', ';', '|'];
 /** Excel's way of naming the separator, on the first line. */

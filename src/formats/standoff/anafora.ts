@@ -2,14 +2,14 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Document, LabelledSpan } from '../../text/document.js';
 import { Offsets } from '../../text/offsets.js';
-import { chooseAnnotations, foldersOf, SYSTEM_SUFFIX } from './anafora-layout.js';
-import { formatEntities, readEntities } from './anafora-xml.js';
-import { readText } from '../lines/decode.js';
 import type { Entry } from '../gold/entry.js';
 import { COUNTS, partsOf, rangeFromIndices, spanOf } from '../gold/ranges.js';
+import { readText } from '../lines/decode.js';
 import { writeDocumentFile } from '../sinks.js';
 import { TextStream } from '../stream.js';
 import type { Reading } from '../types.js';
+import { chooseAnnotations, foldersOf, SYSTEM_SUFFIX } from './anafora-layout.js';
+import { formatEntities, readEntities } from './anafora-xml.js';
 
 /** Tools differ on whether a byte-order mark counts. */
 const AFTER_A_MARK = [...COUNTS.anafora, { ...COUNTS.anafora[0], shift: 1 }];

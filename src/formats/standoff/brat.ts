@@ -4,13 +4,13 @@ import { dirname, join } from 'node:path';
 import { AcclimateError } from '../../errors.js';
 import type { Document, LabelledSpan } from '../../text/document.js';
 import { Offsets } from '../../text/offsets.js';
-import { safeNames } from './anafora-layout.js';
-import { readLines, readText } from '../lines/decode.js';
 import type { Entry, GivenSpan } from '../gold/entry.js';
 import { COUNTS, rangeFromIndices, spanOf } from '../gold/ranges.js';
+import { readLines, readText } from '../lines/decode.js';
 import { storable, writeDocumentFile, writeToFile } from '../sinks.js';
 import { TextStream } from '../stream.js';
 import type { Reading } from '../types.js';
+import { safeNames } from './anafora-layout.js';
 
 const ENTITY = /^(T\S{0,30})\s+(\S+) +(\d+ +\d+(?:; *\d+ +\d+){0,1000})(?:\s(.*))?$/s;
 /** Relations, events, attributes, normalisations, notes and equivalences. */

@@ -9,9 +9,9 @@ import {
 import { compressors } from 'hyparquet-compressors';
 import { z } from 'zod';
 import { AcclimateError, throwIfAborted } from '../../errors.js';
-import { LIMITS } from '../limits.js';
 import type { PlacedValue } from '../gold/entry.js';
 import { isFields, isList } from '../gold/fields.js';
+import { LIMITS } from '../limits.js';
 import { OTHER_NAMES, OWN_COLUMNS, plainName, PREDICTED, ROLES, TAG_KEYS, TOKEN_KEYS } from '../names.js';
 import { asReadError, type TextStream } from '../stream.js';
 import { TOOL_KEYS } from '../tools/index.js';

@@ -1,9 +1,10 @@
 // Our own CSV: predictions, and suggestions that a person labels in a spreadsheet.
 import { stringify } from 'csv-stringify/sync';
-import type { ClassifierPrediction, Document, Suggestion, TaggerPrediction } from '../../text/document.js';
-import { guardCell } from './cells.js';
+import type { Document, Prediction, Suggestion } from '../../text/document.js';
+import { namesIn } from '../../text/labels.js';
 import { formatMarkup, formatTarget } from '../gold/markup.js';
 import { storable } from '../sinks.js';
+import { guardCell } from './cells.js';
 
 /** Excel takes a file with no byte-order mark for the system's own encoding. */
 const headerOf = (names: string[]) => `\uFEFF${names.join(',')}\n`;
@@ -14,7 +15,7 @@ const lineOf = (cells: (string | number)[]) =>
   });
 
 export function formatCsv(
-  { document, prediction }: { document: Document; prediction: TaggerPrediction | ClassifierPrediction },
+  { document, prediction }: { document: Document; prediction: Prediction },
   first: boolean,
 ): string {
   const { id, text, target } = document;
@@ -22,6 +23,10 @@ export function formatCsv(
     return (
       (first ? headerOf(['id', 'text', 'spans']) : '') +
       lineOf([id, text, formatMarkup(text, prediction.spans)])
+    );
+  if ('labels' in prediction)
+    return (
+      (first ? headerOf(['id', 'text', 'labels']) : '') + lineOf([id, text, prediction.labels.join(',')])
     );
   const header = first ? headerOf(['id', 'text', 'label', 'score', 'target_in_text']) : '';
   return (
@@ -35,7 +40,7 @@ export function* formatSheet(rows: readonly Suggestion[]): Generator<string> {
   const gold = rows.some(({ suggested }) => 'spans' in suggested) ? 'spans' : 'label';
   yield headerOf(['id', 'text', ...(targets ? ['target_in_text'] : []), 'suggested', gold, 'checked']);
   for (const { id, text, target, suggested } of rows) {
-    const guess = 'spans' in suggested ? formatMarkup(text, suggested.spans) : suggested.label;
+    const guess = 'spans' in suggested ? formatMarkup(text, suggested.spans) : namesIn(suggested).join(',');
     yield lineOf([id, text, ...(targets ? [target ? formatTarget(text, target) : ''] : []), guess, '', '']);
   }
 }

@@ -1,11 +1,11 @@
 // A word list as a spreadsheet saves it: a phrase and its label on each row. docs/methods.md has the rules.
 import { stringify } from 'csv-stringify/sync';
 import { AcclimateError, type Place } from '../../errors.js';
-import { guardCell, unguardCell } from './cells.js';
+import { dataAbove, HEADER_ROWS } from '../guess/table-header.js';
 import type { Cells } from '../lines/csv.js';
 import { readText } from '../lines/decode.js';
 import { TextStream } from '../stream.js';
-import { dataAbove, HEADER_ROWS } from '../guess/table-header.js';
+import { guardCell, unguardCell } from './cells.js';
 
 export interface ListedPhrase {
   phrase: string;

@@ -1,9 +1,9 @@
 // Label Studio's tasks. A guess goes in as a prediction, and only an annotation comes back as gold.
 import type { Suggestion } from '../../text/document.js';
 import { Offsets } from '../../text/offsets.js';
-import { escapeXml } from '../standoff/anafora-xml.js';
 import { formatTarget } from '../gold/markup.js';
 import { rangeFromIndices } from '../gold/ranges.js';
+import { escapeXml } from '../standoff/anafora-xml.js';
 
 /** The choice by which an annotator says that unmarked text is unknown. */
 export const COVERAGE = 'coverage';
@@ -11,6 +11,7 @@ export const PARTLY = 'Partly labelled';
 export const CONTROL = { from_name: 'label', to_name: 'text' };
 
 function predictionOf({ text, suggested }: Suggestion) {
+  if ('labels' in suggested) return {};
   if (!('spans' in suggested))
     return {
       score: suggested.score,

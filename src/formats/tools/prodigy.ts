@@ -1,4 +1,4 @@
-import { AcclimateError } from '../../errors.js';
+import { AcclimateError, type Warn } from '../../errors.js';
 import { type Entry, placeOf } from '../gold/entry.js';
 import {
   type Fields,
@@ -9,7 +9,6 @@ import {
   type RowContext,
   type Tool,
 } from '../gold/fields.js';
-import type { Warn } from '../types.js';
 
 /** Prodigy keeps the model's guess in rows that were rejected, skipped or never shown. */
 function goldOf(fields: Fields, context: RowContext): Gold {

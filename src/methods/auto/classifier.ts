@@ -1,12 +1,10 @@
 // A classifier's lesson: the mean of what it says of an input and of the same input with its target blanked.
-import type { Predicted } from '../../pipeline/outputs.js';
-import { argmax } from '../../pipeline/probabilities.js';
+import { argmax, sum } from '../../numbers.js';
 import { segmentsOf } from '../../pipeline/segments.js';
-import { sum } from '../../pipeline/sequences.js';
-import type { ClassifierPrediction, Document } from '../../text/document.js';
+import { cohensKappa } from '../../scoring/kappa.js';
+import type { ClassifierPrediction, Document, Predicted } from '../../text/document.js';
 import type { Run } from '../../training/run.js';
 import { type Lesson, lessonOf } from '../corrections.js';
-import { cohensKappa } from '../../scoring/kappa.js';
 import { predictViews } from './views.js';
 
 /** Stand-ins for a target that say nothing themselves. */

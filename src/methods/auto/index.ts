@@ -1,9 +1,10 @@
 // The default method. The source labels a sample of the text, other views of the same text and any hints correct
 // those labels, and the model is fitted to the result. Where nothing is corrected, the source is left as it is.
 import { z } from 'zod';
-import type { Method } from '../../training/run.js';
-import { FIT_DEFAULTS, type FitSettings, fitShape } from '../../training/settings.js';
-import { applyHints, fitLesson } from '../corrections.js';
+import { type Predicted, TASK_NAMES, type TaskName } from '../../text/document.js';
+import type { Method, Run } from '../../training/run.js';
+import { FIT_DEFAULTS, fitShape } from '../../training/settings.js';
+import { applyHints, fitLesson, type Lesson, lessonOf } from '../corrections.js';
 import { CORRECTING } from '../stages.js';
 import { sourcePredictions } from '../terms.js';
 import { classifierLesson } from './classifier.js';
@@ -11,9 +12,20 @@ import { taggerLesson } from './tagger.js';
 
 export const SAMPLE_TOKENS = 30_000;
 
+/** The tasks for which some other view of the text is known to correct the source. */
+const LESSONS: Partial<Record<TaskName, typeof taggerLesson>> = {
+  tagging: taggerLesson,
+  classification: classifierLesson,
+};
+
+function noLesson({ decide, source }: Run, rows: Predicted[]): Lesson {
+  decide(`No label-free signal is known to help a ${source.task.words.model} reliably.`);
+  return lessonOf(rows);
+}
+
 export const auto: Method = {
   name: 'auto',
-  tasks: ['tagging', 'classification'],
+  tasks: TASK_NAMES,
   learnsFrom: 'text',
   schema: z.strictObject(fitShape),
   defaults: {
@@ -30,8 +42,8 @@ export const auto: Method = {
 
   async fit(run, settings) {
     const rows = await sourcePredictions(run);
-    const lesson = await (run.source.spec.task === 'tagging' ? taggerLesson : classifierLesson)(run, rows);
-    const hints = run.hints && applyHints(run, run.hints, rows, lesson);
+    const lesson = await (LESSONS[run.source.task.name] ?? noLesson)(run, rows);
+    const hints = run.workspace.hints && applyHints(run, run.workspace.hints, rows, lesson);
     if (hints) run.decide(`${hints.matched} hints, in ${hints.matches} places, overruled the source.`);
     const fitted = await fitLesson(run, { ...settings, dropout: false }, rows, lesson);
     if (fitted.epochs.length === 0)

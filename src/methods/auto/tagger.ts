@@ -1,7 +1,6 @@
 // A tagger's lesson: its own spans without the doubtful ones, and with those that letter case hid from it.
-import type { Predicted } from '../../pipeline/outputs.js';
-import { sum } from '../../pipeline/sequences.js';
-import type { Span } from '../../text/document.js';
+import { sum } from '../../numbers.js';
+import type { Predicted, Span } from '../../text/document.js';
 import type { Run } from '../../training/run.js';
 import { type Lesson, lessonOf } from '../corrections.js';
 import { recase } from './recase.js';
@@ -50,7 +49,7 @@ export async function taggerLesson(run: Run, rows: Predicted[]): Promise<Lesson>
       `${(DOUBT * mean).toFixed(2)} look like mistakes, and it finds ${added} more once each word has its usual ` +
       'letter case.',
   );
-  if (run.hints ?? dropped + added >= WORTH_TRAINING * all.length) return lesson;
+  if (run.workspace.hints ?? dropped + added >= WORTH_TRAINING * all.length) return lesson;
   run.decide(`That is under ${100 * WORTH_TRAINING}%, too few to gain by, so they were left as they are.`);
   return lessonOf(rows);
 }

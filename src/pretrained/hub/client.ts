@@ -2,8 +2,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
-import { AcclimateError, messageOf, throwIfAborted } from '../../errors.js';
-import { emitWarning } from '../../formats/index.js';
+import { AcclimateError, emitWarning, messageOf, throwIfAborted } from '../../errors.js';
 import { agentFor, proxyFor } from './proxy.js';
 import type { HubSettings } from './settings.js';
 

@@ -1,5 +1,6 @@
 import { count, counted } from '../../text/display.js';
 import type { Document, Span } from '../../text/document.js';
+import { namesIn } from '../../text/labels.js';
 import type { Report } from '../../training/report.js';
 import { absentFrom, type Changes, spanChanges } from '../changes.js';
 import { type Content, html } from '../html.js';
@@ -38,14 +39,19 @@ export function changedSentence(sentence: Tagged): Content {
 
 export function changedInput({ document, text, focus, before, after }: Classified): Content {
   const window = windowOn(text, focus ?? { start: 0, end: 0 }, LONGEST_QUOTE);
-  const answer = (kind: string, { label, score }: Classified['after']) =>
-    html`<mark class="${kind}">${labelOf(label)}<small>${score.toFixed(2)}</small></mark>`;
+  const answer = (kind: string, said: Classified['after']) => {
+    const marks = namesIn(said).map(
+      (label) =>
+        html`<mark class="${kind}">${labelOf(label)}<small>${said.scores[label].toFixed(2)}</small></mark> `,
+    );
+    return marks.length > 0 ? marks : 'none';
+  };
   return html`<li>
     <cite>${placeOf(document)}</cite>
     <dl>
       <dt>text</dt>
       <dd>${quote(text, window, focus ? [{ ...focus, kind: 'same' }] : [])}</dd>
-      <dt>class</dt>
+      <dt>${'label' in after ? 'class' : 'labels'}</dt>
       <dd>${answer('before', before)} → ${answer('after', after)}</dd>
     </dl>
   </li>`;

@@ -1,4 +1,5 @@
 import { formatWordList } from '../../formats/index.js';
+import { TASKS } from '../../tasks/index.js';
 import { count } from '../../text/display.js';
 import type { Report } from '../../training/report.js';
 import { again, type Invocation } from '../commands.js';
@@ -8,15 +9,6 @@ import { windowOn } from '../quotes.js';
 import { commandBlock, folded, labelOf, quote, type Section, table } from './parts.js';
 
 const LONGEST_EXAMPLE = 90;
-
-const INTRODUCTIONS = {
-  tagging:
-    'The model is unsure of these phrases, or treats them now one way and now another. ' +
-    'A hint gives a phrase its label, or O if it is never an entity. ' +
-    'Phrases that neither model ever marks cannot be listed, so add those yourself.',
-  classification:
-    'The model is less sure than usual where these words occur. If one of them decides the class, a hint can say so.',
-};
 
 export function hintsSection(report: Report, call: Invocation, words: HintWord[]): Section {
   const section = { id: 'hints', title: 'Words worth a hint', basis: 'signal' } as const;
@@ -35,7 +27,7 @@ export function hintsSection(report: Report, call: Invocation, words: HintWord[]
     </p>
     <pre class="list">${list}</pre>
     ${commandBlock(again(call, 'hinted', { hints }))}`;
-  const body = html`<p>${INTRODUCTIONS[report.task]}</p>
+  const body = html`<p>${TASKS[report.task].words.hints}</p>
     ${table('words', ['phrase', 'the model says', 'for example'], rows)}
     ${folded('As a list of hints', starter)}`;
   return { ...section, body };

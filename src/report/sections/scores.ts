@@ -1,4 +1,4 @@
-import { sum } from '../../pipeline/sequences.js';
+import { sum } from '../../numbers.js';
 import { type LabelMetrics, type Metrics, NONE, type Rates, shownRates } from '../../scoring/index.js';
 import { count, counted, percent, points, signed } from '../../text/display.js';
 import type { Report } from '../../training/report.js';
@@ -75,19 +75,22 @@ export function scoresSection(report: Report, set: 'test' | 'dev'): Section | un
   const metrics = set === 'test' ? report.test?.adapted : report.dev;
   if (!metrics) return undefined;
   const comparison = set === 'test' ? comparisonOf(report) : undefined;
-  const { accuracy, withoutRules } = metrics;
+  const { accuracy, macro, withoutRules } = metrics;
+  const earlierMacro = comparison?.source.macro ? `${points(comparison.source.macro.f1)} → ` : '';
   const earlier =
     comparison?.source.accuracy === undefined ? '' : `${percent(comparison.source.accuracy)} → `;
   const said = [
-    `On ${sizeOf(metrics)}${withoutRules ? ', with the rules' : ''}.`,
+    `On ${sizeOf(report, metrics)}${withoutRules ? ', with the rules' : ''}.`,
     comparison && `The source's scores are in grey. The interval is from resampling ${comparison.resampled}.`,
+    macro && `The last row is micro-averaged. Macro F1 is ${earlierMacro}${points(macro.f1)}.`,
     accuracy !== undefined && `Accuracy is ${earlier}${percent(accuracy)}.`,
     set === 'dev' && 'Whatever was chosen by this set looks better here than it will on new text.',
   ];
-  const body = html`<p>${said.filter(Boolean).join(' ')}</p>
-    ${byLabel(metrics, comparison?.source)}
-    <h3>Confusion matrix</h3>
+  // Labels that hold independently are not taken for one another.
+  const matrices = html`<h3>Confusion matrix</h3>
     ${confusionMatrix(metrics)}
     ${comparison && folded("The source's confusion matrix", confusionMatrix(comparison.source))}`;
+  const body = html`<p>${said.filter(Boolean).join(' ')}</p>
+    ${byLabel(metrics, comparison?.source)} ${!macro && matrices}`;
   return { id: set, title: set === 'test' ? 'Test scores' : 'Dev scores', basis: 'measured', body };
 }

@@ -1,7 +1,7 @@
 import { scaleLinear } from 'd3-scale';
 import { signed } from '../../text/display.js';
-import type { Comparison } from '../../workspace/gold-set.js';
 import type { Report } from '../../training/report.js';
+import type { Comparison } from '../../workspace/gold-set.js';
 import { adviceOn, type Step } from '../advice.js';
 import { type Invocation, placeholders } from '../commands.js';
 import { type Content, html } from '../html.js';

@@ -1,19 +1,10 @@
-import type { Document, LabelledSpan, Range } from '../../text/document.js';
-import { countBefore, Sweep } from '../../text/ranges.js';
-import type { Block, Part } from '../../pipeline/blocks.js';
-import { OUTSIDE } from './rules.js';
+import { sum } from '../../numbers.js';
+import type { Constraints } from '../../pipeline/backend.js';
+import type { Part, TextBlock } from '../../pipeline/blocks.js';
 import type { Scheme } from '../../pipeline/scheme.js';
-import { sum } from '../../pipeline/sequences.js';
-
-/** What is known of the entities of some units, in columns. */
-export interface Constraints {
-  /** [sets, tags]: 1 for each tag in a set. */
-  sets: Uint8Array;
-  /** For each unit, the set that its tag is in, or -1 for any tag. */
-  kinds: Int32Array;
-  /** For each unit: 1 if it continues the entity of the unit before, 0 if it does not, -1 if either may hold. */
-  joins: Int8Array;
-}
+import type { Document, LabelledSpan, Range } from '../../text/document.js';
+import { type OpenSpan, OUTSIDE } from '../../text/labels.js';
+import { countBefore, Sweep } from '../../text/ranges.js';
 
 /** A run of a block's units, all from one document, with their ranges in it. */
 export interface PlacedUnits {
@@ -22,7 +13,7 @@ export interface PlacedUnits {
   ranges: Range[];
 }
 
-export function* unitsByPart({ parts, tokenized }: Block): Generator<PlacedUnits> {
+export function* unitsByPart({ parts, tokenized }: TextBlock): Generator<PlacedUnits> {
   const { sequenceCounts, unitCounts, unitStarts, unitEnds } = tokenized;
   let [segment, sequence, unit] = [0, 0, 0];
   for (const { document, segments } of parts) {
@@ -46,11 +37,6 @@ function touched(ranges: Range[], span: Range): Range {
       countBefore(ranges.length, (index) => ranges[index].start < span.end),
     ),
   };
-}
-
-/** A span that is known only to have one of several labels, of which one may be `O`. */
-export interface OpenSpan extends LabelledSpan {
-  alternatives?: readonly string[];
 }
 
 /** Of the documents whose parts are under way. A long one has many, and few of its spans are in each. */
@@ -96,7 +82,11 @@ class TagSets {
  * The documents' spans as constraints. A span takes in every unit that it touches, and of two that overlap the
  * longer stays. `exact` gathers those that came through as they are.
  */
-export function goldConstraints(block: Block, scheme: Scheme, exact = new Set<LabelledSpan>()): Constraints {
+export function goldConstraints(
+  block: TextBlock,
+  scheme: Scheme,
+  exact = new Set<LabelledSpan>(),
+): Constraints {
   const count = block.tokenized.unitStarts.length;
   const kinds = new Int32Array(count);
   const joins = new Int8Array(count);

@@ -1,14 +1,13 @@
 // A config lists a tagger's labels, but not whether it was trained on words or on pieces, whether an entity opens
 // with B- or I-, nor always which label is none. Its answers on a fixed text tell, the same for every corpus.
-import { TokenizerInput } from '../../pretrained/tokenizer/input.js';
-import { wordsOf } from '../../pretrained/tokenizer/words.js';
-import type { TokenizerFiles } from '../../pretrained/tokenizer/build.js';
 import { outsideOf, parseTags, type Tag } from '../../formats/tags.js';
-import { argmax, softmax } from '../../pipeline/probabilities.js';
-import { compoundsOf, ENGLISH, ENGLISH_WORDS, isMostlyLatin, sentencesOf } from './probe-text.js';
+import { argmax, softmax } from '../../numbers.js';
 import { type SchemeName, schemeOfLabels, withOutside } from '../../pipeline/scheme.js';
 import type { Sequences, Tokenized, UnitKind } from '../../pipeline/sequences.js';
 import type { TokenizerThread } from '../../pipeline/tokenizer-thread.js';
+import { type TokenizerFiles, TokenizerInput } from '../../pretrained/tokenizer/input.js';
+import { wordsOf } from '../../pretrained/tokenizer/words.js';
+import { compoundsOf, ENGLISH, ENGLISH_WORDS, isMostlyLatin, sentencesOf } from './probe-text.js';
 
 export interface Conventions {
   units: UnitKind;

@@ -1,6 +1,6 @@
 import { partsOf } from '../../formats/index.js';
-import type { LabelledSpan } from '../../text/document.js';
 import type { Side } from '../../scoring/confusion.js';
+import type { LabelledSpan } from '../../text/document.js';
 
 function labelsByExtent(spans: readonly LabelledSpan[]): Map<string, Set<string>> {
   const labels = new Map<string, Set<string>>();

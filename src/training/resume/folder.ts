@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { open, readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { LOCK_FILE } from '../../claim.js';
-import { emitWarning } from '../../formats/index.js';
+import { emitWarning } from '../../errors.js';
 import { type FileId, ofAnotherRun } from './format.js';
 
 export class RunFolder {

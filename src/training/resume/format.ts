@@ -3,8 +3,8 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { AcclimateError } from '../../errors.js';
-import { hashOf } from '../hash.js';
 import { writeWhole } from '../../output.js';
+import { hashOf } from '../hash.js';
 import type { EpochReport } from '../report.js';
 import type { StoredSettings } from './inherit.js';
 

@@ -1,10 +1,10 @@
 // Whether a checkpoint is of this run.
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { type Handle, EngineScope } from '../../engine/index.js';
+import { EngineScope, type Handle } from '../../engine/index.js';
+import type { AnyState, ModelState } from '../../model/state.js';
 import { hashPath } from '../../output.js';
 import { digest, hashOf } from '../hash.js';
-import type { AnyState, ModelState } from '../../model/state.js';
 import type { MethodConfig } from '../method-config.js';
 import type { Identity } from './format.js';
 import { BEFORE_THEY_CAME } from './inherit.js';
@@ -79,7 +79,13 @@ export async function identifyPredictor(
   decoder = 'viterbi',
 ): Promise<Identity> {
   const { tokenizer, ...reading } = state.reader;
-  const settings = { ...reading, scheme: state.scheme.name, decoder };
+  const settings = {
+    ...reading,
+    task: state.task.name,
+    thresholds: state.thresholds,
+    scheme: state.scheme.name,
+    decoder,
+  };
   if ('runtime' in state) return { contents: { model: await hashPath(name) }, settings, engine: '' };
   const { members, temperature, precision = 'default' } = state.network;
   const hashes = await EngineScope.run({ threads: state.threads }, (scope) =>

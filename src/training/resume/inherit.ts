@@ -1,5 +1,5 @@
 // Defaults change between releases, and a stopped run goes on with the settings that it began with.
-import { emitWarning } from '../../formats/index.js';
+import { emitWarning } from '../../errors.js';
 import type { Cuts } from '../../text/sentences.js';
 
 export type Settings = Record<string, unknown>;

@@ -3,9 +3,8 @@
 // and only then deletes files, so a kill at any moment leaves a whole checkpoint. Every rank has the same weights,
 // so rank 0 writes it alone, and any number of ranks can read it.
 import type { Arguments } from '../../engine/commands.js';
-import type { Handle, EngineScope } from '../../engine/index.js';
-import { AcclimateError, messageOf } from '../../errors.js';
-import { emitWarning } from '../../formats/index.js';
+import type { EngineScope, Handle } from '../../engine/index.js';
+import { AcclimateError, emitWarning, messageOf } from '../../errors.js';
 import type { RunFolder } from './folder.js';
 import {
   damaged,

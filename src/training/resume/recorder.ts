@@ -3,8 +3,9 @@
 // A resumed run calls the method again. The method's own state, such as its current teacher, follows from the steps
 // that it was asked about and from what it read of the student. So those reads are recorded, and on resuming the
 // method is asked about every past step again and is shown the same. No step is trained twice.
-import type { Handle, EngineScope, Term } from '../../engine/index.js';
-import { emitWarning } from '../../formats/index.js';
+import type { EngineScope, Handle, Term } from '../../engine/index.js';
+import { emitWarning } from '../../errors.js';
+import { weightsOf } from '../../model/state.js';
 import type { Outputs } from '../../workspace/corpus.js';
 import type { Objective, Step } from '../fit.js';
 import type { Fitted, Run } from '../run.js';
@@ -31,7 +32,7 @@ export class Recorder {
     count: number,
     fresh: Tally,
   ) {
-    const plan = `${run.stage}, ${run.sequences.length} sequences, ${count} steps`;
+    const plan = `${run.stage.name}, ${run.stage.sequences.length} sequences, ${count} steps`;
     const { number, record } = journal.begin(plan);
     this.#number = number;
     this.resumed = record !== undefined;
@@ -49,7 +50,8 @@ export class Recorder {
 
   async #followTeachers(terms: Term[]): Promise<void> {
     for (const term of terms)
-      if ('teacher' in term) await this.follow(term.teacher, { teacher: term.teacher, from: this.run.depth });
+      if ('teacher' in term)
+        await this.follow(term.teacher, { teacher: term.teacher, from: this.run.stage.depth });
   }
 
   /** The terms of a step that is about to be taken. */
@@ -77,8 +79,8 @@ export class Recorder {
 
   /** Outputs that are larger than the trained weights are computed again from those, and not stored. */
   async #areSmall(outputs: Outputs): Promise<boolean> {
-    const { model, depth } = this.run;
-    return (await this.#bytesOf({ outputs })) <= (await this.#bytesOf({ model, from: depth }));
+    const trained = { model: weightsOf(this.run.source), from: this.run.stage.depth };
+    return (await this.#bytesOf({ outputs })) <= (await this.#bytesOf(trained));
   }
 
   #bytesOf(tensors: Tensors): Promise<number> {
@@ -91,7 +93,7 @@ export class Recorder {
   async #holdCopy(student: Handle<'model'>, counted: boolean): Promise<FileId | undefined> {
     if (this.journal.isClosed) return undefined;
     return this.run.scope.nested(async (scope) => {
-      const { depth } = this.run;
+      const { depth } = this.run.stage;
       const copy = { model: await scope.make('copyModel', { model: student, depth }), from: depth };
       if (counted) this.#bytes.copied += await this.#bytesOf(copy);
       if (this.#bytes.copied <= MOST_COPIED_BYTES) return this.journal.hold(copy);
@@ -110,7 +112,8 @@ export class Recorder {
       return this.#followTeachers(await objective.terms({ ...step, outputs: run.sourceOutputs }));
     const look = { ...this.record.looks[step.index] };
     await run.scope.nested(async (scope) => {
-      if (look.model !== undefined) await this.#restore(look.model, { model: step.student, from: run.depth });
+      if (look.model !== undefined)
+        await this.#restore(look.model, { model: step.student, from: run.stage.depth });
       let outputs = await this.#restoreOutputs(scope, look.outputs);
       const terms = await objective.terms({
         ...step,
@@ -119,7 +122,7 @@ export class Recorder {
           return step.student;
         },
         async outputs() {
-          return (outputs ??= await run.corpus.encode(scope, this.student, run.precision));
+          return (outputs ??= await run.corpus.encode(scope, this.student, run.stage.precision));
         },
       });
       await this.#followTeachers(terms);
@@ -128,13 +131,14 @@ export class Recorder {
 
   /** After the last replay: puts the trainer and teachers back, and gives the kept epoch's model if there is one. */
   async catchUp(): Promise<Best | undefined> {
-    const { scope, depth } = this.run;
+    const { scope } = this.run;
+    const { depth } = this.run.stage;
     const { changing, best } = this.record;
     // A teacher that came only with the step that was stopped is in the record, and is still as it was made.
     for (const [index, state] of [...this.#changing.values()].slice(0, changing.length).entries())
       await this.journal.restore(changing[index], state);
     if (best.model === undefined) return undefined;
-    const model = await scope.make('copyModel', { model: this.run.model, depth });
+    const model = await scope.make('copyModel', { model: weightsOf(this.run.source), depth });
     await this.#restore(best.model, { model, from: depth });
     return { model, outputs: await this.#restoreOutputs(scope, best.outputs) };
   }
@@ -147,8 +151,8 @@ export class Recorder {
 
   async #restoreOutputs(owner: EngineScope, id: FileId | undefined): Promise<Outputs | undefined> {
     if (id === undefined) return undefined;
-    const { model, corpus } = this.run;
-    const outputs = await owner.make('createOutputs', { model, corpus: corpus.handle });
+    const { source, corpus } = this.run;
+    const outputs = await owner.make('createOutputs', { model: weightsOf(source), corpus: corpus.handle });
     await this.#restore(id, { outputs });
     return outputs;
   }
@@ -160,7 +164,7 @@ export class Recorder {
     const stored = run.corpus.resources.team.size === 1 && outputs && (await this.#areSmall(outputs));
     await journal.drop([record.best.model, record.best.outputs]);
     record.best = {
-      model: await journal.hold({ model, from: run.depth }),
+      model: await journal.hold({ model, from: run.stage.depth }),
       outputs: stored ? await journal.hold({ outputs }) : undefined,
     };
   }

@@ -1,4 +1,12 @@
-import { sum } from './sequences.js';
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+export function countFrom(first: number, count: number): Int32Array {
+  return Int32Array.from({ length: count }, (_, index) => first + index);
+}
 
 export function softmax(logits: Float32Array): number[] {
   const highest = logits.reduce((a, b) => Math.max(a, b));

@@ -1,18 +1,17 @@
-import { partsOf } from '../formats/index.js';
-import { readBlocks, type Reader } from '../pipeline/blocks.js';
-import { unitsByPart } from '../tasks/tagging/constraints.js';
-import { OUTSIDE } from '../tasks/tagging/rules.js';
-import { throwIfAborted } from '../errors.js';
-import type { Document } from '../text/document.js';
+import { throwIfAborted, type Warn } from '../../errors.js';
+import { partsOf } from '../../formats/index.js';
+import { readBlocks, type Reader } from '../../pipeline/blocks.js';
+import type { Document } from '../../text/document.js';
+import { OUTSIDE } from '../../text/labels.js';
+import { unitsByPart } from './constraints.js';
 
 /** Warns of gold spans that the model cannot find, since its own start and end only where its units do. */
 export async function warnOfSpansOffUnits(
   documents: readonly Document[],
   reader: Reader,
-  warn: (message: string) => void,
-  signal: AbortSignal | undefined,
+  warn: Warn,
+  signal?: AbortSignal,
 ): Promise<void> {
-  if (reader.task !== 'tagging') return;
   const [starts, ends] = [new Set<number>(), new Set<number>()];
   const counts = { all: 0, off: 0 };
   let first: Document['origin'] | undefined;

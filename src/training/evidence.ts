@@ -1,0 +1,92 @@
+// What a finished run is judged by: gold, and how its predictions differ from the source's.
+import { predictAll } from '../model/predict.js';
+import type { ModelState } from '../model/state.js';
+import { startStage } from '../progress.js';
+import { points } from '../text/display.js';
+import type { Predicted } from '../text/document.js';
+import { shiftFrom } from '../workspace/census.js';
+import type { Outputs } from '../workspace/corpus.js';
+import type { GoldSet } from '../workspace/gold-set.js';
+import { type Encoded, predictionsOn } from '../workspace/predictions.js';
+import type { MethodConfig } from './method-config.js';
+import { hasCollapsed, type Report, warnOfShift } from './report.js';
+import type { Fitted, Run } from './run.js';
+
+/** On the text that was trained on, or on a sample of it: the same documents, by the source and by the new model. */
+export interface Quoted {
+  before: Predicted[];
+  after: Predicted[];
+  sampled: boolean;
+}
+
+/** The `state` that it gives has any thresholds that `dev` chose. */
+export async function scoreRun(
+  run: Run,
+  { method, settings }: MethodConfig,
+  state: ModelState,
+  { diagnostics = {} }: Fitted,
+  original: ModelState | undefined,
+): Promise<Partial<Report> & { state: ModelState }> {
+  const { dev, test, control } = run.workspace;
+  const caching = { depth: run.stage.depth, megabytes: settings.cacheMegabytes };
+  const score = async (gold: GoldSet, tuning = false) => {
+    const total = (await gold.corpusFor(state)).size.tokens * state.network.members.length;
+    return gold.score(state, caching, { tuning, advance: startStage(control, 'check', total) });
+  };
+  const scores: Partial<Report> = {};
+  if (dev) {
+    ({ state, metrics: scores.dev } = await score(dev, true));
+    if (state.thresholds) scores.thresholds = state.thresholds;
+    if (state.thresholds) run.decide("Each label's threshold was chosen on the dev set.");
+  }
+  if (test) {
+    const after = await score(test);
+    const before = original && (await test.score(original, caching, { lasting: true }));
+    const summary = `F1 ${points(after.metrics.f1)}.`;
+    scores.test = before
+      ? await test.compare(before, after, control.signal)
+      : { adapted: after.metrics, summary };
+  }
+  for (const warning of scores.dev?.warnings ?? []) run.warn(`In dev: ${warning}`);
+  for (const warning of scores.test?.adapted.warnings ?? []) run.warn(`In test: ${warning}`);
+  const gold = dev ?? test;
+  return { state, ...scores, ...(gold && (await method.diagnose?.(run, settings, diagnostics, gold))) };
+}
+
+async function quote({ scope, workspace }: Run, encoded: Encoded): Promise<Predicted[]> {
+  const { corpus, quotable, control } = workspace;
+  if (corpus.blocks.length > 0) return predictionsOn(scope, corpus, encoded);
+  return predictAll(encoded.state, quotable, { signal: control.signal, team: corpus.resources.team });
+}
+
+export async function compareWithSource(
+  run: Run,
+  { method: { learnsFrom }, settings }: MethodConfig,
+  state: ModelState,
+  fitted: Fitted[],
+  quotes = false,
+): Promise<Pick<Report, 'entities' | 'classes' | 'collapsed'> & { predictions?: Quoted | undefined }> {
+  if (learnsFrom === 'gold') return { collapsed: false };
+  const { scope, corpus, stage, workspace } = run;
+  const { control, hints, labelled } = workspace;
+  const advance = startStage(
+    control,
+    'check',
+    corpus.size.tokens * fitted.filter(({ outputs }) => !outputs).length,
+  );
+  const all: Outputs[] = [];
+  for (const { model, outputs } of fitted)
+    all.push(outputs ?? (await corpus.encode(scope, model, stage.precision, advance)));
+  const [before, after] = [await workspace.sourceCensus(), { state, outputs: all }];
+  const shift = await shiftFrom(scope, corpus, before, after);
+  const remedy = `Try ${'temperature' in settings ? 'a lower temperature' : 'a lower learningRate'} or fewer epochs.`;
+  // Labels may rightly move the counts any distance, and hints or other views of the text some way.
+  const collapsed = !labelled && hasCollapsed(shift);
+  if (collapsed || shift.source + shift.adapted === 0 || !(labelled ?? hints ?? learnsFrom))
+    warnOfShift(shift, state.task, remedy).forEach(run.warn);
+  const sampled = corpus.blocks.length === 0;
+  const predictions = quotes
+    ? { before: await quote(run, before), after: await quote(run, after), sampled }
+    : undefined;
+  return { [state.reader.units ? 'entities' : 'classes']: shift, collapsed, predictions };
+}
