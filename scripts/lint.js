@@ -45,6 +45,7 @@ const checks = {
   tsc: [node('typescript/bin/tsc', '--build'), node('typescript/bin/tsc', '--project', 'scripts')],
   ruff: [tool('ruff', 'check'), tool('ruff', 'format', '--check')],
   mypy: [tool('mypy')],
+  imports: [[process.execPath, 'scripts/layers.js']],
   includes: [[process.execPath, 'scripts/native-layers.js']],
   'clang-format': [tool('clang-format', '--dry-run', '--Werror', ...nativeFiles)],
   // A getter, since only this check needs a build.

@@ -4,10 +4,10 @@ import { estimate, timed } from '../../dist/bench/timing.js';
 import { decodeMembers, encodeMembers, EngineScope } from '../../dist/engine/index.js';
 import { writePredictions } from '../../dist/formats/index.js';
 import { load } from '../../dist/index.js';
-import { withModel } from '../../dist/api/load.js';
+import { withModel } from '../../dist/model/lend.js';
 import { readBlocks } from '../../dist/pipeline/blocks.js';
-import { Assembler } from '../../dist/tasks/tagging/entities.js';
-import { argmax } from '../../dist/pipeline/probabilities.js';
+import { spanAssembler } from '../../dist/tasks/tagging/entities.js';
+import { argmax } from '../../dist/numbers.js';
 import { askPython, extraPackages } from './python.js';
 import {
   CPU_PRECISIONS,
@@ -41,15 +41,15 @@ function timeOtherParts(model, texts, output) {
       for await (const block of readBlocks(documentsOf(texts), reader)) blocks.push(block);
       return blocks;
     });
-    const assembler = new Assembler(scheme.types);
-    /** @type {import('../../dist/tasks/tagging/entities.js').Predicted[]} */
+    const assemble = spanAssembler({ names: scheme.types, scheme });
+    /** @type {import('../../dist/text/document.js').Predicted[]} */
     const rows = [];
     let decode = 0;
     for (const block of read.result) {
       await EngineScope.run({ threads }, async (scope) => {
         const logits = await encodeMembers(scope, network, block.tokenized);
         const work = async () =>
-          rows.push(...assembler.add(block, await decodeMembers(scope, network, logits, 'viterbi')));
+          rows.push(...assemble(block, await decodeMembers(scope, network, logits, 'viterbi')));
         decode += (await timed(work)).seconds;
       });
     }

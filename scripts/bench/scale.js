@@ -2,9 +2,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { timed } from '../../dist/bench/timing.js';
-import { countFrom } from '../../dist/engine/index.js';
 import { readDocuments } from '../../dist/formats/index.js';
-import { withModel } from '../../dist/api/load.js';
+import { withModel } from '../../dist/model/lend.js';
+import { countFrom } from '../../dist/numbers.js';
 import { cutBlocks, readBlocks } from '../../dist/pipeline/blocks.js';
 import { Lengths } from '../../dist/workspace/lengths.js';
 import { shareOut } from '../../dist/workspace/shares.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { estimate, timed } from '../../dist/bench/timing.js';
 import { describeEngine, encodeMembers, PRECISIONS, EngineScope } from '../../dist/engine/index.js';
 import { readAll } from '../../dist/formats/index.js';
-import { withModel } from '../../dist/api/load.js';
+import { withModel } from '../../dist/model/lend.js';
 import { readBlocks } from '../../dist/pipeline/blocks.js';
 import { Random } from '../../dist/random.js';
 import { splitSentences } from '../../dist/text/sentences.js';
@@ -79,7 +79,7 @@ export function tokenize(model, texts) {
  * @param {import('../../dist/pipeline/sequences.js').Sequences[]} blocks
  */
 export function logitsOf(model, blocks) {
-  return withModel(model, {}, ({ network, threads, checkpoint: { labels } }) =>
+  return withModel(model, {}, ({ network, threads, spec: { labels } }) =>
     EngineScope.run({ threads }, async (scope) => {
       const rows = [];
       for (const block of blocks) {

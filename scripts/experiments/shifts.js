@@ -1,7 +1,7 @@
 // The yardstick's shifts, each as records that adapt() and evaluate() take.
 import { join } from 'node:path';
 import { readAll } from '../../dist/formats/index.js';
-import { withModel } from '../../dist/api/load.js';
+import { withModel } from '../../dist/model/lend.js';
 import { sampleDocuments } from '../../dist/workspace/sample.js';
 
 const NER = { model: 'dslim/bert-base-NER', scoring: { ignore: ['MISC'] } };

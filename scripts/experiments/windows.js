@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { parseNumber } from '../../dist/cli/flags.js';
-import { Evaluator } from '../../dist/api/evaluate.js';
-import { withModel } from '../../dist/api/load.js';
+import { Evaluator } from '../../dist/model/evaluator.js';
+import { withModel } from '../../dist/model/lend.js';
 import { predictDocuments } from '../../dist/model/predict.js';
 import { Rewritten } from '../../dist/text/rewritten.js';
 import { splitSentences } from '../../dist/text/sentences.js';

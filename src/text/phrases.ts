@@ -1,4 +1,3 @@
-import type { Value } from '../families/builder.js';
 import type { Range } from './document.js';
 import { HYPHENATION, INVISIBLE, UNSPACED, WRAP } from './patterns.js';
 import { Rewritten } from './rewritten.js';

@@ -1,34 +1,13 @@
 // The loop that every method shares. A method makes targets; this fits the model to them.
-import type { Handle, Term } from '../engine/index.js';
+import type { Handle } from '../engine/index.js';
 import { weightsOf } from '../model/state.js';
 import { isEcho } from '../team.js';
-import type { Outputs } from '../workspace/corpus.js';
 import { BOUNDS } from './bounds.js';
 import { devJudge, driftJudge, type Judge } from './judges.js';
 import { Loop } from './loop.js';
+import type { Objective } from './objective.js';
 import type { Fitted, Run } from './run.js';
 import type { FitSettings } from './settings.js';
-
-export interface Step {
-  /** Counted from 0. */
-  index: number;
-  /** In the whole run. */
-  count: number;
-  student: Handle<'model'>;
-  /** The student's on the corpus, as it is now. They last until the next step. */
-  outputs: () => Promise<Outputs>;
-  /** Whether a period of so many epochs, which may be a fraction, starts with this step. */
-  starts: (epochs: number) => boolean;
-}
-
-export interface Objective {
-  /** What this step minimises. */
-  terms: (step: Step) => Term[] | Promise<Term[]>;
-  /** Of the fitted model, if not the source's. */
-  temperature?: number;
-  /** Chooses among the epochs where there is no dev set. With none, the last is kept. */
-  judge?: Judge | undefined;
-}
 
 /** A method's own judge is at least as strict as the guard against a collapse. */
 function judgeOf(

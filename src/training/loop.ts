@@ -4,7 +4,7 @@ import { weightsOf } from '../model/state.js';
 import { pacer } from '../pace.js';
 import { batchesOf, passesOf } from '../workspace/batches.js';
 import type { Outputs } from '../workspace/corpus.js';
-import type { Objective, Step } from './fit.js';
+import type { Objective, Step } from './objective.js';
 import type { EpochReport } from './report.js';
 import type { Tally } from './resume/format.js';
 import { Recorder } from './resume/recorder.js';

@@ -1,4 +1,5 @@
 // The labels that gold gives a model.
+import { TASKS } from '../../dist/tasks/index.js';
 import { prepareGold } from '../../dist/workspace/gold.js';
 
 /** `counts` say how many rows have each label. */
@@ -6,7 +7,7 @@ function prepare(counts, options = {}, text = 'Rain.') {
   const documents = Object.entries(counts).flatMap(([label, count]) =>
     Array(count).fill({ id: 0, text, label, origin: {} }),
   );
-  return prepareGold(documents, 'classification', { known: [], addLabels: true, warn() {}, ...options });
+  return prepareGold(documents, TASKS.classification, { known: [], addLabels: true, warn() {}, ...options });
 }
 
 test("labels that differ in case or space are one, in the model's spelling or else the commonest", () => {
@@ -20,7 +21,7 @@ test("labels that differ in case or space are one, in the model's spelling or el
 test("a span's label is spelled in the same way", () => {
   const spans = ['per', 'Drug', 'drug', 'drug'].map((label) => ({ start: 0, end: 1, label }));
   const options = { known: ['PER'], addLabels: true, warn() {} };
-  const { documents } = prepareGold([{ id: 0, text: 'a', spans, origin: {} }], 'tagging', options);
+  const { documents } = prepareGold([{ id: 0, text: 'a', spans, origin: {} }], TASKS.tagging, options);
   expect(documents[0].spans.map(({ label }) => label)).toEqual(['PER', 'drug', 'drug', 'drug']);
 });
 

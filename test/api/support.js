@@ -100,9 +100,7 @@ export async function weightsIn(folder) {
 /** A copy of a tiny model in which a parameter, under the engine's name, starts with these values. */
 export async function withValues(name, parameter, values) {
   const folder = changedModel(name);
-  const { file, offset } = (await readModel(folder)).weights.find(
-    (each) => each.name === parameter,
-  ).tensor;
+  const { file, offset } = (await readModel(folder)).weights.find((each) => each.name === parameter).tensor;
   const bytes = readFileSync(file);
   values.forEach((value, index) => bytes.writeFloatLE(value, offset + 4 * index));
   writeFileSync(file, bytes);

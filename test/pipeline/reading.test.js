@@ -39,8 +39,7 @@ const wordsOf = (text) =>
 describe.each(['roberta', 'xlm-roberta', 'bert', 'distilbert'])('under %s', (family) => {
   let tokenizer;
   beforeAll(
-    async () =>
-      (tokenizer = new TokenizerThread((await readModel(tinyModel(`${family}-tagger`))).tokenizer)),
+    async () => (tokenizer = new TokenizerThread((await readModel(tinyModel(`${family}-tagger`))).tokenizer)),
   );
   afterAll(() => tokenizer.release());
 

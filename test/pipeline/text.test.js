@@ -1,5 +1,6 @@
 // Seeded properties of sentences and phrases. test/formats/offsets.test.js has those of offsets.
 import fc from 'fast-check';
+import { cueFor as cueIn } from '../../dist/tasks/classification/cues.js';
 import { Hints } from '../../dist/tasks/hints.js';
 import { Phrases } from '../../dist/text/phrases.js';
 import { Sweep } from '../../dist/text/ranges.js';
@@ -178,7 +179,7 @@ test('the nearest cue decides, however many there are', () => {
   }));
   const hints = new Hints(list, ['1', '-1']);
   const cueFor = (before, after = '') =>
-    hints.cueFor({ text: `${before}@${after}`, focus: { start: before.length, end: before.length + 1 } })
+    cueIn(hints, { text: `${before}@${after}`, focus: { start: before.length, end: before.length + 1 } })
       ?.labels[0];
   const many = 'no rain '.repeat(20_000);
   expect(cueFor(`${many}has a `, ` and a ${many}`)).toBe('-1');

@@ -33,8 +33,7 @@ const squeezed = (text) => text.replace(/\s/g, '');
 describe.each(['roberta', 'xlm-roberta', 'bert', 'distilbert'])('under %s', (family) => {
   let tokenizer;
   beforeAll(
-    async () =>
-      (tokenizer = new TokenizerThread((await readModel(tinyModel(`${family}-tagger`))).tokenizer)),
+    async () => (tokenizer = new TokenizerThread((await readModel(tinyModel(`${family}-tagger`))).tokenizer)),
   );
   afterAll(() => tokenizer.release());
 

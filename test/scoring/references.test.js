@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { writePredictions } from '../../dist/formats/index.js';
-import { score } from '../../dist/scoring/index.js';
+import { score } from '../../dist/index.js';
 import { anaforaFiles, fileOf, folderOf, read } from '../formats/support.js';
 import { reference } from '../support/python.js';
 

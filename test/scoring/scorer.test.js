@@ -1,18 +1,18 @@
-import { Scorer } from '../../dist/scoring/index.js';
+import { TASKS } from '../../dist/tasks/index.js';
 
 const span = (start, label) => ({ start, end: start + 2, label });
 const documentOf = (gold) => ({ id: 'a', text: 'x'.repeat(20), origin: {}, ...gold });
 const failing = (code) => expect.objectContaining({ code });
 
 function tag(gold, spans, options = {}, labels = ['PER', 'LOC']) {
-  const scorer = new Scorer('tagging', options, labels);
+  const scorer = TASKS.tagging.scorer({ ...options, names: labels });
   scorer.add(documentOf(gold), { spans });
   return scorer.result();
 }
 
 /** Each pair is "gold predicted". */
 function classify(pairs, options, labels, more = { target: { start: 0, end: 1 } }) {
-  const scorer = new Scorer('classification', options, labels);
+  const scorer = TASKS.classification.scorer({ ...options, names: labels });
   for (const [label, predicted] of pairs.map((pair) => pair.split(' '))) {
     const gold = documentOf({ label, ...more });
     scorer.wants(gold);
@@ -139,7 +139,9 @@ describe('classification', () => {
   });
 
   test('an unknown positive label is an error, at once if there is a model', () => {
-    expect(() => new Scorer('classification', { positive: 'c' }, ['a', 'b'])).toThrow(/"a", "b"; got "c"/);
+    expect(() => TASKS.classification.scorer({ positive: 'c', names: ['a', 'b'] })).toThrow(
+      /"a", "b"; got "c"/,
+    );
     expect(() => classify(['a a'], { positive: 'c' })).toThrow(failing('OPTION_INVALID'));
   });
 });

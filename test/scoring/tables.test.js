@@ -1,6 +1,6 @@
 import { describeMetrics } from '../../dist/cli/metrics.js';
 import { scoresSection } from '../../dist/report/sections/scores.js';
-import { score } from '../../dist/scoring/index.js';
+import { score } from '../../dist/index.js';
 
 const gold = ['a', 'b'].map((label) => ({ text: 'x', label }));
 const predictions = [{ label: 'a' }, { label: 'a' }];

@@ -45,6 +45,19 @@ export const classified = (count, seed = 0, cues = NEGATION) =>
     return { text: [...others(0), cue, '<e>', pick(['rain', 'Ann']), '</e>', ...others(1)].join(' '), label };
   });
 
+export const TOPICS = { weather: 'rain', person: 'Ann', day: 'Monday' };
+
+/** Texts with any number of labels, each of which is told by a word. */
+export const multiLabelled = (count, seed = 0, cues = TOPICS) =>
+  generate(count, seed, ({ pick, fillers }) => {
+    const labels = Object.keys(cues).filter(() => pick([true, false]));
+    const others = (least) => fillers(least).filter((word) => !Object.values(cues).includes(word));
+    return {
+      text: ['the', ...labels.flatMap((label) => [cues[label], ...others(0)]), ...others(1)].join(' '),
+      labels,
+    };
+  });
+
 export const textsOf = (documents) => documents.map(({ text }) => text);
 export const placesOf = ({ spans }) => spans.map(({ start, end, label }) => ({ start, end, label }));
 

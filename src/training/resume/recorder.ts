@@ -7,7 +7,7 @@ import type { EngineScope, Handle, Term } from '../../engine/index.js';
 import { emitWarning } from '../../errors.js';
 import { weightsOf } from '../../model/state.js';
 import type { Outputs } from '../../workspace/corpus.js';
-import type { Objective, Step } from '../fit.js';
+import type { Objective, Step } from '../objective.js';
 import type { Fitted, Run } from '../run.js';
 import type { FileId, FitRecord, Tally } from './format.js';
 import type { Journal, Tensors, Unfinished } from './journal.js';
