@@ -8,6 +8,7 @@ import { describeSetting } from '../../dist/bench/setting.js';
 import { parseNumber } from '../../dist/cli/flags.js';
 import { root } from '../setup/run.js';
 import { prototypeEnsemble, taggerEnsemble, teacherStudent } from './blcufight.js';
+import { families } from './families.js';
 import { predict } from './predict.js';
 import { ptst } from './ptst.js';
 import { ranks } from './ranks.js';
@@ -31,6 +32,7 @@ const BENCHMARKS = {
   'prototype-ensemble': { needs: ['classifier', 'instances'], run: prototypeEnsemble },
   'tagger-ensemble': { needs: TAGGING, run: taggerEnsemble },
   predict: { needs: TAGGING, run: predict },
+  families: { needs: TAGGING, run: families },
   'start-up': { needs: ['tagger'], run: startUp },
   service: { needs: [...TAGGING, 'classifier'], run: service },
   'service-memory': { needs: [...TAGGING, 'classifier'], run: serviceMemory },

@@ -12,6 +12,7 @@ Times leave out imports and loading the model. Shapes: B sentences, L units, T t
 import json
 import math
 import random
+import re
 import resource
 import statistics
 import sys
@@ -140,10 +141,10 @@ class Tagger:
         self.sentences = [torch.tensor(ids) for ids in request["sentences"]]
         self.unit_rows = [torch.tensor(rows) for rows in request["unitRows"]]
 
-        base = self.model.base_model
-        layers = (base.encoder if hasattr(base, "encoder") else base.transformer).layer
-        for module in [base.embeddings, *layers[: request["frozenLayers"]]]:
-            module.requires_grad_(False)
+        for name, weight in self.model.base_model.named_parameters():
+            layer = re.search(r"layers?\.(\d+)\.", name)
+            trains = int(layer[1]) >= request["frozenLayers"] if layer else name.startswith("final_norm")
+            weight.requires_grad_(trains)
 
         labels = [label for _, label in sorted(self.model.config.id2label.items())]
         self.start = torch.zeros(len(labels), requires_grad=True)

@@ -63,8 +63,8 @@ function timeOtherParts(model, texts, output) {
   });
 }
 
-/** @param {import('./support.js').Context} context */
-export async function predict(context) {
+/** @param {import('./support.js').Context} context @param {boolean} trained whether it is a real BERT or RoBERTa tagger */
+export async function predict(context, trained = true) {
   const { threads, scratch, quick } = context;
   const texts = fitting(shuffled(await readTexts(context.documents)), quick ? 3000 : 20_000);
   if (texts.length === 0)
@@ -77,6 +77,7 @@ export async function predict(context) {
     threads,
     scratch,
     repeats: REPEATS,
+    onnx: trained,
   };
   const otherParts = await timeOtherParts(source, texts, join(scratch, 'predictions.jsonl'));
   await source.dispose();
@@ -106,7 +107,9 @@ export async function predict(context) {
       (/** @type {number} */ tag, /** @type {number} */ unit) => tag === tags[unit],
     );
     const sameTags = same.length / tags.length;
-    requireAgreement(`the tags of ${run.name}`, sameTags, 1, /bf16|int8/.test(run.name) ? 0.03 : 0.001);
+    // Random weights leave many tags nearly tied, so rounding changes more of them.
+    const rounding = trained ? 0.03 : 0.15;
+    requireAgreement(`the tags of ${run.name}`, sameTags, 1, /bf16|int8/.test(run.name) ? rounding : 0.001);
     const otherShare = run.name.startsWith('acclimate') ? others / run.seconds.median : undefined;
     return { ...run, tokensPerSecond: tokens / run.seconds.median, sameTags, otherShare };
   });

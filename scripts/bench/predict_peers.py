@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import onnxruntime
 import torch
@@ -38,6 +38,7 @@ class Request(TypedDict):
     unitRows: list[list[int]]
     threads: int
     repeats: int
+    onnx: bool  # fused_onnx.py knows only BERT's layers
 
 
 def sorted_batches(sentences: list[list[int]], size: int) -> list[list[Sentence]]:
@@ -83,14 +84,7 @@ def onnx_encoder(file: Path, threads: int) -> Encoder:
     )
 
 
-def main() -> None:
-    request: Request = json.load(sys.stdin)
-    torch.set_num_threads(request["threads"])
-    model = AutoModelForTokenClassification.from_pretrained(request["model"], dtype=torch.float32).eval()
-    padding = model.config.pad_token_id
-    with torch.inference_mode():
-        peers = {"transformers": measure(lambda ids, mask: model(ids, mask).logits, request, padding)}
-
+def measure_onnx(model: Any, request: Request, padding: int) -> dict[str, dict[str, object]]:
     # Its idle threads would spin beside onnxruntime's.
     torch.set_num_threads(1)
     files = {precision: Path(request["scratch"], f"{precision}.onnx") for precision in ("fp32", "int8")}
@@ -102,8 +96,22 @@ def main() -> None:
         per_channel=True,
         extra_options={"DefaultTensorType": TensorProto.FLOAT},
     )
-    for precision, file in files.items():
-        peers[f"onnxruntime {precision}"] = measure(onnx_encoder(file, request["threads"]), request, padding)
+    return {
+        f"onnxruntime {precision}": measure(onnx_encoder(file, request["threads"]), request, padding)
+        for precision, file in files.items()
+    }
+
+
+def main() -> None:
+    request: Request = json.load(sys.stdin)
+    torch.set_num_threads(request["threads"])
+    model = AutoModelForTokenClassification.from_pretrained(request["model"], dtype=torch.float32).eval()
+    padding = model.config.pad_token_id
+    with torch.inference_mode():
+        peers = {"transformers": measure(lambda ids, mask: model(ids, mask).logits, request, padding)}
+
+    if request["onnx"]:
+        peers |= measure_onnx(model, request, padding)
     versions = {name: version(name) for name in ("torch", "transformers", "onnxruntime")}
     json.dump({"peers": peers, "versions": versions}, sys.stdout)
 

@@ -3,8 +3,8 @@
 //   loss = (1 − a) · CE(the source's label) + a · CE(the prototypes' label),   a = tanh(10 t / T)
 import { z } from 'zod';
 import { type Handle, INFERENCE_TOKENS, type Term } from '../engine/index.js';
-import type { Step } from '../report/advice.js';
 import { fit } from '../training/fit.js';
+import type { Step } from '../training/objective.js';
 import type { Diagnostics } from '../training/report.js';
 import type { Method, Run } from '../training/run.js';
 import { count, FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';

@@ -3,11 +3,11 @@
 //   loss = CE(soft labels, over the units with max s > ε) + w(t) · CE(mean teacher, over all units)
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
-import type { Step } from '../report/advice.js';
 import { TASK_NAMES } from '../text/document.js';
 import { BOUNDS } from '../training/bounds.js';
 import { fit } from '../training/fit.js';
 import { driftJudge } from '../training/judges.js';
+import type { Step } from '../training/objective.js';
 import type { Method } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
 import { meanTeacherTerm, shareTaught, softLabelTerm } from './terms.js';

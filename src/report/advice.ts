@@ -5,15 +5,15 @@ import type { Report } from '../training/report.js';
 import { again, commandLine, type Invocation } from './commands.js';
 import { type Conclusion, unitOf } from './verdict.js';
 
-export interface Step {
+export interface NextStep {
   advice: string;
   command: string | undefined;
 }
 
 export interface Advice {
-  next: Step[];
+  next: NextStep[];
   /** How to improve the model, where something else comes first. */
-  later: Step[];
+  later: NextStep[];
 }
 
 /** What `suggest` writes by default. */
@@ -55,7 +55,7 @@ class Adviser {
     });
   }
 
-  measure(): Step[] {
+  measure(): NextStep[] {
     const { test } = this.call.options;
     const { file, all } = withFile(test, 'test');
     return [
@@ -70,7 +70,7 @@ class Adviser {
     ];
   }
 
-  improve(): Step[] {
+  improve(): NextStep[] {
     const key = this.call.command === 'adapt' ? 'labelled' : 'data';
     const earlier = this.call.options[key];
     const { file, all } = withFile(earlier, 'labels');
@@ -87,7 +87,7 @@ class Adviser {
   }
 
   /** Costs no labels, so it comes first where the run was not guarded. */
-  retry(): Step[] | undefined {
+  retry(): NextStep[] | undefined {
     if (this.call.command === 'train' || this.report.method === 'auto') return undefined;
     const advice = 'Run the default method, which goes back to the source when training turns bad.';
     return [{ advice, command: again(this.call, 'auto', { method: undefined, preset: undefined }) }];

@@ -1,5 +1,4 @@
 // Where the new model and its source disagree.
-import type { Row } from '../onnx/padding.js';
 import { pacer } from '../pace.js';
 import type { Range, Span } from '../text/document.js';
 import { namesIn } from '../text/labels.js';

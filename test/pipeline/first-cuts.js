@@ -1,7 +1,13 @@
-// Digests of how a build cuts some awkward texts under `cuts` 1. To print them: node test/pipeline/first-cuts.js DIST
+// Digests of how some awkward texts are cut under `cuts` 1.
 import { createHash } from 'node:crypto';
-import { resolve } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { recase } from '../../dist/methods/auto/recase.js';
+import { readBlocks } from '../../dist/pipeline/blocks.js';
+import { TokenizerThread } from '../../dist/pipeline/tokenizer-thread.js';
+import { readModel } from '../../dist/pretrained/index.js';
+import { cueFor } from '../../dist/tasks/classification/cues.js';
+import { Hints } from '../../dist/tasks/hints.js';
+import { Phrases } from '../../dist/text/phrases.js';
+import { sampleDocuments } from '../../dist/workspace/sample.js';
 import { Random } from '../../dist/random.js';
 import { tinyModel } from '../support/models.js';
 
@@ -47,16 +53,7 @@ const digestOf = (value) =>
     .digest('hex')
     .slice(0, 16);
 
-export async function digestsOf(dist) {
-  const from = (name) => import(pathToFileURL(resolve(dist, `${name}.js`)).href);
-  const { readModel } = await from('checkpoint/index');
-  const { recase } = await from('methods/auto/recase');
-  const { readBlocks } = await from('pipeline/blocks');
-  const { Hints } = await from('pipeline/hints');
-  const { TokenizerThread } = await from('pipeline/tokenizer-thread');
-  const { Phrases } = await from('text/phrases');
-  const { sampleDocuments } = await from('training/sample');
-
+export async function firstDigests() {
   const random = new Random(1);
   const pick = (values) => values[random.below(values.length)];
   const textOf = (words) => Array.from({ length: words }, () => pick(WORDS) + pick(GAPS)).join('');
@@ -76,15 +73,14 @@ export async function digestsOf(dist) {
   const middleOf = ({ length }) => ({ start: length >> 1, end: (length >> 1) + 1 });
   const digests = {
     phrases: digestOf(texts.map((text) => [...phrases.find(text)])),
-    cues: digestOf(texts.slice(0, -1).map((text) => hints.cueFor({ text, focus: middleOf(text) }))),
+    cues: digestOf(texts.slice(0, -1).map((text) => cueFor(hints, { text, focus: middleOf(text) }))),
   };
 
   for (const family of ['roberta', 'xlm-roberta', 'bert']) {
     const tokenizer = new TokenizerThread((await readModel(tinyModel(`${family}-tagger`))).tokenizer);
     const found = [];
     for (const units of ['words', 'pieces', undefined]) {
-      const task = units ? 'tagging' : 'classification';
-      const reader = { cuts: 1, task, tokenizer, units, maxTokens: 512, markers: ['<e>', '</e>'] };
+      const reader = { cuts: 1, tokenizer, units, maxTokens: 512, markers: ['<e>', '</e>'] };
       const sample = await sampleDocuments(documents, reader, {
         tokens: 999,
         seed: 1,
@@ -101,5 +97,3 @@ export async function digestsOf(dist) {
   }
   return digests;
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.log(await digestsOf(process.argv[2]));

@@ -1,10 +1,9 @@
 // What a model reads of typeset and of unspaced text, through each family's real tokenizer.
-import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { readModel } from '../../dist/pretrained/index.js';
 import { TokenizerThread } from '../../dist/pipeline/tokenizer-thread.js';
 import { tinyModel } from '../support/models.js';
-import { digestsOf } from './first-cuts.js';
+import { firstDigests } from './first-cuts.js';
 
 const sample = (arbitrary) => fc.sample(arbitrary, { seed: 1, numRuns: 150 });
 
@@ -128,7 +127,7 @@ describe.each(['roberta', 'xlm-roberta', 'bert', 'distilbert'])('under %s', (fam
 
 // Stopped runs depend on these, which a build from before `cuts` 2 printed.
 test('under cuts 1, sentences, tokens, units, windows, samples and phrases never change', async () =>
-  expect(await digestsOf(fileURLToPath(new URL('../../dist', import.meta.url)))).toEqual({
+  expect(await firstDigests()).toEqual({
     phrases: '07f0b28e2b242a7a',
     cues: '850cdcbb2d1df618',
     roberta: 'a2027211120f988c',

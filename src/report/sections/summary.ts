@@ -2,7 +2,7 @@ import { scaleLinear } from 'd3-scale';
 import { signed } from '../../text/display.js';
 import type { Report } from '../../training/report.js';
 import type { Comparison } from '../../workspace/gold-set.js';
-import { adviceOn, type Step } from '../advice.js';
+import { adviceOn, type NextStep } from '../advice.js';
 import { type Invocation, placeholders } from '../commands.js';
 import { type Content, html } from '../html.js';
 import { comparisonOf, type Verdict } from '../verdict.js';
@@ -23,7 +23,7 @@ function intervalPlot({ difference, interval: [low, high] }: Comparison): Conten
   </svg>`;
 }
 
-function steps(list: Step[]): Content {
+function steps(list: NextStep[]): Content {
   return html`<ol>
     ${list.map(({ advice, command }) => html`<li>${advice}${commandBlock(command)}</li>`)}
   </ol>`;
