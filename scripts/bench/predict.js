@@ -4,10 +4,10 @@ import { estimate, timed } from '../../dist/bench/timing.js';
 import { decodeMembers, encodeMembers, EngineScope } from '../../dist/engine/index.js';
 import { writePredictions } from '../../dist/formats/index.js';
 import { load } from '../../dist/index.js';
-import { withModel } from '../../dist/api/load.js';
+import { withModel } from '../../dist/model/lend.js';
 import { readBlocks } from '../../dist/pipeline/blocks.js';
-import { Assembler } from '../../dist/pipeline/outputs.js';
-import { argmax } from '../../dist/pipeline/probabilities.js';
+import { spanAssembler } from '../../dist/tasks/tagging/entities.js';
+import { argmax } from '../../dist/numbers.js';
 import { askPython, extraPackages } from './python.js';
 import {
   CPU_PRECISIONS,
@@ -41,15 +41,15 @@ function timeOtherParts(model, texts, output) {
       for await (const block of readBlocks(documentsOf(texts), reader)) blocks.push(block);
       return blocks;
     });
-    const assembler = new Assembler(scheme.types);
-    /** @type {import('../../dist/pipeline/outputs.js').Predicted[]} */
+    const assemble = spanAssembler({ names: scheme.types, scheme });
+    /** @type {import('../../dist/text/document.js').Predicted[]} */
     const rows = [];
     let decode = 0;
     for (const block of read.result) {
       await EngineScope.run({ threads }, async (scope) => {
         const logits = await encodeMembers(scope, network, block.tokenized);
         const work = async () =>
-          rows.push(...assembler.add(block, await decodeMembers(scope, network, logits, 'viterbi')));
+          rows.push(...assemble(block, await decodeMembers(scope, network, logits, 'viterbi')));
         decode += (await timed(work)).seconds;
       });
     }
@@ -63,8 +63,8 @@ function timeOtherParts(model, texts, output) {
   });
 }
 
-/** @param {import('./support.js').Context} context */
-export async function predict(context) {
+/** @param {import('./support.js').Context} context @param {boolean} trained whether it is a real BERT or RoBERTa tagger */
+export async function predict(context, trained = true) {
   const { threads, scratch, quick } = context;
   const texts = fitting(shuffled(await readTexts(context.documents)), quick ? 3000 : 20_000);
   if (texts.length === 0)
@@ -77,6 +77,7 @@ export async function predict(context) {
     threads,
     scratch,
     repeats: REPEATS,
+    onnx: trained,
   };
   const otherParts = await timeOtherParts(source, texts, join(scratch, 'predictions.jsonl'));
   await source.dispose();
@@ -106,7 +107,9 @@ export async function predict(context) {
       (/** @type {number} */ tag, /** @type {number} */ unit) => tag === tags[unit],
     );
     const sameTags = same.length / tags.length;
-    requireAgreement(`the tags of ${run.name}`, sameTags, 1, /bf16|int8/.test(run.name) ? 0.03 : 0.001);
+    // Random weights leave many tags nearly tied, so rounding changes more of them.
+    const rounding = trained ? 0.03 : 0.15;
+    requireAgreement(`the tags of ${run.name}`, sameTags, 1, /bf16|int8/.test(run.name) ? rounding : 0.001);
     const otherShare = run.name.startsWith('acclimate') ? others / run.seconds.median : undefined;
     return { ...run, tokensPerSecond: tokens / run.seconds.median, sameTags, otherShare };
   });

@@ -3,9 +3,11 @@
 //   loss = CE(soft labels, over the units with max s > ε) + w(t) · CE(mean teacher, over all units)
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
-import { BOUNDS } from '../workspace/census.js';
-import { fit, type Step } from '../training/fit.js';
+import { TASK_NAMES } from '../text/document.js';
+import { BOUNDS } from '../training/bounds.js';
+import { fit } from '../training/fit.js';
 import { driftJudge } from '../training/judges.js';
+import type { Step } from '../training/objective.js';
 import type { Method } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape, share } from '../training/settings.js';
 import { meanTeacherTerm, shareTaught, softLabelTerm } from './terms.js';
@@ -52,7 +54,7 @@ function ramp({ index, count }: Step, rampUp: number): number {
 
 export const teacherStudent: Method<TeacherStudentSettings> = {
   name: 'teacher-student',
-  tasks: ['tagging', 'classification'],
+  tasks: TASK_NAMES,
   schema,
   defaults: {
     ...{ labels: 'soft', sharpen: true, threshold: 0.9, teacherPeriod: 1 },

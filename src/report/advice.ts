@@ -3,17 +3,17 @@ import { pathsOf } from '../formats/data.js';
 import { inputShape } from '../formats/index.js';
 import type { Report } from '../training/report.js';
 import { again, commandLine, type Invocation } from './commands.js';
-import { type Finding, unitOf } from './verdict.js';
+import { type Conclusion, unitOf } from './verdict.js';
 
-export interface Step {
+export interface NextStep {
   advice: string;
   command: string | undefined;
 }
 
 export interface Advice {
-  next: Step[];
+  next: NextStep[];
   /** How to improve the model, where something else comes first. */
-  later: Step[];
+  later: NextStep[];
 }
 
 /** What `suggest` writes by default. */
@@ -55,7 +55,7 @@ class Adviser {
     });
   }
 
-  measure(): Step[] {
+  measure(): NextStep[] {
     const { test } = this.call.options;
     const { file, all } = withFile(test, 'test');
     return [
@@ -70,7 +70,7 @@ class Adviser {
     ];
   }
 
-  improve(): Step[] {
+  improve(): NextStep[] {
     const key = this.call.command === 'adapt' ? 'labelled' : 'data';
     const earlier = this.call.options[key];
     const { file, all } = withFile(earlier, 'labels');
@@ -87,14 +87,14 @@ class Adviser {
   }
 
   /** Costs no labels, so it comes first where the run was not guarded. */
-  retry(): Step[] | undefined {
+  retry(): NextStep[] | undefined {
     if (this.call.command === 'train' || this.report.method === 'auto') return undefined;
     const advice = 'Run the default method, which goes back to the source when training turns bad.';
     return [{ advice, command: again(this.call, 'auto', { method: undefined, preset: undefined }) }];
   }
 }
 
-export function adviceOn(report: Report, finding: Finding, call: Invocation): Advice {
+export function adviceOn(report: Report, finding: Conclusion, call: Invocation): Advice {
   if (finding === 'unfitted') {
     const advice = 'Check that the labels are consistent, and train for longer.';
     const last = report.epochs.filter(({ stage }) => stage === report.epochs.at(-1)?.stage);

@@ -1,5 +1,5 @@
-import { HYPHENATION, INVISIBLE, UNSPACED, WRAP } from './patterns.js';
 import type { Range } from './document.js';
+import { HYPHENATION, INVISIBLE, UNSPACED, WRAP } from './patterns.js';
 import { Rewritten } from './rewritten.js';
 import type { Cuts } from './sentences.js';
 
