@@ -20,7 +20,8 @@ export function attend(
   { heads, scale, reach, width }: Block & { kind: 'attention' },
   [qkv, ...byDistance]: string[],
 ): string {
-  const transposed = (value: string, ...order: number[]) => graph.op('Transpose', [value], { perm: order.map(BigInt) });
+  const transposed = (value: string, ...order: number[]) =>
+    graph.op('Transpose', [value], { perm: order.map(BigInt) });
   const padded = (part: number) => rows.pad(graph.reshape(qkv, [-1, heads, width / heads]), part, 3);
   // [batch, heads, length, size] each.
   const [query, key, value] = [0, 1, 2].map((part) => () => transposed(padded(part), 0, 2, 1, 3));
@@ -65,12 +66,18 @@ export function attend(
   }
 
   function inTurns(): string {
-    const turns = graph.op('Div', [graph.op('Add', [length(), graph.integers(QUERIES - 1)]), graph.integers(QUERIES)]);
+    const turns = graph.op('Div', [
+      graph.op('Add', [length(), graph.integers(QUERIES - 1)]),
+      graph.integers(QUERIES),
+    ]);
     return graph.joined(turns, 2, (turn) => {
       const first = graph.op('Mul', [turn, graph.integers([QUERIES])]);
-      const place = (offset: number) => graph.op('Max', [graph.op('Add', [first, graph.integers(offset)]), graph.integers(0)]);
-      const within = (margin: number): Cut => (whole, axis) =>
-        graph.op('Slice', [whole, place(-margin), place(QUERIES + margin), graph.integers([axis])]);
+      const place = (offset: number) =>
+        graph.op('Max', [graph.op('Add', [first, graph.integers(offset)]), graph.integers(0)]);
+      const within =
+        (margin: number): Cut =>
+        (whole, axis) =>
+          graph.op('Slice', [whole, place(-margin), place(QUERIES + margin), graph.integers([axis])]);
       return contextOf(within(0), reach === undefined ? WHOLE : within(reach));
     });
   }

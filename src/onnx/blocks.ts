@@ -29,7 +29,11 @@ function activate(graph: Graph, name: Activation, input: string): string {
   return graph.op('Gelu', [input], { approximate: name === 'gelu' ? 'none' : 'tanh' });
 }
 
-async function translate({ graph, rows, architecture, weights }: Member, block: Block, inputs: string[]): Promise<string> {
+async function translate(
+  { graph, rows, architecture, weights }: Member,
+  block: Block,
+  inputs: string[],
+): Promise<string> {
   const [x, y] = inputs;
   switch (block.kind) {
     case 'words':
@@ -80,7 +84,11 @@ async function translate({ graph, rows, architecture, weights }: Member, block: 
 }
 
 /** Gives the last stage's output. The first stage of all takes no `input`. */
-export async function translateStages(member: Member, stages: Architecture['stages'], input = ''): Promise<string> {
+export async function translateStages(
+  member: Member,
+  stages: Architecture['stages'],
+  input = '',
+): Promise<string> {
   for (const { blocks } of stages) {
     const values = [input];
     for (const block of withBiasesInProducts(blocks)) {

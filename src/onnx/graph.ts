@@ -130,12 +130,12 @@ export class Graph {
     await this.weights.appendFile(new Uint8Array(padding));
     await this.weights.appendFile(new Uint8Array(values.buffer, values.byteOffset, values.byteLength));
     return this.#add({
-        name,
-        dataType: values.BYTES_PER_ELEMENT === 1 ? DataType.INT8 : DataType.FLOAT,
-        dims: shape.map(BigInt),
-        dataLocation: DataLocation.EXTERNAL,
-        externalData: Object.entries(place).map(([key, value]) => ({ key, value: String(value) })),
-      });
+      name,
+      dataType: values.BYTES_PER_ELEMENT === 1 ? DataType.INT8 : DataType.FLOAT,
+      dims: shape.map(BigInt),
+      dataLocation: DataLocation.EXTERNAL,
+      externalData: Object.entries(place).map(([key, value]) => ({ key, value: String(value) })),
+    });
   }
 
   serialize(inputs: Port[], outputs: Port[]): Uint8Array {

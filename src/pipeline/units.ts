@@ -14,8 +14,8 @@ export interface Unit extends Range {
 /** Punctuation, symbols and ideographs stand alone, as in BERT. SentencePiece's words end only at spaces. */
 const STANDS_ALONE = String.raw`[\p{P}\p{S}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]`;
 const WORD_EDGE = new RegExp(`(?<=\\s|${STANDS_ALONE})|(?=${STANDS_ALONE})`, 'uy');
-/** Accents, emoji modifiers and what a zero-width joiner joins belong to the character before them. */
-const ATTACHED = /(?:[\p{M}\p{Emoji_Modifier}]|\u200D\P{White_Space}?)+/uy;
+/** What belongs to the character before it: accents, emoji modifiers, the rest of a Korean syllable, and what is joined. */
+const ATTACHED = /(?:[\p{M}\p{Emoji_Modifier}\u1160-\u11FF\uFF9E\uFF9F]|\u200D\P{White_Space}?)+/uy;
 const AFTER_ACCENT = /(?<=\p{L}\p{M}{1,4})\p{L}/uy;
 
 function matchEnd(pattern: RegExp, text: string, index: number): number | undefined {

@@ -46,7 +46,11 @@ export function refuseLeftovers(
   const { prefix, idle } = familyOf(config.encoder);
   const placed = new Set([...used.map(({ stored }) => stored), ...(adapter?.tensors.byName.keys() ?? [])]);
   for (const name of tensors.byName.keys()) {
-    if (placed.has(name) || [...IDLE, idle].some((pattern) => pattern?.test(name)) || (mayHaveCrf && FOREIGN_CRF.test(name)))
+    if (
+      placed.has(name) ||
+      [...IDLE, idle].some((pattern) => pattern?.test(name)) ||
+      (mayHaveCrf && FOREIGN_CRF.test(name))
+    )
       continue;
     if (name.startsWith(`${prefix}.`) && /\.layers?\.\d+\./.test(name))
       throw corrupt(config.file, `This has no place for the weight ${name}, so it is not the model's own.`);

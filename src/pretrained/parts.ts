@@ -28,7 +28,8 @@ export function lacks(files: ModelFiles, what: string): never {
   throw new AcclimateError('MODEL_NOT_FOUND', message, { file: files.place });
 }
 
-const TOKENIZER = 'tokenizer (tokenizer.json, vocab.txt, vocab.json with merges.txt, or a SentencePiece model)';
+const TOKENIZER =
+  'tokenizer (tokenizer.json, vocab.txt, vocab.json with merges.txt, or a SentencePiece model)';
 const WEIGHTS = 'weights (model.safetensors or pytorch_model.bin)';
 
 async function findConfig(files: ModelFiles): Promise<Config | undefined> {

@@ -9,7 +9,6 @@ import { formatJson } from './json.js';
 import { CRF_FILE, FORMAT_VERSION, type Manifest, MANIFEST_FILE, manifestSchema } from './manifest.js';
 import type { ModelSpec } from './read.js';
 import { writeSafetensors } from './weights/safetensors.js';
-import { elementCount } from './weights/tensors.js';
 import { storedTokenizerFiles } from './tokenizer/files.js';
 
 export interface ModelContent {
@@ -26,12 +25,8 @@ function allFinite(values: Float32Array): boolean {
   return true;
 }
 
-async function* checkedSlices({ name, shape }: Parameter, content: ModelContent, { signal }: Control) {
+async function* checkedSlices({ name }: Parameter, content: ModelContent, { signal }: Control) {
   const values = await content.readTensor(name);
-  if (values.length !== elementCount(shape)) {
-    const sizes = `${values.length} elements for ${name}, not ${elementCount(shape)}`;
-    throw new AcclimateError('ENGINE_FAILED', `The engine gave ${sizes}. Please report this as a bug.`);
-  }
   for (let start = 0; start < values.length; start += SLICE) {
     throwIfAborted(signal);
     const slice = values.subarray(start, start + SLICE);

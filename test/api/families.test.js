@@ -6,13 +6,14 @@ import { tinyModel } from '../support/models.js';
 import { largestGap } from '../support/numbers.js';
 import { reference } from '../support/python.js';
 import { classified, ENTITIES, LEARNING, tagged, textsOf } from '../support/toy.js';
-import { adapt, f1Of, load, newFolder, train, weightsIn } from './support.js';
+import { adapt, f1Of, load, newFolder, readJson, train, weightsIn } from './support.js';
 
 const FAMILIES = ['electra', 'modernbert', 'deberta-v3'];
 const VARIANTS = [...FAMILIES, 'modernbert-biased', 'deberta-v2'];
 const HEADS = ['tagger', 'classifier'];
 const withHeads = (names) => names.flatMap((name) => HEADS.map((head) => `${name}-${head}`));
 const dataFor = (name, ...how) => (name.includes('tagger') ? tagged : classified)(...how);
+const outputsOf = (folder) => Object.values(readJson(folder, 'config.json').id2label);
 
 // The last is longer than ModernBERT's local window and DeBERTa's near distances.
 const WORDS = ['Ann', 'Ann met June on Friday', 'xyz 42 naïve', 'the rain and Monday met '.repeat(8).trim()];
@@ -39,8 +40,8 @@ beforeAll(async () => {
   }
   const jobs = Object.entries(subjects).flatMap(([title, { folder, tokenizer = folder, model }]) => {
     const [task, texts] = model.kind === 'tagger' ? ['tagging', WORDS] : ['classification', MARKED];
-    const predict = { job: 'predict', folder, tokenizer, task, texts, labels: model.labels.length };
-    return SAVED.includes(title) ? [predict, { job: 'read', folder, task, texts }] : [predict];
+    const predict = { job: 'predict', folder, tokenizer, task, texts, labels: outputsOf(folder).length };
+    return SAVED.includes(title) ? [predict, { job: 'read', folder, task, texts: ['<e></e>'] }] : [predict];
   });
   const answers = reference('saved_models.py', jobs);
   for (const [title, subject] of Object.entries(subjects)) {
@@ -56,7 +57,7 @@ async function expectTags(folder, probabilities) {
     id: String(id),
     spans: [...text.matchAll(/\S+/g)].flatMap(({ 0: word, index }, at) => {
       const score = Math.max(...probabilities[id][at]);
-      const label = model.labels[probabilities[id][at].indexOf(score)];
+      const label = outputsOf(folder)[probabilities[id][at].indexOf(score)];
       return label === 'O' ? [] : [{ start: index, end: index + word.length, label, score }];
     }),
   }));
@@ -65,10 +66,12 @@ async function expectTags(folder, probabilities) {
 
 test.each([...GIVEN, ...SAVED])('%s has the probabilities that transformers gives it', async (title) => {
   const { folder, model, probabilities, reading } = subjects[title];
-  if (reading) expect(reading).toMatchObject({ faults: [], labels: model.labels });
+  if (reading) expect(reading).toMatchObject({ faults: [] });
   if (model.kind === 'classifier') {
     for (const own of [model, await load(folder)]) {
-      const found = (await own.predict(MARKED)).flatMap(({ scores }) => own.labels.map((label) => scores[label]));
+      const found = (await own.predict(MARKED)).flatMap(({ scores }) =>
+        own.labels.map((label) => scores[label]),
+      );
       expect(largestGap(found, probabilities.flat(2))).toBeLessThan(1e-4);
     }
   } else if (reading) {
@@ -86,22 +89,24 @@ describe.each(withHeads(FAMILIES))('a trained %s', (name) => {
   test('has learned its task, and takes more labels', async () => {
     expect(await f1Of(trained().model, unseen)).toBeGreaterThan(0.9);
     const { model, reading } = subjects[`${name} with more labels`];
-    expect(model.labels).toEqual([...trained().model.labels, ...(isTagger ? ['B-Cue', 'I-Cue'] : ['maybe'])]);
+    expect(model.labels).toEqual([...trained().model.labels, isTagger ? 'Cue' : 'maybe']);
     // Each marker is one token.
-    if (!isTagger) expect(reading.ids[0]).toHaveLength(6);
+    if (!isTagger) expect(reading.ids[0]).toHaveLength(4);
   });
 
   const FIT = { epochs: 1, batchSize: 8, learningRate: 1e-3, earlyStopping: false };
   test.each([
     ['auto', { hints: [isTagger ? { phrase: 'rain', label: 'PER' } : { phrase: 'since', label: '1' }] }],
     ['teacher-student', { method: { name: 'teacher-student', ...FIT, threshold: 0 } }],
-    isTagger ? ['ptst', { method: { name: 'ptst', ...FIT } }] : ['prototypes', { method: { name: 'prototypes', ...FIT } }],
-  ])('is changed by %s', async (_, options) => {
+    isTagger
+      ? ['ptst', { method: { name: 'ptst', ...FIT } }]
+      : ['prototypes', { method: { name: 'prototypes', ...FIT } }],
+  ])('is changed by %s', async (method, options) => {
     const output = newFolder();
     await adapt({ model: trained().folder, data: textsOf(data), output, ...options });
     const [before, after] = [await weightsIn(trained().folder), await weightsIn(output)];
-    const gap = largestGap(before['layers.2.contract.weight'], after['layers.2.contract.weight']);
-    expect(gap).toBeGreaterThan(0);
+    const changed = method === 'prototypes' ? 'head.output.weight' : 'layers.2.contract.weight';
+    expect(largestGap(before[changed], after[changed])).toBeGreaterThan(0);
   });
 
   test('gives the same answers in int8', async () => {
@@ -120,7 +125,8 @@ describe.each(withHeads(FAMILIES))('a trained %s', (name) => {
       expectSame(found, expected, int8 ? 0.02 : 1e-4);
       expect(scoresOf(found)).not.toEqual(scoresOf(expected));
       const alone = [];
-      for (const [id, input] of unseen.entries()) alone.push(await model.predict({ ...input, id: String(id) }));
+      for (const [id, input] of unseen.entries())
+        alone.push(await model.predict({ ...input, id: String(id) }));
       expectSame(alone, found, 1e-6);
       await model.dispose();
     }

@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { readModel } from '../../dist/pretrained/index.js';
 import { TokenizerThread } from '../../dist/pipeline/tokenizer-thread.js';
+import { TOKENIZERS } from '../pretrained/support.js';
 import { tinyModel } from '../support/models.js';
 import { firstDigests } from './first-cuts.js';
 
@@ -35,12 +36,9 @@ const typeset = sample(
 const wordsOf = (text) =>
   Array.from(text.matchAll(/\S+/g), ({ 0: own, index }) => ({ start: index, end: index + own.length }));
 
-describe.each([...['roberta', 'xlm-roberta', 'bert', 'distilbert', 'modernbert', 'deberta-v3'].map((family) => `${family}-tagger`), 'deberta-v3-tagger-lora'])('under %s', (name) => {
+describe.each(TOKENIZERS)('under %s', (name) => {
   let tokenizer;
-  beforeAll(
-    async () =>
-      (tokenizer = new TokenizerThread((await readModel(tinyModel(name))).tokenizer)),
-  );
+  beforeAll(async () => (tokenizer = new TokenizerThread((await readModel(tinyModel(name))).tokenizer)));
   afterAll(() => tokenizer.release());
 
   async function read(segment, options) {

@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { readModel } from '../../dist/pretrained/index.js';
 import { TokenizerThread } from '../../dist/pipeline/tokenizer-thread.js';
+import { TOKENIZERS } from '../pretrained/support.js';
 import { tinyModel } from '../support/models.js';
 
 const PARTS = [
@@ -35,12 +36,9 @@ const texts = fc.sample(fc.string({ unit: fc.constantFrom(...PARTS), maxLength: 
 });
 const squeezed = (text) => text.replace(/\s/g, '');
 
-describe.each([...['roberta', 'xlm-roberta', 'bert', 'distilbert', 'modernbert', 'deberta-v3'].map((family) => `${family}-tagger`), 'deberta-v3-tagger-lora'])('under %s', (name) => {
+describe.each(TOKENIZERS)('under %s', (name) => {
   let tokenizer;
-  beforeAll(
-    async () =>
-      (tokenizer = new TokenizerThread((await readModel(tinyModel(name))).tokenizer)),
-  );
+  beforeAll(async () => (tokenizer = new TokenizerThread((await readModel(tinyModel(name))).tokenizer)));
   afterAll(() => tokenizer.release());
 
   /** For each segment, each unit's text and the id of the token that the head reads. */

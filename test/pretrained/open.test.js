@@ -80,7 +80,9 @@ describe('old configs', () => {
   });
 
   test('architectures stands in for model_type', async () => {
-    expect((await withConfig('xlm-roberta-tagger', { model_type: undefined })).architecture.maxTokens).toBe(64);
+    expect((await withConfig('xlm-roberta-tagger', { model_type: undefined })).architecture.maxTokens).toBe(
+      64,
+    );
   });
 });
 
@@ -273,9 +275,7 @@ describe('a wrong call', () => {
   });
 
   test('an empty folder', async () => {
-    await expect(readModel(scratch())).rejects.toMatchObject(
-      failure('MODEL_NOT_FOUND', /no config.json/),
-    );
+    await expect(readModel(scratch())).rejects.toMatchObject(failure('MODEL_NOT_FOUND', /no config.json/));
   });
 
   test('a revision of a folder', async () => {

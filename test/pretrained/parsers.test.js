@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { PickleReader } from '../../dist/pretrained/weights/pickle.js';
+import { readPickle } from '../../dist/pretrained/weights/pickle.js';
 import { readPytorch } from '../../dist/pretrained/weights/pytorch.js';
 import { readSafetensors } from '../../dist/pretrained/weights/safetensors.js';
 import { StateDictRules } from '../../dist/pretrained/weights/state-dict.js';
@@ -58,8 +58,7 @@ describe.each([
 });
 
 describe('the pickle reader', () => {
-  const parse = (text) =>
-    new PickleReader('file', Buffer.from(text, 'latin1'), new StateDictRules('file')).read();
+  const parse = (text) => readPickle('file', Buffer.from(text, 'latin1'), new StateDictRules('file')).value;
 
   test('reads protocol 4', () => {
     const pickle =

@@ -11,6 +11,14 @@ export function scratch() {
   return folders.at(-1);
 }
 
+/** A tiny model with each kind of tokenizer. The last has only an spm.model. */
+export const TOKENIZERS = [
+  ...['roberta', 'xlm-roberta', 'bert', 'distilbert', 'modernbert', 'deberta-v3'].map(
+    (name) => `${name}-tagger`,
+  ),
+  'deberta-v3-tagger-lora',
+];
+
 export const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
 
 /** A copy of a tiny model. A change is keys to merge into a JSON file, a file's new content, or null to delete it. */

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Tokenizer } from 'tokenizers';
 import { buildTokenizer, readModel } from '../../dist/pretrained/index.js';
+import { withoutSpaces } from '../../dist/pretrained/tokenizer/files.js';
 import { portableFiles } from '../../dist/pretrained/tokenizer/portable.js';
 import { tinyModel } from '../support/models.js';
 import { reference } from '../support/python.js';
@@ -19,7 +20,11 @@ const TEXTS = [
   'a<br>b <ctl> <0x41> ▁rain |||EMAIL_ADDRESS|||,     (x)',
 ];
 /** sentencepiece reads these as transformers does: no added token is in them, and no unknown character. */
-const KNOWN = ['Ann met the rain on Monday, not since June.', '  two  spaces\tand\r\na break ', 'ＡＮＮ\u00A0ﬁne café a[X]b <br>'];
+const KNOWN = [
+  'Ann met the rain on Monday, not since June.',
+  '  two  spaces\tand\r\na break ',
+  'ＡＮＮ\u00A0ﬁne café a[X]b <br>',
+];
 const flags = { lstrip: false, rstrip: false, single_word: false, normalized: false, special: true };
 
 /** `<mask>` is not a piece of the vocabulary, and a marker comes after it. */
@@ -54,7 +59,9 @@ const SPM = 'deberta-v3-encoder';
 const SPM_ONLY = [SPM, 'xlm-roberta-tagger-spm', 'camembert-tagger-spm'];
 const VOCAB_ONLY = ['roberta-classifier-vocab-only', 'bert-classifier-vocab-only'];
 const CASES = {
-  ...Object.fromEntries([...PLAIN, ...VOCAB_ONLY, ...SPM_ONLY, 'electra-encoder'].map((name) => [name, () => tinyModel(name)])),
+  ...Object.fromEntries(
+    [...PLAIN, ...VOCAB_ONLY, ...SPM_ONLY, 'electra-encoder'].map((name) => [name, () => tinyModel(name)]),
+  ),
   'a prefix space': withSettings('roberta-classifier-vocab-only', { add_prefix_space: true }),
   'no prefix space': withSettings('xlm-roberta-tagger', { add_prefix_space: false }),
   'lower case': withSettings('bert-classifier-vocab-only', { do_lower_case: true }),
@@ -78,7 +85,10 @@ const CASES = {
   'markers listed only as special': () =>
     changedModel('roberta-classifier-vocab-only', { 'added_tokens.json': null }),
   'a mask outside the vocabulary': maskOutsideVocabulary,
-  'DeBERTa in lower case, split at punctuation': withSettings(SPM, { do_lower_case: true, split_by_punct: true }),
+  'DeBERTa in lower case, split at punctuation': withSettings(SPM, {
+    do_lower_case: true,
+    split_by_punct: true,
+  }),
   'DeBERTa with no settings': () => changedModel(SPM, { 'tokenizer_config.json': null }),
   'DeBERTa with a mask and markers after its pieces': () => {
     const first = readJson(tinyModel(SPM), 'config.json').vocab_size - 10;
@@ -96,7 +106,8 @@ const CASES = {
   },
 };
 
-const filesOf = async (folder) => (await readModel(folder, { newHead: { task: 'tagging', labels: ['O', 'X'] } })).tokenizer;
+const filesOf = async (folder) =>
+  (await readModel(folder, { newHead: { task: 'tagging', labels: ['O', 'X'] } })).tokenizer;
 
 async function load(folder) {
   const { json, open, close } = buildTokenizer(structuredClone(await filesOf(folder)));
@@ -142,18 +153,40 @@ test("spm.model gives the sentencepiece library's ids", async () => {
   expect([await Promise.all(KNOWN.map(pieces))]).toEqual(reference('checkpoints.py', request).pieces);
 });
 
-// transformers.js reads this file alone, and takes nothing from a class.
-test.each([...SPM_ONLY, ...VOCAB_ONLY])("the tokenizer.json that is exported for %s gives transformers' ids", async (name) => {
-  const tokenizer = Tokenizer.fromString(portableFiles(await filesOf(tinyModel(name)), 64)['tokenizer.json']);
-  const ids = (await tokenizer.encodeBatch(TEXTS, { addSpecialTokens: true })).map((encoding) => encoding.getIds());
-  expect(ids).toEqual(expected[Object.keys(CASES).indexOf(name)]);
+test('without spaces, ModernBERT reads running text as transformers reads a list of words', async () => {
+  const folder = tinyModel('modernbert-tagger');
+  const files = withoutSpaces(await filesOf(folder));
+  const { encode } = await load(
+    changedModel('modernbert-tagger', { 'tokenizer.json': files.contents['tokenizer.json'] }),
+  );
+  const words = [['Ann', 'met', '(', 'June', ')', 'on', 'Monday', ',', 'café', '🌧']];
+  const [ids] = reference('checkpoints.py', { tokenizers: [folder], texts: words, split: true }).ids;
+  expect([await encode('Ann met  (June)\ton   Monday, cafe\u0301 🌧')]).toEqual(ids);
+  expect(withoutSpaces(files)).toBeUndefined();
+  expect(withoutSpaces(await filesOf(tinyModel('roberta-tagger')))).toBeUndefined();
 });
+
+// transformers.js reads this file alone, and takes nothing from a class.
+test.each([...SPM_ONLY, ...VOCAB_ONLY])(
+  "the tokenizer.json that is exported for %s gives transformers' ids",
+  async (name) => {
+    const tokenizer = Tokenizer.fromString(
+      portableFiles(await filesOf(tinyModel(name)), 64)['tokenizer.json'],
+    );
+    const ids = (await tokenizer.encodeBatch(TEXTS, { addSpecialTokens: true })).map((encoding) =>
+      encoding.getIds(),
+    );
+    expect(ids).toEqual(expected[Object.keys(CASES).indexOf(name)]);
+  },
+);
 
 test('an spm.model that is cut off, or of another algorithm, is refused', async () => {
   const bytes = readFileSync(join(tinyModel(SPM), 'spm.model'));
   const opening = (content) => load(changedModel(SPM, { 'spm.model': content }));
   for (const length of [...Array(40).keys(), bytes.length >> 1, bytes.length - 1])
-    await expect(opening(bytes.subarray(0, length))).rejects.toMatchObject(failure('MODEL_CORRUPT', /spm.model: .*cut off/));
+    await expect(opening(bytes.subarray(0, length))).rejects.toMatchObject(
+      failure('MODEL_CORRUPT', /spm.model: .*cut off/),
+    );
   // A later trainer_spec, which says BPE.
   await expect(opening(Buffer.concat([bytes, Buffer.of(0x12, 2, 0x18, 2)]))).rejects.toMatchObject(
     failure('MODEL_UNSUPPORTED', /Unigram/),

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as alone from '../api/support.js';
 import { checkpointOf, runFor, stopped } from '../resume/support.js';
+import { tinyModel } from '../support/models.js';
 import { differing } from '../support/numbers.js';
 import { classified, tagged, textsOf } from '../support/toy.js';
 import { describeWithMpi, onRanks, roughly } from './support.js';
@@ -45,6 +46,10 @@ const CALLS = {
     method: { name: 'auto', ...FIT },
   }),
   'auto on a classifier': ({ classifier }) => ({ model: classifier, data: instances }),
+  'train a DeBERTa, with its table of distances': () => ({
+    ...{ call: 'train', model: tinyModel('deberta-v3-encoder'), data: tagged(30, 9) },
+    ...{ ...FIT, freezeEmbeddings: false },
+  }),
   train: ({ tagger }) => ({ call: 'train', model: tagger, data: tagged(30, 9), ...FIT }),
 };
 

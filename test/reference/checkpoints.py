@@ -49,7 +49,10 @@ def main() -> None:
     tokenizers = [
         transformers.AutoTokenizer.from_pretrained(folder) for folder in request.get("tokenizers", [])
     ]
-    ids = [tokenizer(request["texts"])["input_ids"] for tokenizer in tokenizers]
+    ids = [
+        tokenizer(request["texts"], is_split_into_words="split" in request)["input_ids"]
+        for tokenizer in tokenizers
+    ]
     processors = [sentencepiece.SentencePieceProcessor(file) for file in request.get("sentencepiece", [])]
     pieces = [processor.encode(request["texts"]) for processor in processors]
     json.dump({"models": models, "ids": ids, "pieces": pieces}, sys.stdout)

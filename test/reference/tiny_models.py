@@ -297,7 +297,9 @@ def save_sentencepiece_only(root: Path) -> None:
     for family in ["xlm-roberta", "camembert"]:
         folder = root / f"{family}-tagger-spm"
         save_sentencepiece(folder / "sentencepiece.bpe.model")
-        named = transformers.XLMRobertaTokenizer if family == "xlm-roberta" else transformers.CamembertTokenizer
+        named = (
+            transformers.XLMRobertaTokenizer if family == "xlm-roberta" else transformers.CamembertTokenizer
+        )
         make_model(family, "tagger", named.from_pretrained(folder)).save_pretrained(folder)
 
 

@@ -52,7 +52,7 @@ test.each([
   ['modernbert-tagger', {}],
   ['modernbert-biased-classifier', {}],
   ['deberta-v3-classifier-lora', {}],
-  ['deberta-v2-tagger', {}],
+  ['deberta-v2-tagger', { id2label: null, num_labels: 5 }],
   ['deberta-v2-classifier', {}],
   ['xlm-roberta-tagger-spm', {}],
 ])('%s predicts as it does on the engine', async (name, config) => {
@@ -64,15 +64,20 @@ test.each([
   ['modernbert-biased-classifier', {}],
   ['modernbert-classifier', { local_attention: 300 }],
   ['deberta-v3-classifier', { max_relative_positions: 64 }],
-])('%s with %j attends in turns if it reads long inputs, and predicts as on the engine', async (name, config) => {
-  const source = await load(changedModel(name, { 'config.json': { ...config, max_position_embeddings: 2048 } }));
-  // Around the end of a turn, and of the model's window.
-  const lengths = [1, 125, 126, 127, 254, 255, 400, 700, 2046, 2100];
-  const wordAt = (index) => ['the', 'rain', 'Ann', 'no', 'June'][Math.floor(index ** 1.5) % 5];
-  const texts = lengths.map((length) => Array.from({ length }, (_, index) => wordAt(index)).join(' '));
-  const folder = await compare(source, texts);
-  expect(readFileSync(join(folder, 'onnx/model.onnx')).includes('Loop')).toBe(true);
-});
+])(
+  '%s with %j attends in turns if it reads long inputs, and predicts as on the engine',
+  async (name, config) => {
+    const source = await load(
+      changedModel(name, { 'config.json': { ...config, max_position_embeddings: 2048 } }),
+    );
+    // Around the end of a turn, and of the model's window.
+    const lengths = [1, 125, 126, 127, 254, 255, 400, 700, 2046, 2100];
+    const wordAt = (index) => ['the', 'rain', 'Ann', 'no', 'June'][Math.floor(index ** 1.5) % 5];
+    const texts = lengths.map((length) => Array.from({ length }, (_, index) => wordAt(index)).join(' '));
+    const folder = await compare(source, texts);
+    expect(readFileSync(join(folder, 'onnx/model.onnx')).includes('Loop')).toBe(true);
+  },
+);
 
 test('an ensemble of taggers keeps its groups, CRFs, temperature and rules, and shared stages once', async () => {
   const ensemble = [{ seed: 0 }, { seed: 1 }, { seed: 5, group: 1, learningRate: 0.003 }];

@@ -4,6 +4,7 @@ import { familyOf, type Settings } from '../../families/index.js';
 import type { ModelFiles } from '../files.js';
 import { checked, formatJson, parseJson, readBytes } from '../json.js';
 import { SETTINGS, type TokenizerFileName, type TokenizerFiles, VOCABULARIES } from './input.js';
+import { replacing } from './pipeline.js';
 
 type Found = Pick<TokenizerFiles, 'folder' | 'contents'>;
 
@@ -70,4 +71,30 @@ export function withAddedTokens(
     store('added_tokens.json', { ...read('added_tokens.json', z.looseObject({})), ...ids });
   }
   return { ...files, contents, vocabulary: Math.max(files.vocabulary, firstId + tokens.length) };
+}
+
+/**
+ * The tokenizer that makes of running text what ModernBERT's makes of a list of words: pieces with no space in them.
+ * Undefined for any other, which marks each word's start either way.
+ */
+export function withoutSpaces(files: TokenizerFiles): TokenizerFiles | undefined {
+  const bytes = files.contents['tokenizer.json'];
+  const schema = z.looseObject({
+    normalizer: z.unknown(),
+    pre_tokenizer: z.looseObject({ type: z.literal('ByteLevel'), add_prefix_space: z.literal(false) }),
+  });
+  if (!bytes || files.defaultClass !== 'PreTrainedTokenizerFast') return undefined;
+  const whole = schema.safeParse(parseJson(files.folder, bytes)).data;
+  if (!whole) return undefined;
+  // Runs of spaces are added tokens, which are found before the text is split.
+  const normalizers = [whole.normalizer, replacing(String.raw`(?<=\S)\s+(?=\S)`)].filter(Boolean);
+  const changed = {
+    ...whole,
+    normalizer: { type: 'Sequence', normalizers },
+    pre_tokenizer: { type: 'Sequence', pretokenizers: [{ type: 'WhitespaceSplit' }, whole.pre_tokenizer] },
+  };
+  return {
+    ...files,
+    contents: { ...files.contents, 'tokenizer.json': Buffer.from(JSON.stringify(changed)) },
+  };
 }

@@ -96,8 +96,17 @@ function byteLevel(input: TokenizerInput): Stages | undefined {
   };
 }
 
-export const metaspace = (prepend_scheme: string) => ({ type: 'Metaspace', replacement: '▁', prepend_scheme, split: true });
-const replacing = (pattern: string) => ({ type: 'Replace', pattern: { Regex: pattern }, content: ' ' });
+export const metaspace = (prepend_scheme: string) => ({
+  type: 'Metaspace',
+  replacement: '▁',
+  prepend_scheme,
+  split: true,
+});
+export const replacing = (pattern: string) => ({
+  type: 'Replace',
+  pattern: { Regex: pattern },
+  content: ' ',
+});
 
 function unigram({ settings, serialized }: TokenizerInput): Stages | undefined {
   if (!serialized || !Array.isArray(serialized.model.vocab)) return undefined;
@@ -124,7 +133,13 @@ function debertaUnigram(input: TokenizerInput): Stages | undefined {
     ...(splits ? [{ type: 'Punctuation', behavior: 'Isolated' }] : []),
     metaspace((prefixes ?? true) ? 'always' : 'first'),
   ];
-  return model && { normalizer: { type: 'Sequence', normalizers }, pre_tokenizer: { type: 'Sequence', pretokenizers }, model };
+  return (
+    model && {
+      normalizer: { type: 'Sequence', normalizers },
+      pre_tokenizer: { type: 'Sequence', pretokenizers },
+      model,
+    }
+  );
 }
 
 const tokenAndId = z.tuple([z.string(), z.number()]).transform(([token]) => token);
@@ -150,7 +165,14 @@ function asSerialized(input: TokenizerInput, serialized: Serialized): Pipeline {
   const [open, close] = brackets;
   const roles = rolesOf(input.settings, open === BERT_TOKENS.cls ? BERT_TOKENS : ROBERTA_TOKENS);
   // BPE dropout would make the pieces random.
-  return { normalizer, pre_tokenizer, model: model.merges ? { ...model, dropout: null } : model, roles, open, close };
+  return {
+    normalizer,
+    pre_tokenizer,
+    model: model.merges ? { ...model, dropout: null } : model,
+    roles,
+    open,
+    close,
+  };
 }
 
 const BUILDERS = new Map([
@@ -166,7 +188,10 @@ const BUILDERS = new Map([
 /** As in transformers, a known class builds its own stages from the settings and takes only the vocabulary. */
 export function pipelineOf(input: TokenizerInput): Pipeline {
   const build = BUILDERS.get(input.className);
-  const roles = rolesOf(input.settings, build === byteLevel || build === unigram ? ROBERTA_TOKENS : BERT_TOKENS);
+  const roles = rolesOf(
+    input.settings,
+    build === byteLevel || build === unigram ? ROBERTA_TOKENS : BERT_TOKENS,
+  );
   const [open, close] = build === unigram ? [roles.bos, roles.eos] : [roles.cls, roles.sep];
   const stages = build?.(input, roles);
   if (stages) return { ...stages, roles, open, close };

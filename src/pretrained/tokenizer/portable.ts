@@ -21,7 +21,9 @@ function serialize(input: TokenizerInput, pipeline: Pipeline): string {
       : {
           post_processor: { ...brackets, type: 'BertProcessing' },
           decoder:
-            stages.model.type === 'Unigram' ? metaspace('always') : { type: 'WordPiece', prefix: '##', cleanup: true },
+            stages.model.type === 'Unigram'
+              ? metaspace('always')
+              : { type: 'WordPiece', prefix: '##', cleanup: true },
         };
   return JSON.stringify({ version: '1.0', added_tokens: added, ...stages, ...ends });
 }

@@ -65,7 +65,10 @@ export function readSentencePiece(file: string, bytes: Uint8Array, order: (piece
   // The normaliser comes last.
   if (found.charsmap === undefined) throw cutOff(file);
   if ((found.algorithm ?? UNIGRAM) !== UNIGRAM)
-    throw unsupported(file, "Of SentencePiece's algorithms, only Unigram is read. Add the model's tokenizer.json.");
+    throw unsupported(
+      file,
+      "Of SentencePiece's algorithms, only Unigram is read. Add the model's tokenizer.json.",
+    );
   const vocab = order(pieces);
   return {
     added_tokens: vocab.flatMap(([content], id) =>

@@ -2,7 +2,7 @@ import yauzl from 'yauzl';
 import { AcclimateError, messageOf } from '../../errors.js';
 import { MAX_HEADER_BYTES, readRange, readStart } from './binary.js';
 import { corrupt, cutOff, tooLarge, unsupported } from '../faults.js';
-import { PickleReader } from './pickle.js';
+import { readPickle } from './pickle.js';
 import { type Extent, locateTensors, StateDictRules } from './state-dict.js';
 import type { Tensors } from './tensors.js';
 
@@ -48,7 +48,7 @@ async function readZipped(file: string): Promise<Tensors> {
     throw unsupported(file, `This is big-endian. ${RESAVE}`);
   const pickle = await read('data.pkl');
   if (!pickle) throw corrupt(file, 'This archive is not a PyTorch state_dict.');
-  const state = new PickleReader(file, pickle, new StateDictRules(file)).read();
+  const state = readPickle(file, pickle, new StateDictRules(file)).value;
   const extents = new Map([...members].map(([name, extent]) => [name.replace(/^data\//, ''), extent]));
   return locateTensors(file, state, extents);
 }
@@ -56,16 +56,18 @@ async function readZipped(file: string): Promise<Tensors> {
 /** Before it: five pickles in a row, then each storage after its element count in 8 bytes. */
 async function readLegacy(file: string, start: Buffer, size: number): Promise<Tensors> {
   const rules = new StateDictRules(file);
-  const reader = new PickleReader(file, start, rules);
-  if (reader.read() !== LEGACY_MAGIC) throw corrupt(file, 'This is not a PyTorch state_dict.');
-  reader.read(); // The layout's version.
-  reader.read(); // The writer's platform; the data is little-endian on all of them.
-  const state = reader.read();
-  const keys = reader.read();
+  let position = 0;
+  const next = () => {
+    const { value, end } = readPickle(file, start, rules, position);
+    position = end;
+    return value;
+  };
+  if (next() !== LEGACY_MAGIC) throw corrupt(file, 'This is not a PyTorch state_dict.');
+  // The layout's version and the writer's platform come first. The data is little-endian on all platforms.
+  const [, , state, keys] = [next(), next(), next(), next()];
   if (!Array.isArray(keys)) throw corrupt(file, 'The list of storages is missing.');
 
   const extents = new Map<string, Extent>();
-  let position = reader.position;
   for (const key of keys as unknown[]) {
     const storage = typeof key === 'string' ? rules.storages.get(key) : undefined;
     if (!storage || extents.has(storage.key)) throw corrupt(file, 'The list of storages is wrong.');
