@@ -12,7 +12,7 @@ import type { Sequences } from '../pipeline/sequences.js';
 import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
 import { type ModelSpec, type NewHead, readModel, withCrfWeights } from '../pretrained/index.js';
 import { TASKS } from '../tasks/index.js';
-import type { Conventions } from '../tasks/tagging/conventions.js';
+import type { Conventions, Probed } from '../tasks/tagging/conventions.js';
 import type { LoadOptions } from './options.js';
 import { checkKind, openReading, statedConventions } from './reading.js';
 import type { ModelState } from './state.js';
@@ -47,11 +47,23 @@ async function loadMembers(scope: EngineScope, spec: ModelSpec, device: string, 
   return { members, sharedDepth };
 }
 
-async function conventionsOf(
+function probed(
   scope: EngineScope,
-  spec: ModelSpec,
+  { labels, tokenizer: files, architecture }: ModelSpec,
   members: Network['members'],
   tokenizer: TokenizerThread,
+): Probed {
+  const first = { members: members.slice(0, 1), sharedDepth: 0, precision: undefined };
+  const logitsOf = async (sequences: Sequences) => {
+    const [logits] = await encodeMembers(scope, first, sequences);
+    return scope.call('readLogits', { logits });
+  };
+  return { labels, files, tokenizer, maxTokens: architecture.maxTokens, logitsOf };
+}
+
+async function conventionsOf(
+  spec: ModelSpec,
+  model: Probed,
   options: LoadOptions,
 ): Promise<Partial<Conventions> | undefined> {
   const { probe } = TASKS[spec.task];
@@ -59,13 +71,7 @@ async function conventionsOf(
   if (!probe) return undefined;
   if (spec.bare || (units && scheme && outside !== undefined))
     return { units, scheme, outside: outside ?? null };
-  const first = { members: members.slice(0, 1), sharedDepth: 0, precision: undefined };
-  const logitsOf = async (sequences: Sequences) => {
-    const [logits] = await encodeMembers(scope, first, sequences);
-    return scope.call('readLogits', { logits });
-  };
-  const { labels, tokenizer: files, architecture } = spec;
-  const found = await probe({ labels, files, tokenizer, maxTokens: architecture.maxTokens, logitsOf });
+  const found = await probe(model);
   return {
     units: units ?? found.units,
     scheme: scheme ?? found.scheme,
@@ -87,14 +93,20 @@ export async function openModel(name: string, options: OpenOptions): Promise<Mod
   const spec = await readModel(name, options);
   checkKind(spec, options);
   const { manifest, architecture } = spec;
-  const tokenizer = new TokenizerThread(spec.tokenizer);
+  let tokenizer = new TokenizerThread(spec.tokenizer);
   tokenizer.size().catch(() => undefined);
   try {
     const device = await resolving;
     await warnOfPrecision(device, precision);
     return await EngineScope.run({ threads, signal }, async (scope) => {
       const loaded = await loadMembers(scope, spec, device, options.seed ?? 0);
-      const conventions = await conventionsOf(scope, spec, loaded.members, tokenizer, options);
+      const model = () => probed(scope, spec, loaded.members, tokenizer);
+      const files = !manifest && !spec.bare && (await TASKS[spec.task].probeTokens?.(model()));
+      if (files) {
+        await tokenizer.release();
+        tokenizer = new TokenizerThread((spec.tokenizer = files));
+      }
+      const conventions = await conventionsOf(spec, model(), options);
       const reading = await openReading(spec, tokenizer, conventions, {
         ...options,
         rules: options.rules ?? spec.rulesFile,

@@ -81,11 +81,11 @@ export async function refuseShortVocabulary(
   table: TensorLocation,
   mayHaveLostMarkers: boolean,
 ): Promise<void> {
-  if (files.contents['tokenizer.json']) return;
+  const mayLackMarkers = mayHaveLostMarkers && !files.contents['added_tokens.json'];
+  if (files.contents['tokenizer.json'] || !(files.contents['vocab.txt'] || mayLackMarkers)) return;
   const input = new TokenizerInput(files);
   const rows = files.vocabulary;
   const mayBeCut = (input.lines('vocab.txt')?.length ?? rows) < rows;
-  const mayLackMarkers = mayHaveLostMarkers && !files.contents['added_tokens.json'];
   if (!mayBeCut && !mayLackMarkers) return;
   const { size } = buildTokenizer(files);
   if (mayLackMarkers && rows - size === 2)

@@ -5,7 +5,7 @@ import type { Output } from '../pipeline/backend.js';
 import type { Reader, TextBlock } from '../pipeline/blocks.js';
 import type { Scheme, SchemeName } from '../pipeline/scheme.js';
 import type { Segment, Tokenized, UnitKind } from '../pipeline/sequences.js';
-import type { Manifest } from '../pretrained/index.js';
+import type { Manifest, TokenizerFiles } from '../pretrained/index.js';
 import type { Scorer, ScorerOptions } from '../scoring/index.js';
 import type { Document, Predicted, TaskName } from '../text/document.js';
 import type { Labels } from '../text/labels.js';
@@ -70,6 +70,8 @@ export interface Task {
   labelling(outputs: readonly string[], conventions?: Partial<Conventions>): Labelling;
   /** How a model was trained to be read, where its files do not say. */
   probe?(model: Probed): Promise<Conventions>;
+  /** Its tokenizer's files, where they must change to give the tokens that it was trained on. */
+  probeTokens?(model: Probed): Promise<TokenizerFiles | undefined>;
   /** What a new head should label, to fit this gold. */
   unitsFor?(model: Labeller, gold: Document[]): Promise<UnitKind>;
   /** Its part of acclimate.json. */

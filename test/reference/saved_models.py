@@ -21,7 +21,7 @@ def read(folder: str, task: str, texts: list[str]) -> dict[str, Any]:
 
 
 def predict(folder: str, tokenizer: str, task: str, labels: int, texts: list[str]) -> list[Any]:
-    """For each text, the probabilities of each word's first piece, or of the whole. The folder may be an adapter."""
+    """The probabilities of each word's first piece, or of each text. The folder may be an adapter."""
     model = load(folder, task, labels).eval()
     encode = transformers.AutoTokenizer.from_pretrained(tokenizer)
     answers = []

@@ -4,7 +4,8 @@ import { outsideOf, parseTags, type Tag } from '../../formats/tags.js';
 import { argmax, softmax } from '../../numbers.js';
 import { type SchemeName, schemeOfLabels, withOutside } from '../../pipeline/scheme.js';
 import type { Sequences, Tokenized, UnitKind } from '../../pipeline/sequences.js';
-import type { TokenizerThread } from '../../pipeline/tokenizer-thread.js';
+import { TokenizerThread } from '../../pipeline/tokenizer-thread.js';
+import { withoutSpaces } from '../../pretrained/tokenizer/files.js';
 import { type TokenizerFiles, TokenizerInput } from '../../pretrained/tokenizer/input.js';
 import { wordsOf } from '../../pretrained/tokenizer/words.js';
 import { compoundsOf, ENGLISH, ENGLISH_WORDS, isMostlyLatin, sentencesOf } from './probe-text.js';
@@ -31,6 +32,7 @@ interface Answer {
   label: string;
   tag: Tag | undefined;
   sure: boolean;
+  doubt: number;
 }
 
 const SURE = 0.8;
@@ -57,7 +59,8 @@ async function ask(model: Probed, texts: string[]): Promise<Answer[]> {
   return unitsOf(texts, pieces).map(([place], row) => {
     const probabilities = softmax(logits.subarray(row * labels.length, (row + 1) * labels.length));
     const best = argmax(probabilities);
-    return { word: words.get(place), label: labels[best], tag: tags[best], sure: probabilities[best] > SURE };
+    const [sure, doubt] = [probabilities[best] > SURE, 1 - probabilities[best]];
+    return { word: words.get(place), label: labels[best], tag: tags[best], sure, doubt };
   });
 }
 
@@ -136,4 +139,29 @@ export async function probeConventions(model: Probed): Promise<Conventions> {
     scheme: scheme === 'bio' && seen.openedByI >= 2 + 4 * seen.openedByB ? 'iob1' : scheme,
     outside: answers.some(({ label, tag }) => label === found && tag?.prefixed) ? null : found,
   };
+}
+
+/**
+ * The files of a tokenizer that drops spaces, if the model has never seen one. It is then much surer without them,
+ * and not by finding less.
+ */
+export async function probeSpaces(model: Probed): Promise<TokenizerFiles | undefined> {
+  const files = withoutSpaces(model.files);
+  if (!files) return undefined;
+  const texts = (await readsEnglish(model))
+    ? ENGLISH
+    : sentencesOf(wordsOf(new TokenizerInput(files))).flat();
+  const weigh = async (tokenizer: TokenizerThread) => {
+    const words = (await ask({ ...model, tokenizer }, texts)).filter(({ word }) => word !== undefined);
+    const doubt = words.reduce((sum, word) => sum + word.doubt, 0) / words.length;
+    return { doubt, found: words.filter(({ tag, sure }) => tag && sure).length };
+  };
+  const other = new TokenizerThread(files);
+  try {
+    const [spaced, unspaced] = [await weigh(model.tokenizer), await weigh(other)];
+    const isSurer = unspaced.doubt < Math.min(0.1, 0.6 * spaced.doubt);
+    return isSurer && unspaced.found >= Math.max(1, spaced.found) ? files : undefined;
+  } finally {
+    await other.release();
+  }
 }

@@ -4,7 +4,7 @@ import { buildScheme, schemeOfLabels, tagsOf } from '../../pipeline/scheme.js';
 import { OUTSIDE } from '../../text/labels.js';
 import type { Task } from '../task.js';
 import { warnOfSpansOffUnits } from './boundaries.js';
-import { probeConventions } from './conventions.js';
+import { probeConventions, probeSpaces } from './conventions.js';
 import { taggerDoubts } from './doubts.js';
 import { findEntities, spanAssembler } from './entities.js';
 import { spanTerm, unitsFor, withoutEvents } from './gold.js';
@@ -46,6 +46,7 @@ export const tagging: Task = {
     return { names: scheme.types, scheme };
   },
   probe: probeConventions,
+  probeTokens: probeSpaces,
   unitsFor,
   saved: ({ reader, scheme }) => ({ units: reader.units, scheme: scheme.name }),
 
