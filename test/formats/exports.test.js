@@ -1,5 +1,5 @@
 // What labelling tools and data frames write, and the rules that they share.
-import { score } from '../../dist/scoring/index.js';
+import { score } from '../../dist/api/score.js';
 import { entitiesOf, failure, fileOf, folderOf, jsonl, read, warningsOf } from './support.js';
 
 const text = 'Ida left Oslo.';

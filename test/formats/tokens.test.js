@@ -1,5 +1,5 @@
 // Files with a token on each row, or a list of tokens in each, as corpora and tools lay them out.
-import { score } from '../../dist/scoring/index.js';
+import { score } from '../../dist/api/score.js';
 import { entitiesOf, failure, fileOf, jsonl, read, warningsOf } from './support.js';
 
 const SENTENCES = [

@@ -1,4 +1,4 @@
-import { score } from '../../dist/scoring/index.js';
+import { score } from '../../dist/api/score.js';
 import { anaforaFiles, anaforaXml, failure, fileOf, folderOf, jsonl } from '../formats/support.js';
 
 const spans = (start, end) => [{ start, end, label: 'PER' }];
