@@ -59,8 +59,11 @@ function taskToScore(predictions: GivenPrediction[], gold: Document[]): Task {
       'INPUT_INVALID',
       'There are no predictions. Check that the run that made them finished.',
     );
-  if ([...predictions, ...gold].some(({ labels }) => labels) && !first.spans?.length)
-    return TASKS['multi-label'];
+  // A classifier never gives an empty list.
+  const isMulti =
+    [...predictions, ...gold].some(({ labels }) => labels) ||
+    (predictions.some(({ label }) => label) && predictions.some(({ spans, label }) => spans && !label));
+  if (isMulti && !predictions.some(({ spans }) => spans?.length)) return TASKS['multi-label'];
   return first.spans && (first.label === undefined || gold.some(({ spans }) => spans))
     ? TASKS.tagging
     : TASKS.classification;
@@ -94,8 +97,14 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
   const { signal, ignore, labelMap, positive } = options;
   const warnings: string[] = [];
   const reading = { ...readOptionsOf(options), onWarning: (message: string) => void warnings.push(message) };
-  const predictions = await collect(readPredictions(request.predictions, reading));
   const gold = withLoneLabels(await readAll(request.gold, { ...reading, loneLabels: true }));
+  // The gold shows how to read a prediction such as "a, b", or a score for each class.
+  const classes = gold.flatMap(({ label, labels }) => labels ?? label ?? []);
+  const known = {
+    meant: new Set([...(reading.meant ?? []), ...classes]),
+    multiLabel: gold.some(({ labels }) => labels),
+  };
+  const predictions = await collect(readPredictions(request.predictions, { ...reading, ...known }));
   reading.named.check();
   const task = taskToScore(predictions, gold);
   const scorer = task.scorer({

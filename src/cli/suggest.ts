@@ -31,6 +31,7 @@ async function run(user: User, model: string, paths: string[], { quiet, ...flags
   user.tell(
     format === 'csv'
       ? 'In each row, correct "suggested" and write yes under "checked". ' +
+          ('labels' in rows[0].suggested ? 'Put ; between labels, and write (none) if none holds. ' : '') +
           'Then give the file to adapt as --labelled.'
       : `Import the file into a project with this labelling ` +
           `interface:\n${formatLabellingConfig(rows, labels)}`,

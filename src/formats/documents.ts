@@ -6,7 +6,7 @@ import type { Document, InputFormat } from '../text/document.js';
 import { Offsets } from '../text/offsets.js';
 import { type Data, dataSchema, splitData } from './data.js';
 import { collectEntries, type NamedEntry, readItems, readSource } from './entries.js';
-import { classesOf } from './gold/classes.js';
+import { checkClasses, listClasses, settleClasses } from './gold/classes.js';
 import { nameOf } from './gold/entry.js';
 import { rangeToIndices } from './gold/ranges.js';
 import { withoutRepeats } from './gold/repeats.js';
@@ -16,7 +16,8 @@ import { openSources } from './sources.js';
 import { checkRejected } from './tools/prodigy.js';
 import { type ColumnOptions, INPUT_FORMATS, type InputOptions, type Reading } from './types.js';
 
-export interface ReadOptions extends ColumnOptions, Partial<Pick<Reading, 'loneLabels' | 'meant'>> {
+export interface ReadOptions
+  extends ColumnOptions, Partial<Pick<Reading, 'loneLabels' | 'meant' | 'multiLabel'>> {
   format?: InputFormat | undefined;
   /** Gold is never read: Anafora XML is not opened, and bad gold is no error. */
   ignoreLabels?: boolean | undefined;
@@ -111,14 +112,17 @@ function toDocument(entry: NamedEntry): Document {
 }
 
 async function* withGold(given: NamedEntry[], reading: Reading): AsyncGenerator<Document> {
+  listClasses(given, reading);
   const entries = await withoutRepeats(given, reading);
+  settleClasses(entries, reading);
   checkRejected(entries, reading.warn);
-  const classes = classesOf(entries, reading.meant);
+  checkClasses(entries, reading.meant);
   const isMarked = (entry: NamedEntry): entry is NamedEntry & Marked => entry.spans !== undefined;
   const placed = (await placeSpans(entries.filter(isMarked), reading.signal)).values();
-  for (const [index, entry] of entries.entries()) {
+  for (const entry of entries) {
     const document = toDocument(entry);
-    if (classes[index] !== undefined) document.label = classes[index];
+    if (entry.label !== undefined) document.label = entry.label;
+    if (entry.labels) document.labels = entry.labels;
     if (isMarked(entry)) checkGoldSpans(entry, (document.spans = placed.next().value ?? []));
     yield document;
   }

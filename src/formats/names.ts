@@ -7,7 +7,7 @@ type Named = Partial<Record<`${Role}Column`, string | undefined>>;
 
 /** Besides each role's own name. */
 export const OTHER_NAMES: Record<Role, RegExp> = {
-  text: /^(texts|sentences?|reviews?|content|document|tweet|instance)$/,
+  text: /^(texts|sentences?|reviews?|content|comment_text|document|tweet|instance)$/,
   label: /^(labels|class|gold|category|sentiment|polarity|negated|negation)$/,
   id: /^(idx|index|guid)$/,
 };

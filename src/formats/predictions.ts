@@ -1,20 +1,22 @@
 import { AcclimateError } from '../errors.js';
 import type { InputFormat, InputRecord, Prediction } from '../text/document.js';
-import type { Labels } from '../text/labels.js';
+import { hasLabels } from '../text/labels.js';
 import { type Data, splitData } from './data.js';
 import { readingOf, type ReadOptions } from './documents.js';
 import { collectEntries, readItems, readSource } from './entries.js';
-import { classOf } from './gold/classes.js';
+import { listClasses, settleClasses } from './gold/classes.js';
 import type { Entry } from './gold/entry.js';
 import { refuse } from './gold/fields.js';
 import { withoutRepeats } from './gold/repeats.js';
 import { openSources } from './sources.js';
 import type { Reading } from './types.js';
 
-export type PredictionData = Data<Prediction | Partial<Pick<InputRecord, 'id' | 'text' | 'spans' | 'label'>>>;
+export type PredictionData = Data<
+  Prediction | Partial<Pick<InputRecord, 'id' | 'text' | 'spans' | 'label' | 'labels'>>
+>;
 
 /** A prediction as it was given. It may lack its text, so its offsets are not yet converted. */
-export type GivenPrediction = Omit<Entry, 'label'> & Pick<Labels, 'label' | 'labels'>;
+export type GivenPrediction = Entry;
 
 const isStandoff = (format: InputFormat | undefined) => format === 'anafora' || format === 'brat';
 
@@ -43,15 +45,17 @@ export async function* readPredictions(
   options: Omit<ReadOptions, 'ignoreLabels'> = {},
 ): AsyncGenerator<GivenPrediction> {
   const reading = { ...readingOf(options), labelColumn: undefined, predicted: true };
-  const entries = await collectEntries(partsOf(data, options.format, reading), reading);
-  const predicts = ({ spans, label }: Entry) => (spans ?? label) !== undefined;
-  if (!entries.some(predicts) && entries.length > 0 && !isStandoff(entries[0].origin.format))
+  const given = await collectEntries(partsOf(data, options.format, reading), reading);
+  listClasses(given, reading);
+  const entries = await withoutRepeats(given, reading);
+  settleClasses(entries, reading);
+  if (!entries.some(hasLabels) && entries.length > 0 && !isStandoff(entries[0].origin.format))
     throw refuse(
       entries[0],
-      (row) => `There is no prediction in ${row}. Give it "spans", tags or a "label".`,
+      (row) => `There is no prediction in ${row}. Give it "spans", tags, a "label" or "labels".`,
     );
-  for (const entry of await withoutRepeats(entries, reading)) {
-    if (!isStandoff(entry.origin.format)) yield { ...entry, label: classOf(entry) };
-    else if (entry.spans) yield { ...entry, id: entry.usualId, label: undefined };
+  for (const entry of entries) {
+    if (!isStandoff(entry.origin.format)) yield entry;
+    else if (entry.spans) yield { ...entry, id: entry.usualId };
   }
 }

@@ -78,11 +78,12 @@ function entriesOf(row: unknown, context: RowContext, guessGold?: (row: Fields) 
       (name) => `There is a JSON array in ${name}. Put each object on a line of its own.`,
     );
   if (!isFields(row)) return row === null ? [] : [parseEntry(row, context, COUNTS.python, context)];
-  const { ignoreLabels, predicted, origin, index } = context;
+  const { ignoreLabels, predicted, origin, index, labelNames } = context;
   const tool = TOOLS.find(({ wrote }) => wrote(row));
   const data = tool?.data?.(row, context) ?? row;
   // A table's header has settled its keys.
-  let fields = origin.format === 'csv' || origin.format === 'tsv' ? data : withUsualKeys(data, context);
+  const isTable = origin.format === 'csv' || origin.format === 'tsv';
+  let fields = isTable ? data : withUsualKeys(data, context);
   if (guessGold) fields = withGold(fields, guessGold(row));
   const id = fields.input_id ?? fields.id ?? row.id;
   const place = {
@@ -90,7 +91,8 @@ function entriesOf(row: unknown, context: RowContext, guessGold?: (row: Fields) 
     origin: !ignoreLabels && hasScores(fields) ? { ...origin, predicted: true } : origin,
   };
 
-  const sentence = data === row ? readTokens(fields, context) : undefined;
+  const multi = fields.labels !== undefined && (place.origin.predicted === true || 'suggested' in fields);
+  const sentence = data === row && !multi ? readTokens(fields, context) : undefined;
   if (sentence) {
     const areTags =
       isList(fields.label) ||
@@ -99,19 +101,19 @@ function entriesOf(row: unknown, context: RowContext, guessGold?: (row: Fields) 
           .trim()
           .split(/[\s,]+/)
           .every(isTag));
-    const { label } =
-      ignoreLabels || (sentence.tagged && areTags) ? ({} as Gold) : fromLabel(fields.label, context);
+    const { label } = ignoreLabels || (sentence.tagged && areTags) ? ({} as Gold) : fromLabel(fields.label);
     const record = { id, text: sentence.text, label, complete: fields.complete };
-    return [{ ...parseEntry(record, place, COUNTS.exact, context), ...sentence }];
+    return [{ ...parseEntry(record, place, COUNTS.exact, context), ...sentence, labelNames }];
   }
   if (fields.text === null && !predicted) return [];
   const input = { id, text: fields.text, target: targetOf(fields, context) };
   if (ignoreLabels) return [parseEntry(input, place, COUNTS.python, context)];
   const all = tool?.annotations(fields, context, row) ?? [plainGold(fields, context)];
-  const isBlank = (label: unknown) => isList(label) && label.length === 0;
-  if (!predicted && isBlank(fields.label ?? fields.labels))
+  // doccano writes one for a row that nobody has labelled, too. Its old exports have "meta".
+  const listed = fields.label ?? (row.meta && fields.labels);
+  if (!predicted && !isTable && isList(listed) && listed.length === 0)
     context.note(
-      'An empty list of labels was read as "no entity". If nobody has labelled such rows yet, leave them out.',
+      'An empty list of labels was read as "none holds". If nobody has labelled such rows yet, leave them out.',
     );
   const task = all.length > 1 ? { task: `${String(origin.file)}:${String(origin.line ?? index)}` } : {};
   return (all.length > 0 ? all : [{} as Gold]).map(({ spans, label, complete, counts, ...provenance }) => {
@@ -121,7 +123,10 @@ function entriesOf(row: unknown, context: RowContext, guessGold?: (row: Fields) 
       label,
       complete,
     };
-    return Object.assign(parseEntry(record, place, counts ?? COUNTS.python, context), task, provenance);
+    return Object.assign(parseEntry(record, place, counts ?? COUNTS.python, context), task, provenance, {
+      multi,
+      labelNames,
+    });
   });
 }
 

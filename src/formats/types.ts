@@ -56,6 +56,8 @@ export interface Reading extends ColumnOptions {
   predicted?: boolean;
   /** A lone column of numbers is let through, for a caller that takes them for labels. */
   loneLabels?: boolean;
+  /** These are predictions, and their gold has shown that a text may have several labels. */
+  multiLabel?: boolean;
   named: NamedColumns;
   /** Labels that the caller has named, and that are therefore meant as they stand. */
   meant: ReadonlySet<string>;

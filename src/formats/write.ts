@@ -3,7 +3,7 @@ import { AcclimateError, emitWarning } from '../errors.js';
 import { parseOptions } from '../options.js';
 import { checkOutput, type OutputRules, writeWhole } from '../output.js';
 import { pacer } from '../pace.js';
-import type { Predicted, TaskName } from '../text/document.js';
+import type { Predicted, Prediction, TaskName } from '../text/document.js';
 import { formatConll } from './conll/write.js';
 import { formatJsonl } from './json/jsonl.js';
 import { type Destination, writePieces } from './sinks.js';
@@ -25,12 +25,15 @@ export const outputShape = { output: z.string().min(1).optional(), overwrite: z.
 
 const optionsSchema = z.object({ format: z.enum(OUTPUT_FORMATS), ...outputShape });
 
-function wrongKind(format: OutputFormat): AcclimateError {
-  const message =
-    format === 'tsv'
-      ? 'The format tsv holds a label for each input, and this model is a tagger. ' +
-        'Use --format jsonl, csv, conll, brat or anafora.'
-      : `The format ${format} holds spans, and this model is a classifier. Use --format jsonl, csv or tsv.`;
+const KINDS = { tagging: 'tagger', classification: 'classifier', 'multi-label': 'multi-label classifier' };
+
+const taskOf = (prediction: Prediction): TaskName =>
+  'spans' in prediction ? 'tagging' : 'labels' in prediction ? 'multi-label' : 'classification';
+
+function wrongKind(format: OutputFormat, task: TaskName): AcclimateError {
+  const [holds, others] =
+    format === 'tsv' ? ['labels', 'csv, conll, brat or anafora'] : ['spans', 'csv or tsv'];
+  const message = `The format ${format} holds ${holds}, and this model is a ${KINDS[task]}. Use --format jsonl, ${others}.`;
   return new AcclimateError('OPTION_INVALID', message);
 }
 
@@ -51,14 +54,15 @@ async function rulesFor(options: WriteOptions): Promise<OutputRules> {
 /** Fails now if `writePredictions` would, so that a caller can ask before it loads a model or predicts. */
 export async function checkPredictionOutput(options: WriteOptions, task?: TaskName): Promise<void> {
   const { format, output } = options;
-  if (task === 'tagging' ? format === 'tsv' : task && FOR_TAGGERS.includes(format)) throw wrongKind(format);
+  if (task && (task === 'tagging' ? format === 'tsv' : FOR_TAGGERS.includes(format)))
+    throw wrongKind(format, task);
   const rules = await rulesFor(options);
   if (output !== undefined) await checkOutput(output, rules);
 }
 
 async function* withSpans(rows: AsyncIterable<Predicted>, format: OutputFormat) {
   for await (const { document, prediction } of rows) {
-    if (!('spans' in prediction)) throw wrongKind(format);
+    if (!('spans' in prediction)) throw wrongKind(format, taskOf(prediction));
     yield { document, spans: prediction.spans };
   }
 }
@@ -78,7 +82,8 @@ export async function* formatPredictions(
     else if (format === 'conll' && 'spans' in prediction)
       yield formatConll(document, prediction.spans, () => inexact++);
     else if (format === 'tsv' && 'label' in prediction) yield `${formatTsv(prediction)}\n`;
-    else throw wrongKind(format);
+    else if (format === 'tsv' && 'labels' in prediction) yield formatCsv(row, first, '\t');
+    else throw wrongKind(format, taskOf(prediction));
     first = false;
     await pace();
   }

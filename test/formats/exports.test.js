@@ -294,56 +294,6 @@ describe('one text with several annotations', () => {
   });
 });
 
-describe('several classes in a row', () => {
-  const table = (...labels) =>
-    fileOf('a.csv', `text,label\n${labels.map((label) => `A,"${label}"\n`).join('')}`);
-
-  test.each([
-    ...[
-      'fee,bug',
-      'fee, bug',
-      'fee#bug',
-      'fee|bug',
-      'fee;bug',
-      'ui,docs',
-      "['fee', 'bug']",
-      '{""choices"": [""fee"", ""bug""]}',
-    ].map((label) => [label, table('fee', 'bug', label)]),
-    ['3,4', table(3, 5, '3,4')],
-    ['0/1 columns', fileOf('a.csv', 'text,fee,bug\nA,1,0\nB,0,1\nC,1,1\n')],
-    ['cats', rowsIn([0, 0, 1].map((bug) => ({ text, cats: { fee: 1, bug } })))],
-    ['fastText', fileOf('a.txt', '__label__a A\n__label__b B\n__label__a __label__b C\n')],
-    [
-      'choices',
-      rowsIn(
-        [['a'], ['b'], ['a', 'b']].map((choices) => ({
-          data: { text },
-          annotations: [{ result: [{ value: { choices } }] }],
-        })),
-      ),
-    ],
-  ])('are an error, as %s', async (_, file) => {
-    await expect(read(file)).rejects.toMatchObject(failure('INPUT_INVALID', /several classes in row 3/));
-    expect(await read(file, { ignoreLabels: true })).toHaveLength(3);
-  });
-
-  test.each([
-    [['Food, Drink', 'Food', 'Cars']],
-    [['C#', 'C', 'F#']],
-    [['FOOD#PRICE', 'FOOD#TASTE', 'WINE#PRICE']],
-    [['1,5', '2,5']],
-  ])('are not seen in the names %j', async (labels) =>
-    expect(await goldOf(table(...labels))).toEqual(labels),
-  );
-
-  test('are one class that the caller names', async () => {
-    const gold = table('a', 'b', 'a,b');
-    expect(await score({ predictions: gold, gold, labelMap: { 'a,b': 'a,b' } })).toMatchObject({
-      accuracy: 1,
-    });
-  });
-});
-
 describe('a file in which every label is -1', () => {
   const split = (...labels) => jsonl(labels.map((label) => ({ text, label })));
 

@@ -72,9 +72,6 @@ test("doccano's classes are read, and its empty list is reported", async () => {
   );
   expect(await read(file)).toMatchObject([{ label: 'pos' }, { spans: [] }]);
   expect(await warningsOf(file)).toEqual([expect.stringMatching(/:2: An empty list/)]);
-  await expect(readRows([{ text, label: ['a', 'b'] }])).rejects.toMatchObject(
-    failure('INPUT_INVALID', /several classes/),
-  );
 });
 
 test("a tweet's own entities and a question's answer are not taken for a tool's", async () => {

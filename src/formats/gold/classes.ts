@@ -1,6 +1,10 @@
-// A text's class. Every way of giving it several comes to `classOf`.
+// A text's class, or its labels. Only the whole of the gold shows how they are written, and whether there may be several.
 import { AcclimateError } from '../../errors.js';
-import { type Entry, nameOf } from './entry.js';
+import { labelSplitter } from '../guess/joined-labels.js';
+import type { Reading } from '../types.js';
+import { type Entry, groupBy, placeOf } from './entry.js';
+import { namedLabel, refuse } from './fields.js';
+import { readMarks, readVectors } from './marks.js';
 import { isTag } from './tokens.js';
 
 /** As the shared task marks what a classifier is asked about. */
@@ -8,30 +12,60 @@ export const hasMarkers = (text: string) => text.includes('<e>') && text.include
 
 const ifMeant = (label: string) => `name it in --label-map, as ${label}=${label} (labelMap).`;
 
-/** A class may have a comma in its name, so the other labels must show that this one joins several. */
-function splitClasses(label: string, all: ReadonlySet<string>): string[] {
-  for (const separator of ',;|#') {
-    const parts = label.split(separator).map((part) => part.trim());
-    if (parts.length < 2 || parts.includes('')) continue;
-    const known = parts.filter((part) => all.has(part)).length;
-    const isTight = !label.includes(`${separator} `);
-    if (known === parts.length || (isTight && (known > 0 || /\p{L}[,;]\p{L}/u.test(label)))) return parts;
+const filesOf = (entries: Entry[]) => groupBy(entries, ({ origin }) => origin.file).values();
+
+/** Puts each entry's classes in `labels`, by name, however its file wrote them. */
+export function listClasses(entries: Entry[], reading: Reading): void {
+  const split = labelSplitter(entries, reading);
+  for (const entry of entries) if (entry.label !== undefined) entry.labels = split(entry.label, entry);
+  for (const file of filesOf(entries)) {
+    const labelNames = reading.labelNames ?? file[0].labelNames;
+    readVectors(file, labelNames, reading.predicted === true);
+    for (const entry of file) {
+      if (!entry.labels || entry.marks) continue;
+      const names = entry.labels.map((label) => namedLabel(label, labelNames, entry));
+      const distinct = [...new Set(names)];
+      // Tags repeat, and so do several people's votes.
+      if (distinct.length > 1 && distinct.length < names.length)
+        throw refuse(
+          entry,
+          (row) => `A label is repeated in ${row}. List each once, or give each token a tag.`,
+        );
+      entry.labels = distinct.every((name) => typeof name === 'string') ? distinct : undefined;
+      entry.label = undefined;
+    }
+    readMarks(file, reading);
   }
-  return [label];
 }
 
-export function classOf(entry: Entry, isJoined = false): string | undefined {
-  const { label, number, origin } = entry;
-  if (!Array.isArray(label)) return label;
-  const classes = [...new Set(label)];
-  if (classes.length === 1) return classes[0];
-  const row = number === undefined ? nameOf(entry) : `row ${number}`;
-  const message =
-    classes.length === 0
-      ? `There is no class in ${row}, as in multi-label data, and a classifier gives one. Give it a class of its own.`
-      : `There are several classes in ${row} (${classes.length === 2 ? 'two' : classes.length} classes), and a classifier gives one. ` +
-        `Keep one${isJoined ? `. If this is one class, ${ifMeant('CLASS')}` : '.'}`;
-  throw new AcclimateError('INPUT_INVALID', message, origin);
+/** So many empty rows at a file's end, and most of its empty ones, are those that nobody has come to. */
+const UNFINISHED = 5;
+
+/** In multi-label data, an empty cell is the usual way to write no label, unless the file has another. */
+function readBlanks(file: Entry[], { warn }: Reading): void {
+  const blanks = file.filter(({ blank }) => blank);
+  if ([0, file.length].includes(blanks.length) || file.some(({ labels }) => labels?.length === 0)) return;
+  const last = file.length - 1 - file.findLastIndex(({ blank }) => !blank);
+  const isUnfinished = last >= UNFINISHED && 2 * last > blanks.length;
+  if (!isUnfinished) for (const entry of blanks) entry.labels = [];
+  const reading = isUnfinished
+    ? "as unlabelled, since most are at the file's end. To say that no label holds, write [] or zeros."
+    : 'as "no label holds". If nobody has labelled such rows yet, leave them out.';
+  warn(`${placeOf(blanks[0].origin)}${blanks.length} row(s) with empty labels were read ${reading}`);
+}
+
+/** Leaves `labels` only where there are several or none, or in a multi-label model's predictions. */
+export function settleClasses(entries: Entry[], reading: Reading): void {
+  const isMulti =
+    reading.multiLabel || entries.some(({ multi, labels }) => multi || (labels && labels.length !== 1));
+  // An empty list does not show what it is a list of.
+  if (isMulti && !entries.some(({ spans }) => spans?.length))
+    for (const entry of entries)
+      if (entry.spans) [entry.labels, entry.spans] = [entry.labels ?? [], undefined];
+  if (isMulti) for (const file of filesOf(entries)) readBlanks(file, reading);
+  if (isMulti && reading.predicted) return;
+  for (const entry of entries)
+    if (entry.labels?.length === 1) [entry.label, entry.labels] = [entry.labels[0], undefined];
 }
 
 /** Hugging Face's test splits hide every label as -1. Negation has that class too, but with a target. */
@@ -50,9 +84,9 @@ function refuseHiddenLabels(entries: Entry[], all: ReadonlySet<string>): void {
   throw new AcclimateError('NO_GOLD', message, { file });
 }
 
-/** Each entry's class. */
-export function classesOf(entries: Entry[], meant: ReadonlySet<string>): (string | undefined)[] {
-  const all = new Set(entries.flatMap(({ label }) => label ?? []));
+/** Refuses gold whose classes are none. */
+export function checkClasses(entries: Entry[], meant: ReadonlySet<string>): void {
+  const all = new Set(entries.flatMap(({ label, labels }) => labels ?? label ?? []));
   if (!meant.has('-1')) refuseHiddenLabels(entries, all);
   if (all.has('O') && [...all].every(isTag) && [...all].some((tag) => tag !== 'O' && !meant.has(tag))) {
     const message =
@@ -60,14 +94,7 @@ export function classesOf(entries: Entry[], meant: ReadonlySet<string>): (string
     throw new AcclimateError(
       'INPUT_INVALID',
       message,
-      entries.find(({ label }) => label !== undefined)?.origin,
+      entries.find(({ label, labels }) => label ?? labels)?.origin,
     );
   }
-  const split = new Map(
-    [...all].map((label) => [label, meant.has(label) ? [label] : splitClasses(label, all)]),
-  );
-  return entries.map((entry) => {
-    const parts = typeof entry.label === 'string' ? split.get(entry.label) : undefined;
-    return parts && parts.length > 1 ? classOf({ ...entry, label: parts }, true) : classOf(entry);
-  });
 }

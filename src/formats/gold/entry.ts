@@ -11,12 +11,18 @@ const id = z.union([z.string(), z.number()], 'expected a string or a number').nu
 const label = z
   .union([z.string().min(1, 'expected a name'), z.number()], 'expected a string or a number')
   .transform(String);
+const name = z.union([label, z.boolean().transform(String)]);
+const marks = z.record(z.string(), z.union([z.number(), z.boolean().transform(Number)]).nullable());
+const classes = z
+  .union([name, z.array(name), marks], 'expected a name or a number, or a list of them')
+  .nullish();
 const span = range.extend({ label, fragments: z.array(range).nullish(), text: z.unknown().optional() });
 
 const unlabelledRecord = z.object({ id, text: z.string(), target: range.nullish() });
 const labelledRecord = unlabelledRecord.extend({
   spans: z.array(span).nullish(),
-  label: z.union([label, z.array(label)], 'expected a name or a number').nullish(),
+  label: classes,
+  labels: classes,
   complete: z.boolean().nullish(),
 });
 const predictedRecord = labelledRecord.extend({ text: z.string().nullish() });
@@ -58,8 +64,16 @@ export interface Entry extends RecordPlace, Provenance, Pick<Document, 'words' |
   target?: Range | undefined;
   spans?: GivenSpan[] | undefined;
   counts: readonly Count[];
-  /** A list holds all of the text's classes. */
-  label?: string | string[] | undefined;
+  /** At first as it is written, which may join several. */
+  label?: string | undefined;
+  labels?: string[] | undefined;
+  /** How far each label holds. They become `labels`. */
+  marks?: Record<string, number | null> | undefined;
+  /** Its labels are left empty, which may mean none or unlabelled. */
+  blank?: boolean | undefined;
+  /** Its form shows that it could have several labels. */
+  multi?: boolean | undefined;
+  labelNames?: PlacedValue['labelNames'];
   complete?: boolean | undefined;
   /** A tag for each token. They become `spans`. */
   tagged?: { tags: string[]; tokens: Range[]; lines?: number[] } | undefined;
@@ -71,6 +85,12 @@ export const nameOf = ({ index }: RecordPlace) =>
 /** As a warning starts. */
 export const placeOf = ({ file, line }: Place) =>
   file === undefined ? '' : `${file}${line === undefined ? '' : `:${line}`}: `;
+
+export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return groups;
+}
 
 export function check<Schema extends z.ZodType>(
   schema: Schema,
@@ -103,16 +123,20 @@ export function parseEntry(
   const hint =
     origin.file === undefined ? '' : ', or name the key of the text with --text-column (textColumn)';
   const shape = predicted
-    ? '{ id?, text?, spans: [{ start, end, label }] } or { id?, text?, label }'
-    : `a string or { id?, text, target?, spans?: [{ start, end, label }], label?, complete? }${hint}`;
+    ? '{ id?, text?, spans: [{ start, end, label }] } or { id?, text?, label or labels }'
+    : `a string or { id?, text, target?, spans?: [{ start, end, label }], label?, labels?, complete? }${hint}`;
   const schema = predicted ? predictedRecord : ignoreLabels ? unlabelledRecord : labelledRecord;
   const record: z.output<typeof predictedRecord> = check(schema, value, { origin, index }, shape);
+  const given = record.label ?? record.labels ?? undefined;
   return {
     id: record.id ?? undefined,
     text: record.text ?? undefined,
     target: record.target ?? undefined,
     spans: record.spans ?? undefined,
-    label: record.label ?? undefined,
+    label: typeof given === 'string' ? given : undefined,
+    labels: Array.isArray(given) ? given : undefined,
+    marks: typeof given === 'string' || Array.isArray(given) ? undefined : given,
+    multi: Array.isArray(given) && given === record.labels,
     complete: record.complete ?? undefined,
     origin,
     index,

@@ -18,6 +18,7 @@ export interface Gold extends Provenance {
   label?: unknown;
   complete?: unknown;
   counts?: readonly Count[];
+  blank?: boolean;
 }
 
 /** What a labelling tool or a library writes in its rows. */
@@ -70,41 +71,24 @@ export const isSpanLike = (item: unknown) =>
   isList(item) || (isFields(item) && ('start' in item || 'start_offset' in item || 'start_char' in item));
 
 /** With `labelNames`, a whole number stands for a name, and -1 for no label, as on the Hugging Face hub. */
-export function namedLabel(label: unknown, context: RecordPlace & Pick<Reading, 'labelNames'>): unknown {
-  const { labelNames } = context;
-  if (typeof label === 'boolean') return String(label);
+export function namedLabel(label: unknown, labelNames: Reading['labelNames'], place: RecordPlace): unknown {
   const isNumber = typeof label === 'number' || (typeof label === 'string' && /^-?\d+$/.test(label));
   if (!labelNames || !isNumber) return label;
   const number = Number(label);
   if (number === -1 || number === -100 || number in labelNames) return labelNames[number];
   throw refuse(
-    context,
+    place,
     (row) =>
       `The label ${number} of ${row} is past the ${labelNames.length} names. ` +
       'Give them all with --label-names (labelNames).',
   );
 }
 
-/** From a score for each class, as in spaCy's `cats`. A prediction is the best of them. */
-function classesIn(scores: Fields, { predicted }: RowContext): unknown {
-  const ranked = Object.entries(scores).filter(([, score]) => score !== null);
-  if (ranked.length === 0) return undefined;
-  if (!ranked.every(([, score]) => typeof score === 'number' || typeof score === 'boolean')) return scores;
-  ranked.sort(([, a], [, b]) => Number(b) - Number(a));
-  const isOn = ([, score]: [string, unknown], index: number) =>
-    predicted && ranked.length > 1 ? index === 0 : Number(score) >= 0.5;
-  return ranked.filter(isOn).map(([name]) => name);
-}
-
-/** A class, several, or a list of spans. */
-export function fromLabel(label: unknown, context: RowContext): Gold {
-  if (isFields(label))
-    return isList(label.choices) ? fromLabel(label.choices, context) : { label: classesIn(label, context) };
-  if (!isList(label)) return { label: namedLabel(label, context) };
-  if (label.length === 0) return { spans: [] };
-  if (label.some(isSpanLike)) return { spans: label };
-  const names = label.map((each) => namedLabel(each, context));
-  return { label: names.includes(undefined) ? undefined : names };
+/** A class, several, a mark for each, or a list of spans. */
+export function fromLabel(label: unknown): Gold {
+  if (isFields(label) && isList(label.choices)) return fromLabel(label.choices);
+  if (label === '') return { blank: true };
+  return isList(label) && (label.length === 0 || label.some(isSpanLike)) ? { spans: label } : { label };
 }
 
 function spansIn({ spans, ents, entities, text }: Fields, context: RowContext): unknown {
@@ -120,6 +104,11 @@ function spansIn({ spans, ents, entities, text }: Fields, context: RowContext): 
 
 export function plainGold(fields: Fields, context: RowContext): Gold {
   const spans = spansIn(fields, context);
-  const gold = fromLabel(fields.label ?? fields.labels ?? (spans == null ? fields.cats : undefined), context);
-  return { spans: spans ?? gold.spans, label: gold.label, complete: fields.complete };
+  const { label, labels, scores, cats, complete } = fields;
+  // The zero-shot pipeline of transformers lists every label.
+  const scored = isList(labels) && isList(scores) && labels.length > 1;
+  const listed = scored ? Object.fromEntries(labels.map((name, at) => [String(name), scores[at]])) : labels;
+  const gold = fromLabel(label ?? listed ?? (spans == null ? cats : undefined));
+  const isEmptyCell = label === null && (context.origin.format === 'csv' || context.origin.format === 'tsv');
+  return { ...gold, spans: spans ?? gold.spans, complete, ...(isEmptyCell && { blank: true }) };
 }

@@ -5,13 +5,15 @@ import type { Reading } from '../types.js';
 import { type Entry, type GivenSpan, placeOf } from './entry.js';
 
 const keyOf = ({ start, end, label }: GivenSpan) => JSON.stringify([start, end, label]);
-const contentOf = ({ spans, label, complete }: Entry) =>
-  JSON.stringify([spans?.map(keyOf).sort(), [label].flat(), complete]);
+const contentOf = ({ spans, labels, complete }: Entry) =>
+  JSON.stringify([spans?.map(keyOf).sort(), labels?.toSorted(), complete]);
 
 /** Passes add up where none contradicts another on a type that it marks, or on a place. */
 function merged<Each extends Entry>(passes: Each[]): Each | undefined {
-  const classes = passes.filter(({ label }) => label !== undefined);
-  if (new Set(classes.map(({ label }) => String(label))).size > 1) return undefined;
+  const classes = passes.filter(({ labels }) => labels);
+  const labels = [...new Set(classes.flatMap((pass) => pass.labels ?? []))];
+  const closed = classes.filter(({ complete }) => complete !== false);
+  if (closed.some((pass) => pass.labels?.length !== labels.length)) return undefined;
   const all = new Map(passes.flatMap(({ spans = [] }) => spans.map((span) => [keyOf(span), span] as const)));
   const union = [...all.values()].sort((a, b) => a.start - b.start);
   const whole = passes.filter(({ spans, complete }) => spans && complete !== false);
@@ -24,12 +26,12 @@ function merged<Each extends Entry>(passes: Each[]): Each | undefined {
   if (whole.some(lacksSome) || (overlaps && passes.every((pass) => sizeOf(pass) < union.length)))
     return undefined;
   // Annotation tools write an empty list for a row with no class, too.
-  if (classes.length > 0 && union.length === 0) return classes[0];
+  if (classes.length > 0 && union.length === 0) return closed.at(0) ?? { ...classes[0], labels };
   const first = passes.find(({ spans }) => spans?.length) ?? passes[0];
   return {
     ...first,
     spans: union,
-    label: classes.at(0)?.label,
+    labels: classes.length > 0 ? labels : undefined,
     complete: whole.length > 0 ? undefined : false,
   };
 }
@@ -74,7 +76,7 @@ export async function withoutRepeats<Each extends Entry>(
         entry.origin.file === first.origin.file &&
         contentOf(entry) === contentOf(first));
     if (group.every(isCopy)) continue;
-    const annotations = group.filter(({ spans, label }) => (spans ?? label) !== undefined);
+    const annotations = group.filter(({ spans, labels }) => spans ?? labels);
     if (annotations.length > 1) repeated.push(first);
     const kept = annotations.length > 1 ? chosen(annotations) : (annotations.at(0) ?? first);
     for (const entry of group) replaced.set(entry, entry === first ? [kept] : []);

@@ -40,7 +40,10 @@ export function readTokens(
     if (!tags || context.ignoreLabels || (tags.length === 1 && tokens.length > 1 && !isTag(tags[0])))
       return undefined;
     if (tags.length === tokens.length)
-      return { tokens, tags: tags.map((tag) => namedLabel(tag, context) ?? -1).map(String) };
+      return {
+        tokens,
+        tags: tags.map((tag) => namedLabel(tag, context.labelNames, context) ?? -1).map(String),
+      };
     const counts = `There are ${tokens.length} tokens and ${tags.length} tags`;
     throw refuse(context, (row) => `${counts} in ${row}. Give each token one tag.`);
   };
@@ -56,5 +59,12 @@ export function readTokens(
     .find(({ length }) => length === tags.length);
   // Numbers may also be a 0 or 1 for each class, and `tags` may be a post's keywords.
   if (!tags.some(isTag) && (!tokens || tags === fields.tags)) return undefined;
+  const { labelNames } = context;
+  if (
+    labelNames?.length === tags.length &&
+    !labelNames.some(isTag) &&
+    tags.every((tag) => Number(tag) >= 0 && Number(tag) <= 1)
+  )
+    return undefined;
   return { text, tagged: tagged(tokens ?? rangesOf(text, /\S+/g)) };
 }

@@ -77,11 +77,11 @@ export async function readTags(entries: Entry[], { labelNames, signal }: Reading
   const pace = pacer(signal);
   const counts = new Map<string, number>();
   for (const entry of entries) {
-    const { text = '', label } = entry;
+    const { text = '', label = entry.labels?.join() } = entry;
     // The list of a text of one word looks like a class.
-    if (!entry.tagged && label !== undefined && isTag(String(label)) && /^\S+$/.test(text)) {
-      entry.tagged = { tags: [String(label)], tokens: [{ start: 0, end: text.length }] };
-      entry.label = undefined;
+    if (!entry.tagged && label !== undefined && isTag(label) && /^\S+$/.test(text)) {
+      entry.tagged = { tags: [label], tokens: [{ start: 0, end: text.length }] };
+      entry.label = entry.labels = undefined;
     }
     for (const tag of entry.tagged?.tags ?? []) counts.set(tag, (counts.get(tag) ?? 0) + 1);
     await pace();

@@ -126,9 +126,10 @@ export function keysOf(header: string[], reading: Reading, place: Place): string
   );
   const names = header.map(plainName);
   const maybeGold = !reading.ignoreLabels && (label < 0 || names.includes('annotation_id'));
+  const isOurs = names.includes('suggested') || names.includes('target_in_text');
   return names.map((name, column) => {
     if (column === text) return TOKEN_KEYS.includes(name) ? 'words' : 'text';
-    if (column === label) return 'label';
+    if (column === label) return name === 'labels' && isOurs ? name : 'label';
     if (column === id) return 'id';
     if (OWN_COLUMNS.includes(name)) return name;
     return maybeGold && !TAKEN.includes(name) && !TOKEN_KEYS.includes(name) ? header[column].trim() : '';

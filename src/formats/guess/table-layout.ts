@@ -5,6 +5,9 @@ import { usualWidth } from '../lines/columns.js';
 
 export const isInteger = (cell: string) => /^[-+]?\d+$/.test(cell);
 
+/** One class by its number, or several. */
+const isNumbered = (cell: string) => /^[-+]?\d+(, ?\d+)*$/.test(cell);
+
 /** Whether these lines are labelled rows with commas or the like where the tabs should be. */
 export function isOtherwiseSeparated(head: string[]): boolean {
   const separated = head.filter((line) => /^"?-?\d"?[,;|]\D|\D[,;|]"?-?\d"?\s*$/.test(line));
@@ -19,7 +22,7 @@ export function findLabelColumn(rows: string[][]): number | undefined {
   if (columns.every(isProse)) return undefined;
   const signsOfText: ((cells: string[]) => number)[] = [
     (cells) => Number(cells.some(hasMarkers)),
-    (cells) => Number(cells.filter(isInteger).length < cells.length / 2),
+    (cells) => Number(cells.filter(isNumbered).length < cells.length / 2),
     (cells) => new Set(cells).size,
     (cells) => cells.join(' ').split(' ').length,
   ];
@@ -28,6 +31,19 @@ export function findLabelColumn(rows: string[][]): number | undefined {
     if (left !== right) return left < right ? 0 : 1;
   }
   return undefined;
+}
+
+/** A text, its numbered classes and its id, in any order, as in GoEmotions. */
+function keysOfThree(rows: string[][]): string[] | undefined {
+  const keys = [0, 1, 2].map((column) => {
+    const cells = rows.map((row) => row.at(column)?.trim() ?? '');
+    const areDistinct = new Set(cells).size === cells.length;
+    if (cells.every((cell) => !cell || isNumbered(cell)) && !(areDistinct && cells.every(isInteger)))
+      return 'label';
+    if (cells.filter((cell) => cell.split(' ', 3).length === 3).length > cells.length / 2) return 'text';
+    return areDistinct && cells.every((cell) => /^\S+$/.test(cell)) ? 'id' : '';
+  });
+  return keys.toSorted().join() === 'id,label,text' ? keys : undefined;
 }
 
 export interface Layout {
@@ -58,6 +74,8 @@ export function guessLayout(rows: string[][], format: 'csv' | 'tsv', file: strin
     return { keys: ['text'], skipsFirst: false };
   }
   const width = usualWidth(pairs);
+  const keys = width === 3 ? keysOfThree(pairs) : undefined;
+  if (keys) return { keys, skipsFirst: false };
   if (width > 2) throw unclear(`This table has ${width} columns, so its text and label are unclear.`);
   const label = findLabelColumn(pairs);
   if (label === undefined) throw unclear('It is unclear which column holds the labels.');
@@ -66,9 +84,10 @@ export function guessLayout(rows: string[][], format: 'csv' | 'tsv', file: strin
   const skipsFirst =
     rows[0].length === 2 &&
     rows[0].every((cell) => /^\p{L}[\p{L}\d_-]*$/u.test(cell.trim())) &&
-    !isInteger(first) &&
+    !isNumbered(first) &&
     others.length > 1 &&
-    others.every(isInteger);
-  if (format === 'csv' && !skipsFirst && !isInteger(first) && !others.includes(first)) throw unclear(unnamed);
+    others.every(isNumbered);
+  if (format === 'csv' && !skipsFirst && !isNumbered(first) && !others.includes(first))
+    throw unclear(unnamed);
   return { keys: label === 0 ? ['label', 'text'] : ['text', 'label'], skipsFirst };
 }

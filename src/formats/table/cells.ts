@@ -1,3 +1,6 @@
+import type { Place } from '../../errors.js';
+import { parseJson } from '../json/jsonl.js';
+
 // An apostrophe keeps a spreadsheet from taking a cell for a formula. A cell that has one gets another.
 const FORMULA = /^['\s]*[=+\-@＝＋－＠]/;
 const NEGATIVE_NUMBER = /^-\d+(\.\d+)?$/;
@@ -10,8 +13,9 @@ export const unguardCell = (cell: string) =>
 
 /** A list in a cell, as a tool or pandas writes it, or Label Studio's several choices. */
 export const isListCell = (cell: string) =>
-  /^(\[\s*(['"]|\{\s*['"]|[[(]\s*\d+\s*,|-?\d+\s*[,\s\]]|\]$)|\(['"]|\{\s*['"])/.test(cell) &&
-  /[\])}]$/.test(cell);
+  /^(\[\s*(['"]|\{\s*['"]|[[(]\s*(\d+\s*,|['"\]])|(-?\d+(\.\d*)?|True|False|true|false)\s*[,\s\]]|\]$)|\(['"]|\{\s*['"])/.test(
+    cell,
+  ) && /[\])}]$/.test(cell);
 
 const PYTHON_TOKEN = /(['"])((?:\\.|(?!\1)[^\\])*)\1?|np\.\w+\(([^()]*)\)|[-+.\w]+|\S/gs;
 const JSON_WORDS = new Map([
@@ -23,13 +27,13 @@ const JSON_WORDS = new Map([
 ]);
 
 /** From Python's way of printing a value, or NumPy's, which has no commas. */
-export function asJson(printed: string): string {
+function asJson(printed: string): string {
   let afterValue = false;
   return printed.replace(PYTHON_TOKEN, (token, _, inside?: string, scalar?: string) => {
     const word =
       inside === undefined
         ? scalar === undefined
-          ? (JSON_WORDS.get(token) ?? token)
+          ? (JSON_WORDS.get(token) ?? token.replace(/\.$/, ''))
           : asJson(scalar)
         : `"${inside.replace(/\\.|"/gs, (found) => ({ "\\'": "'", '"': '\\"', '\\x': '\\u00' })[found] ?? found)}"`;
     const comma = afterValue && !/^[\]},:]$/.test(word) ? ',' : '';
@@ -37,3 +41,9 @@ export function asJson(printed: string): string {
     return comma + word;
   });
 }
+
+export const listIn = (cell: string, place: Place) =>
+  parseJson(asJson(cell), place, 'This list is neither JSON nor as Python prints it. Export it again.');
+
+/** How a sheet says that no label holds. */
+export const NO_LABEL = '(none)';

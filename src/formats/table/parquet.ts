@@ -44,20 +44,25 @@ function asJson(value: unknown): unknown {
 async function* readGroups(path: string, reading: Reading): AsyncGenerator<PlacedValue> {
   const file = await asyncBufferFromFile(path);
   const metadata = await parquetMetadataAsync(file);
-  const names = parquetSchema(metadata).children.map(({ element }) => element.name);
+  const { children } = parquetSchema(metadata);
+  const names = children.map(({ element }) => element.name);
   const given = ROLES.map((role) => names[reading.named.find(role, names)] as string | undefined);
-  const columns = names.filter((name) => given.includes(name) || isRead(plainName(name)));
+  const labelColumn =
+    given[ROLES.indexOf('label')] ??
+    TAG_KEYS.find((key) => key !== 'tags' && names.includes(key)) ??
+    names.find((name) => name === 'tags' || OTHER_NAMES.label.test(name));
+  // With no column of gold, each label may have its own.
+  const mayBeLabel = (index: number) =>
+    !reading.ignoreLabels && !labelColumn && children[index].children.length === 0;
+  const columns = names.filter(
+    (name, at) => given.includes(name) || isRead(plainName(name)) || mayBeLabel(at),
+  );
   const origin = { file: path, format: 'parquet' as const };
   if (columns.length === 0) {
     const message = 'No column is named "text" or "tokens". Name one with --text-column (textColumn).';
     throw new AcclimateError('INPUT_INVALID', message, origin);
   }
-  const labelNames = namesOfClasses(
-    metadata,
-    given[ROLES.indexOf('label')] ??
-      TAG_KEYS.find((key) => names.includes(key)) ??
-      names.find((name) => OTHER_NAMES.label.test(name)),
-  );
+  const labelNames = namesOfClasses(metadata, labelColumn);
 
   let index = 0;
   for (const group of metadata.row_groups) {

@@ -6,19 +6,20 @@ import { type Dialect, findDialect, swallowsRows } from '../guess/table-dialect.
 import { dataAbove, keysOf } from '../guess/table-header.js';
 import { guessLayout, isInteger } from '../guess/table-layout.js';
 import { holdsTokens, isTokenHeader } from '../guess/token-columns.js';
-import { parseJson } from '../json/jsonl.js';
 import { checkColumns } from '../limits.js';
 import { type Cells, readQuoted, readUnquoted } from '../lines/csv.js';
 import { HEAD_CHARACTERS, LINE_BREAK } from '../lines/decode.js';
 import { OWN_COLUMNS, ROLES } from '../names.js';
 import type { TextStream } from '../stream.js';
 import type { Reading } from '../types.js';
-import { asJson, isListCell, unguardCell } from './cells.js';
+import { isListCell, listIn, unguardCell } from './cells.js';
 
 type Format = 'csv' | 'tsv';
 
 /** The headers that `predict` writes. */
-const OUTPUT = /^id,text,(spans|label,score,target_in_text)$/;
+const OUTPUT = /^id,text,(spans|(label,score|labels),target_in_text)$/;
+
+const GOLD = ['label', 'labels', 'spans'];
 
 const invalid = (message: string, place: Place) => new AcclimateError('INPUT_INVALID', message, place);
 
@@ -44,14 +45,10 @@ function valueIn(cell: string, key: string, place: Place): unknown {
   if (key === 'id' || (key !== 'spans' && OWN_COLUMNS.includes(key))) return trimmed || null;
   if (!isListCell(trimmed)) return key === 'words' ? cell : labelIn(trimmed);
   try {
-    return parseJson(
-      asJson(trimmed),
-      place,
-      'This list is neither JSON nor as Python prints it. Export it again.',
-    );
+    return listIn(trimmed, place);
   } catch (error) {
     // Another column may hold anything.
-    if (key === 'label' || key === 'spans' || key === 'words') throw error;
+    if (GOLD.includes(key) || key === 'words') throw error;
     return trimmed;
   }
 }
@@ -79,7 +76,7 @@ function fieldsOf(
   }
   const fields: Record<string, unknown> = {};
   for (const [column, key] of keys.entries()) {
-    const isGold = key === 'label' || key === 'spans';
+    const isGold = GOLD.includes(key);
     if (key === '' || key === '__proto__' || (isGold && reading.ignoreLabels)) continue;
     const value = valueIn(cells.at(column) ?? '', key, place);
     fields[key === 'words' ? 'text' : key] = value;
@@ -125,6 +122,7 @@ function layoutOf({ rows: head, header, width }: Dialect, format: Format, readin
 }
 
 async function* cellsOf(stream: TextStream, format: Format, { quoted, separator, rows, width }: Dialect) {
+  const isOutput = OUTPUT.test(String(rows.at(0)?.cells));
   const isTsv = format === 'tsv' && separator === '\t';
   // With one column, only a doubled quotation mark shows that the others are not stray.
   const isDoubtful = isTsv && width === 1 && !rows.some(({ cells }) => cells[0].includes('"'));
@@ -132,7 +130,7 @@ async function* cellsOf(stream: TextStream, format: Format, { quoted, separator,
     const isStray = isDoubtful
       ? LINE_BREAK.test(row.cells[0])
       : (isTsv || separator !== '\t') && swallowsRows(row.cells, separator);
-    if (isStray) {
+    if (isStray && !isOutput) {
       const message =
         'The quotation marks of this cell take in lines that look like rows. If they are text, put quotes around ' +
         `each such cell and double them${isDoubtful ? ', or use --input-format lines' : ''}.` +

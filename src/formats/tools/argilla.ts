@@ -37,6 +37,6 @@ export const argilla: Tool = {
       questions.length === 1 && context.labelColumn === undefined
         ? questions[0]
         : (context.labelColumn ?? 'label');
-    return responsesOf(row, named?.replace(FLAT, '') ?? usual).map((value) => fromLabel(value, context));
+    return responsesOf(row, named?.replace(FLAT, '') ?? usual).map(fromLabel);
   },
 };

@@ -11,8 +11,8 @@ function spansOf(item: unknown): unknown[] {
 
 export const dataturks: Tool = {
   wrote: ({ content, annotation }) => typeof content === 'string' && typeof annotation === 'object',
-  annotations({ annotation }, context) {
+  annotations({ annotation }) {
     if (isList(annotation)) return [{ spans: annotation.flatMap(spansOf) }];
-    return isFields(annotation) ? [fromLabel(annotation.labels ?? annotation.label, context)] : [];
+    return isFields(annotation) ? [fromLabel(annotation.labels ?? annotation.label)] : [];
   },
 };

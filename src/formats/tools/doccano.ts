@@ -17,7 +17,7 @@ export const oldDoccano: Tool = {
   annotations(_, context, row) {
     const byUser = new Map<unknown, Fields[]>();
     for (const each of row.annotations as Fields[]) {
-      const label = namedLabel(each.label, context);
+      const label = namedLabel(each.label, context.labelNames, context);
       if (typeof label === 'number' && !context.meant.has(String(label)) && !context.predicted) {
         const remedy = `Give their names with --label-map ${label}=NAME … (labelMap), or export with text labels.`;
         throw refuse(
@@ -25,7 +25,8 @@ export const oldDoccano: Tool = {
           (name) => `The labels of ${name} are doccano's numbers, and need names. ${remedy}`,
         );
       }
-      if (!byUser.get(each.user)?.push({ ...each, label })) byUser.set(each.user, [{ ...each, label }]);
+      const named = 'start_offset' in each ? { ...each, label } : each;
+      if (!byUser.get(each.user)?.push(named)) byUser.set(each.user, [named]);
     }
     if (byUser.size === 0) return [{ spans: [] }];
     return [...byUser.values()].map((own) =>

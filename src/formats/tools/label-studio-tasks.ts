@@ -11,12 +11,9 @@ export const PARTLY = 'Partly labelled';
 export const CONTROL = { from_name: 'label', to_name: 'text' };
 
 function predictionOf({ text, suggested }: Suggestion) {
-  if ('labels' in suggested) return {};
-  if (!('spans' in suggested))
-    return {
-      score: suggested.score,
-      result: [{ ...CONTROL, type: 'choices', value: { choices: [suggested.label] } }],
-    };
+  const chosen = (choices: string[]) => [{ ...CONTROL, type: 'choices', value: { choices } }];
+  if ('labels' in suggested) return { result: suggested.labels.length > 0 ? chosen(suggested.labels) : [] };
+  if ('label' in suggested) return { score: suggested.score, result: chosen([suggested.label]) };
   const offsets = new Offsets(text);
   const result = suggested.spans.map((span, index) => ({
     id: `span${index}`,
@@ -46,15 +43,18 @@ export function* formatTasks(rows: readonly Suggestion[]): Generator<string> {
 
 /** The labelling interface that these rows' tasks need. */
 export function formatLabellingConfig(rows: readonly Suggestion[], labels: readonly string[]): string {
-  const control = (tag: 'Label' | 'Choice', name: string, values: readonly string[]) => [
-    `<${tag}s name="${name}" toName="text">`,
+  const control = (tag: 'Label' | 'Choice', name: string, values: readonly string[], more = '') => [
+    `<${tag}s name="${name}" toName="text"${more}>`,
     ...values.map((value) => `  <${tag} value="${escapeXml(value).replaceAll('"', '&quot;')}"/>`),
     `</${tag}s>`,
   ];
   const shown = rows.some(({ target }) => target) ? 'target_in_text' : 'text';
   const text = `<Text name="text" value="$${shown}"/>`;
+  const coverage = control('Choice', COVERAGE, [PARTLY]);
   const body = rows.some(({ suggested }) => 'spans' in suggested)
-    ? [...control('Label', 'label', labels), text, ...control('Choice', COVERAGE, [PARTLY])]
-    : [text, ...control('Choice', 'label', labels)];
+    ? [...control('Label', 'label', labels), text, ...coverage]
+    : rows.some(({ suggested }) => 'labels' in suggested)
+      ? [text, ...control('Choice', 'label', labels, ' choice="multiple"'), ...coverage]
+      : [text, ...control('Choice', 'label', labels)];
   return ['<View>', ...body.map((line) => `  ${line}`), '</View>'].join('\n');
 }

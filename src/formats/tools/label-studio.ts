@@ -111,7 +111,8 @@ export const labelStudioShort: Tool = {
     return [
       {
         spans: spans ?? (label == null ? [] : undefined),
-        label,
+        // It never joins its choices.
+        label: typeof label === 'string' ? [label] : label,
         complete: coverage === PARTLY ? false : undefined,
         rank,
       },

@@ -17,7 +17,7 @@ function goldOf(fields: Fields, context: RowContext): Gold {
   const isClass = view === 'classification' || (spans == null && label != null);
   if (answer === 'reject') return { rejected: isClass && typeof label === 'string' ? label : true };
   if (answer !== 'accept') return {};
-  if (isList(accept)) return accept.length > 0 ? fromLabel(accept, context) : {};
+  if (isList(accept)) return accept.length > 0 ? fromLabel(accept) : { blank: true };
   if (isClass) return { label };
   const kept = isList(spans)
     ? spans.filter((span) => !isFields(span) || (span.answer ?? 'accept') === 'accept')
@@ -37,7 +37,7 @@ export function checkRejected(entries: Entry[], warn: Warn): void {
   const rejected = entries.filter((entry) => entry.rejected);
   if (rejected.length === 0) return;
   const cause = `${rejected.length} rejected answer(s) say only that a guess was wrong, and not what is right`;
-  const classes = new Set(entries.flatMap((entry) => entry.label ?? entry.rejected ?? []));
+  const classes = new Set(entries.flatMap((entry) => entry.label ?? entry.labels ?? entry.rejected ?? []));
   const message = `${cause}, and the gold has no other class. Give these rows a "label" of their own, with the "answer" accept.`;
   if (classes.size === 1 && !classes.has(true))
     throw new AcclimateError('INPUT_INVALID', message, rejected[0].origin);

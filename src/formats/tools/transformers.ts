@@ -33,7 +33,7 @@ export function fromBareList(list: unknown): Fields | undefined {
   if (!isList(list) || !list.every(isFields)) return undefined;
   if (list.every((item) => 'start' in item)) return { spans: list };
   const isScored = list.every(({ label, score }) => typeof label === 'string' && typeof score === 'number');
-  return isScored
-    ? { label: list.reduce((best, item) => (Number(item.score) > Number(best.score) ? item : best)).label }
-    : undefined;
+  if (!isScored) return undefined;
+  const scores = Object.fromEntries(list.map(({ label, score }) => [String(label), score]));
+  return { label: list.length > 1 ? scores : [list[0].label] };
 }
