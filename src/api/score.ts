@@ -38,12 +38,6 @@ const requestSchema = z.strictObject({
   ...scoreShape,
 });
 
-async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {
-  const all: T[] = [];
-  for await (const item of items) all.push(item);
-  return all;
-}
-
 /** The shared task's gold.tsv is a lone column of numeric labels, which the reader takes for texts. */
 function withLoneLabels(gold: Document[]): Document[] {
   const isLone = ({ text, label, origin }: Document) =>
@@ -101,10 +95,10 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
   // The gold shows how to read a prediction such as "a, b", or a score for each class.
   const classes = gold.flatMap(({ label, labels }) => labels ?? label ?? []);
   const known = {
-    meant: new Set([...(reading.meant ?? []), ...classes]),
+    meant: new Set([...reading.meant, ...classes]),
     multiLabel: gold.some(({ labels }) => labels),
   };
-  const predictions = await collect(readPredictions(request.predictions, { ...reading, ...known }));
+  const predictions = await readPredictions(request.predictions, { ...reading, ...known });
   reading.named.check();
   const task = taskToScore(predictions, gold);
   const scorer = task.scorer({
@@ -123,7 +117,7 @@ export async function score(request: ScoreRequest): Promise<Metrics> {
   );
   for (const { document, given } of pairs) checkPair(given, document, task);
   const marked = pairs.map(({ document, given }) => withTextOf(given, document));
-  const placed = (await placeSpans(marked, signal)).values();
+  const placed = (await placeSpans(marked, pace)).values();
   const missing: Document[] = [];
   let misplaced = 0;
   for (const [index, document] of gold.entries()) {

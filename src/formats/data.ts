@@ -1,7 +1,9 @@
+import { isAbsolute, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
-import { AcclimateError } from '../errors.js';
+import { statOf } from '../paths.js';
 import type { Input } from '../text/document.js';
+import { wrongOption } from './faults.js';
 
 /** A path, several paths, or the items themselves. */
 export type Data<Item = Input> = string | Files | { paths: string[] } | Iterable<Item> | AsyncIterable<Item>;
@@ -9,12 +11,13 @@ export type Data<Item = Input> = string | Files | { paths: string[] } | Iterable
 /** `file:` URLs, which JSON cannot forge. */
 export type Files = URL | readonly URL[];
 
-function pathOf(url: URL): string {
+function pathOf(url: unknown): string {
+  if (!(url instanceof URL))
+    throw wrongOption('An array holds files or texts, and not both. Make two calls.');
   try {
     return fileURLToPath(url);
-  } catch (error) {
-    const message = 'A URL must name a file on this machine. Make it with pathToFileURL().';
-    throw new AcclimateError('OPTION_INVALID', message, { cause: error });
+  } catch (cause) {
+    throw wrongOption('A URL must name a file on this machine. Make it with pathToFileURL().', { cause });
   }
 }
 
@@ -22,16 +25,9 @@ function pathOf(url: URL): string {
 export function pathsOf(data: unknown): string[] | undefined {
   if (typeof data === 'string') return [data];
   if (data instanceof URL) return [pathOf(data)];
-  if (Array.isArray(data)) {
-    if (!data.some((item) => item instanceof URL)) return undefined;
-    if (data.every((item) => item instanceof URL)) return data.map(pathOf);
-    throw new AcclimateError(
-      'OPTION_INVALID',
-      'An array holds files or texts, and not both. Make two calls.',
-    );
-  }
-  const listed = typeof data === 'object' && data !== null && 'paths' in data;
-  return listed && Array.isArray(data.paths) ? (data.paths as string[]) : undefined;
+  if (Array.isArray(data)) return data.some((item) => item instanceof URL) ? data.map(pathOf) : undefined;
+  const { paths } = Object(data) as { paths?: string[] };
+  return Array.isArray(paths) ? paths : undefined;
 }
 
 function isData(value: unknown): boolean {
@@ -42,15 +38,19 @@ function isData(value: unknown): boolean {
 }
 
 /** Checks the kind of value only. Items are checked as they are read. */
-export function dataOf<Item>(): z.ZodType<Data<Item>, Data<Item>> {
-  return z.custom<Data<Item>>(isData, 'expected a path, { paths }, or an array or (async) iterable');
-}
+export const dataOf = <Item>(): z.ZodType<Data<Item>, Data<Item>> =>
+  z.custom<Data<Item>>(isData, 'expected a path, { paths }, or an array or (async) iterable');
 
 export const dataSchema = dataOf<Input>();
 
-export function splitData<Item>(
-  data: Data<Item>,
-): { paths: string[] } | { items: Iterable<Item> | AsyncIterable<Item> } {
-  const paths = pathsOf(data);
-  return paths ? { paths } : { items: data as Iterable<Item> | AsyncIterable<Item> };
+export const LONGEST_PATH = 1000;
+
+/** The files that a pattern matches, in order. A path that exists, or matches nothing, stays as it is. */
+export async function expandPattern(path: string): Promise<string[]> {
+  const mayBePattern = /[*?[{]/.test(path) && !/[\n\0]/.test(path) && path.length < LONGEST_PATH;
+  if (!mayBePattern || (await statOf(path))) return [path];
+  const { glob } = await import('tinyglobby');
+  const options = { absolute: isAbsolute(path), expandDirectories: false };
+  const files = await glob(path.replaceAll(sep, '/'), options);
+  return files.length > 0 ? files.sort() : [path];
 }

@@ -1,165 +1,104 @@
 import { z } from 'zod';
-import { AcclimateError, emitWarning, throwIfAborted, type Warn } from '../errors.js';
+import { throwIfAborted } from '../errors.js';
 import { parseOptions } from '../options.js';
-import { pacer } from '../pace.js';
-import type { Document, InputFormat } from '../text/document.js';
+import type { Document, InputRecord, Prediction } from '../text/document.js';
+import { hasLabels } from '../text/labels.js';
 import { Offsets } from '../text/offsets.js';
-import { type Data, dataSchema, splitData } from './data.js';
-import { collectEntries, type NamedEntry, readItems, readSource } from './entries.js';
+import { type Data, dataSchema } from './data.js';
+import { type NamedEntry, readEntries } from './entries.js';
+import { refuse } from './faults.js';
 import { checkClasses, listClasses, settleClasses } from './gold/classes.js';
-import { nameOf } from './gold/entry.js';
+import { type Entry, filesOf } from './gold/entry.js';
 import { rangeToIndices } from './gold/ranges.js';
 import { withoutRepeats } from './gold/repeats.js';
 import { checkGoldSpans, type Marked, placeSpans } from './gold/spans.js';
-import { NamedColumns, ROLES } from './names.js';
-import { openSources } from './sources.js';
+import { readTags } from './gold/tokens.js';
+import { inputShape, type Reading, readingOf, type ReadOptions } from './options.js';
+import { isStandoff } from './standoff/layout.js';
 import { checkRejected } from './tools/prodigy.js';
-import { type ColumnOptions, INPUT_FORMATS, type InputOptions, type Reading } from './types.js';
 
-export interface ReadOptions
-  extends ColumnOptions, Partial<Pick<Reading, 'loneLabels' | 'meant' | 'multiLabel'>> {
-  format?: InputFormat | undefined;
-  /** Gold is never read: Anafora XML is not opened, and bad gold is no error. */
-  ignoreLabels?: boolean | undefined;
-  /**
-   * Shared by a call's readings. Text without labels is the last that a call reads, and so checks it; a call that
-   * reads only gold does that itself.
-   */
-  named?: NamedColumns;
-  signal?: AbortSignal | undefined;
-  /** Told of files that were left out, and the like. By default these are process warnings. */
-  onWarning?: Warn | undefined;
-}
+export type PredictionData = Data<Prediction | Partial<Omit<InputRecord, 'target' | 'complete'>>>;
 
-type CallOptions = InputOptions &
-  Pick<ReadOptions, 'signal'> & {
-    labelMap?: Record<string, string> | undefined;
-    ignore?: string[] | undefined;
-  };
-
-/** Those of a call's options that say how its data is read. */
-export function readOptionsOf(options: CallOptions): ReadOptions & Pick<Reading, 'named'> {
-  const { inputFormat: format, textColumn, labelColumn, idColumn, separator, labelNames, signal } = options;
-  const meant = new Set([
-    ...Object.keys(options.labelMap ?? {}),
-    ...(options.ignore ?? []),
-    ...(labelNames ?? []),
-  ]);
-  const named = new NamedColumns(options);
-  return { format, textColumn, labelColumn, idColumn, separator, labelNames, signal, meant, named };
-}
-
-const callSchema = z.object({ data: dataSchema, inputFormat: z.enum(INPUT_FORMATS).optional() });
-
-export function readingOf({
-  format,
-  ignoreLabels = false,
-  signal,
-  onWarning,
-  named,
-  meant,
-  ...columns
-}: ReadOptions): Reading {
-  const warn = onWarning ?? emitWarning;
-  return {
-    ...columns,
-    ignoreLabels,
-    signal,
-    warn,
-    named: named ?? new NamedColumns(columns),
-    meant: meant ?? new Set(),
-  };
-}
+const callSchema = z.object({ data: dataSchema, inputFormat: inputShape.inputFormat });
 
 /** Whether the id has the form that a row with none is given, and so says only where the row stands. */
-export function hasPositionalId({ id, origin }: Document): boolean {
-  return typeof id === 'string' && (origin.file === undefined ? /^\d+$/ : /#\d+$/).test(id);
-}
-
-/** The entries of each file, or of the items. */
-async function* partsOf(data: Data, format: InputFormat | undefined, reading: Reading, onLast: () => void) {
-  const given = splitData(data);
-  if (!('paths' in given)) {
-    yield readItems(given.items, reading);
-    return;
-  }
-  let left = 0;
-  const sources = openSources(given.paths, { ...reading, format }, (listed) => {
-    left = listed.length;
-    const orphan = listed.find(({ kind }) => kind === 'absent');
-    if (!orphan || format === 'text') return;
-    const message =
-      'This XML file has no text beside it. In Anafora, DOC.TimeNorm.gold.completed.xml needs the text file DOC. ' +
-      'To read XML as plain text, use --input-format text.';
-    throw new AcclimateError('FORMAT_UNCLEAR', message, { file: orphan.xmlFiles[0] });
-  });
-  for await (const source of sources) {
-    reading.named.seek(reading.ignoreLabels ? ['text', 'id'] : ROLES, source.stream.file);
-    if (--left === 0) onLast();
-    yield readSource(source, reading);
-  }
-}
+export const hasPositionalId = ({ id, origin }: Document) =>
+  typeof id === 'string' && (origin.file === undefined ? /^\d+$/ : /#\d+$/).test(id);
 
 function toDocument(entry: NamedEntry): Document {
-  const { id, usualId, text = '', target, words, complete, runs, origin } = entry;
+  const { id, usualId, text = '', target, words, complete, runs, label, labels, origin } = entry;
   const document: Document = { id: id ?? usualId, text, origin };
   if (words) document.words = words;
   if (complete !== undefined) document.complete = complete;
   if (runs) document.runs = runs;
+  if (label !== undefined) document.label = label;
+  if (labels) document.labels = labels;
   if (!target) return document;
   const offsets = new Offsets(text, origin.file === undefined ? 'index' : 'codePoint');
-  return { ...document, target: rangeToIndices(target, offsets, `The target of ${nameOf(entry)}`, origin) };
+  return { ...document, target: rangeToIndices(target, offsets, 'The target of this row', entry) };
 }
 
-async function* withGold(given: NamedEntry[], reading: Reading): AsyncGenerator<Document> {
-  listClasses(given, reading);
-  const entries = await withoutRepeats(given, reading);
-  settleClasses(entries, reading);
-  checkRejected(entries, reading.warn);
-  checkClasses(entries, reading.meant);
-  const isMarked = (entry: NamedEntry): entry is NamedEntry & Marked => entry.spans !== undefined;
-  const placed = (await placeSpans(entries.filter(isMarked), reading.signal)).values();
-  for (const entry of entries) {
-    const document = toDocument(entry);
-    if (entry.label !== undefined) document.label = entry.label;
-    if (entry.labels) document.labels = entry.labels;
-    if (isMarked(entry)) checkGoldSpans(entry, (document.spans = placed.next().value ?? []));
-    yield document;
+/** Gold and predictions are read whole, since their rows bear on each other. */
+async function readSettled(
+  data: Data<unknown>,
+  reading: Reading,
+  onRead?: () => void,
+): Promise<NamedEntry[]> {
+  const all: NamedEntry[] = [];
+  for await (const entry of readEntries(data, reading)) {
+    all.push(entry);
+    await reading.pace();
   }
+  for (const file of filesOf(all)) await readTags(file, reading);
+  onRead?.();
+  listClasses(all, reading);
+  const entries = await withoutRepeats(all, reading);
+  settleClasses(entries, reading);
+  return entries;
 }
 
-/**
- * The documents of files, folders or the caller's own items. docs/formats.md has the rules. Text is streamed, and
- * gold is read whole first, since its rows bear on each other.
- */
+/** The documents of files, folders or the caller's own items. docs/formats.md has the rules. */
 export async function* readDocuments(data: Data, options: ReadOptions = {}): AsyncGenerator<Document> {
   parseOptions(callSchema, { data, inputFormat: options.format });
   throwIfAborted(options.signal);
   const reading = readingOf(options);
-  const pace = pacer(options.signal);
-  let isLast = false as boolean;
-  const parts = partsOf(data, options.format, reading, () => (isLast = true));
-  if (!reading.ignoreLabels) {
-    const entries = await collectEntries(parts, reading);
-    if (!options.named) reading.named.check();
-    for await (const document of withGold(entries, reading)) {
-      yield document;
-      await pace();
-    }
-    return;
-  }
-  for await (const part of parts) {
-    for await (const entry of part) {
-      if (isLast) reading.named.check(['text']);
+  const { named, pace } = reading;
+  if (reading.ignoreLabels) {
+    for await (const entry of readEntries(data, reading)) {
       yield toDocument(entry);
       await pace();
     }
+    named.check();
+    return;
   }
-  reading.named.check();
+  const entries = await readSettled(data, reading, options.named ? undefined : () => named.check());
+  checkRejected(entries, reading);
+  checkClasses(entries, reading);
+  const isMarked = (entry: NamedEntry): entry is NamedEntry & Marked => entry.spans !== undefined;
+  const placed = (await placeSpans(entries.filter(isMarked), pace)).values();
+  for (const entry of entries) {
+    const document = toDocument(entry);
+    if (isMarked(entry)) checkGoldSpans(entry, (document.spans = placed.next().value ?? []));
+    yield document;
+    await pace();
+  }
 }
 
 export async function readAll(data: Data, options: ReadOptions = {}): Promise<Document[]> {
   const documents: Document[] = [];
   for await (const document of readDocuments(data, options)) documents.push(document);
   return documents;
+}
+
+/** They may lack their text, so their offsets are not yet converted. `labelColumn` is meant for the gold. */
+export async function readPredictions(data: PredictionData, options: ReadOptions = {}): Promise<Entry[]> {
+  const entries = await readSettled(data, { ...readingOf(options), labelColumn: undefined, predicted: true });
+  if (!entries.some(hasLabels) && entries.length > 0 && !isStandoff(entries[0].origin))
+    throw refuse(
+      'There is no prediction in this row. Give it "spans", tags, a "label" or "labels".',
+      entries[0],
+    );
+  return entries.flatMap((entry) =>
+    isStandoff(entry.origin) ? (entry.spans ? { ...entry, id: entry.usualId } : []) : entry,
+  );
 }

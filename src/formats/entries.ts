@@ -1,96 +1,72 @@
 // From files or items to entries, by the reader of each format.
 import { basename } from 'node:path';
-import { pacer, untilAborted } from '../pace.js';
+import { untilAborted } from '../pace.js';
 import { readConll } from './conll/read.js';
+import { type Data, pathsOf } from './data.js';
 import { type Entry, parseEntry } from './gold/entry.js';
 import { COUNTS } from './gold/ranges.js';
-import { readTags } from './gold/tokens.js';
 import { isWebAnno } from './guess/conll-dialect.js';
-import { readJsonValues } from './json/jsonl.js';
-import { readLines, readText } from './lines/decode.js';
+import { readJsonValues } from './jsonl.js';
+import { ROLES } from './names.js';
+import type { Reading } from './options.js';
 import { readRows } from './rows.js';
-import type { Source } from './sources.js';
+import { openSources, type Source } from './sources.js';
 import { readAnafora } from './standoff/anafora.js';
 import { readBrat } from './standoff/brat.js';
 import { TextStream } from './stream.js';
 import { readFastText } from './tools/fasttext.js';
 import { readWebAnno } from './tools/webanno.js';
-import type { Reading } from './types.js';
 
 /** With the id that it has if it gives none. */
 export type NamedEntry = Entry & { usualId: string };
 
-async function* readParts({ format, stream }: Source, reading: Reading): AsyncGenerator<Entry> {
+async function* readPlainLines(stream: TextStream): AsyncGenerator<Entry> {
+  for await (const { text, line } of stream.lines())
+    yield { text, origin: { file: stream.file, line, format: 'lines' } };
+}
+
+/** Undefined for a file that is one document. */
+async function rowsOf({ format, stream, kind }: Source, reading: Reading) {
   const { file } = stream;
-  if (format === 'lines') {
-    for await (const { text, line } of readLines(stream))
-      if (text.trim()) yield { text, counts: COUNTS.exact, origin: { file, line, format } };
-  } else if (format === 'conll') {
-    yield* (isWebAnno((await stream.peek()).text) ? readWebAnno : readConll)(stream, reading);
-  } else if (format === 'fasttext') {
-    yield* readFastText(stream, reading);
-  } else if (format === 'csv' || format === 'tsv') {
-    const table = await (await import('./table/read.js')).openTable(stream, format, reading);
-    yield* 'sentences' in table ? table.sentences : readRows(table.values, file, reading);
-  } else {
-    const values =
-      format === 'jsonl'
-        ? readJsonValues(stream)
-        : (await import('./table/parquet.js')).readParquet(stream, reading);
-    yield* readRows(values, file, reading);
-  }
+  if (kind === 'absent' || format === 'text' || format === 'anafora' || format === 'brat') return undefined;
+  if (format === 'lines') return readPlainLines(stream);
+  if (format === 'fasttext') return readFastText(stream, reading);
+  if (format === 'jsonl') return readRows(readJsonValues(stream), file, reading);
+  if (format === 'conll')
+    return (isWebAnno((await stream.peek()).text) ? readWebAnno : readConll)(stream, reading);
+  if (format !== 'parquet') return (await import('./table/read.js')).readTable(stream, format, reading);
+  return readRows((await import('./table/parquet.js')).readParquet(stream, reading), file, reading);
 }
 
-export async function* readSource(source: Source, reading: Reading): AsyncGenerator<NamedEntry> {
-  const { file, name, format, xmlFiles, annFile, stream } = source;
-  const whole = async (from: TextStream, usualId: string) => {
-    const { text } = await readText(from);
-    return { text, usualId, counts: COUNTS.exact, origin: { file: from.file, format } };
-  };
-  try {
-    if (format === 'anafora') {
-      yield { ...(await readAnafora(file, xmlFiles, reading)), usualId: name };
-    } else if (source.kind === 'absent') {
-      // Where plain text was asked for, XML with no text of its own is such text.
-      for (const xml of xmlFiles)
-        yield await whole(new TextStream(xml, reading.signal), name.replace(/[^/]*$/, '') + basename(xml));
-    } else if (format === 'text') {
-      yield await whole(stream, name);
-    } else if (format === 'brat') {
-      yield { ...(await readBrat(stream, annFile, reading)), usualId: name };
-    } else {
-      let count = 0;
-      for await (const entry of readParts(source, reading))
-        yield Object.assign(entry, { usualId: `${name}#${(entry.number ??= ++count)}` });
+async function* readWhole(source: Source, reading: Reading): AsyncGenerator<NamedEntry> {
+  const { file, name, kind, format, xmlFiles = [], annFile, stream } = source;
+  if (format === 'anafora') yield { ...(await readAnafora(stream, xmlFiles, reading)), usualId: name };
+  else if (format === 'brat') yield { ...(await readBrat(stream, annFile, reading)), usualId: name };
+  else {
+    // Where plain text was asked for, XML with no text of its own is such text.
+    for (const path of kind === 'absent' ? xmlFiles : [file]) {
+      const own = path === file ? stream : new TextStream(path, reading.signal);
+      const usualId = path === file ? name : name.replace(/[^/]*$/, '') + basename(path);
+      yield { text: (await own.whole()).text, usualId, origin: { file: own.file, format } };
     }
-  } finally {
-    await stream.close();
   }
 }
 
-export async function* readItems(
-  items: Iterable<unknown> | AsyncIterable<unknown>,
-  reading: Reading,
-): AsyncGenerator<NamedEntry> {
+export async function* readEntries(data: Data<unknown>, reading: Reading): AsyncGenerator<NamedEntry> {
+  const { named, ignoreLabels, predicted, signal } = reading;
+  const paths = pathsOf(data);
   let index = 0;
-  for await (const item of untilAborted(items, reading.signal))
-    yield { ...parseEntry(item, { origin: {}, index }, COUNTS.items, reading), usualId: String(index++) };
-}
-
-/** All the entries of each file or of the items, with their tags read. */
-export async function collectEntries(
-  parts: AsyncIterable<AsyncIterable<NamedEntry>>,
-  reading: Reading,
-): Promise<NamedEntry[]> {
-  const pace = pacer(reading.signal);
-  const all: NamedEntry[] = [];
-  for await (const part of parts) {
-    const start = all.length;
-    for await (const entry of part) {
-      all.push(entry);
-      await pace();
-    }
-    await readTags(all.slice(start), reading);
+  for await (const item of paths ? [] : untilAborted(data as Iterable<unknown>, signal)) {
+    const entry = parseEntry(item, { origin: {}, index }, reading);
+    yield Object.assign(entry, { counts: COUNTS.items, usualId: String(index++) });
   }
-  return all;
+  for await (const source of paths ? openSources(paths, reading) : []) {
+    if (!predicted) named.seek(ignoreLabels ? ['text', 'id'] : ROLES, source.stream.file);
+    let count = 0;
+    for await (const entry of (await rowsOf(source, reading)) ?? readWhole(source, reading)) {
+      if (ignoreLabels && source.isLast) named.check(['text']);
+      entry.usualId ??= `${source.name}#${entry.number ?? ++count}`;
+      yield entry as NamedEntry;
+    }
+  }
 }

@@ -1,9 +1,8 @@
 // The names of columns and keys, and those that a call gives.
-import { AcclimateError } from '../errors.js';
+import { invalid } from './faults.js';
 
 export const ROLES = ['text', 'label', 'id'] as const;
 export type Role = (typeof ROLES)[number];
-type Named = Partial<Record<`${Role}Column`, string | undefined>>;
 
 /** Besides each role's own name. */
 export const OTHER_NAMES: Record<Role, RegExp> = {
@@ -16,20 +15,11 @@ export const TOKEN_KEYS = ['tokens', 'words'];
 export const TAG_KEYS = ['ner_tags', 'ner', 'tags', 'labels', 'label'];
 
 /** Columns that keep their names: those of our own sheets, and of Label Studio's. */
-export const OWN_COLUMNS = [
-  'spans',
-  'target_in_text',
-  'suggested',
-  'checked',
-  'input_id',
-  'annotation_id',
-  'coverage',
-];
+export const OWN_COLUMNS = /^(spans|target_in_text|suggested|checked|input_id|annotation_id|coverage)$/;
 
 /** Letter case, spaces and a byte-order mark make no difference to a name. */
 export const plainName = (name: string) => name.trim().toLowerCase().normalize().replace(/\s+/g, '_');
 
-export const givenName = (role: Role, options: Named) => options[`${role}Column`];
 export const flagOf = (role: Role) => `--${role}-column (${role}Column)`;
 
 /** The index of the name that is exactly this one, or else plainly so. */
@@ -43,31 +33,31 @@ export class NamedColumns {
   readonly #found = new Set<Role>();
   readonly #firstSought = new Map<Role, string>();
 
-  constructor(private readonly options: Named) {}
+  constructor(private readonly options: Partial<Record<`${Role}Column`, string | undefined>>) {}
 
   seek(roles: readonly Role[], file: string): void {
-    for (const role of roles) if (!this.#firstSought.has(role)) this.#firstSought.set(role, file);
+    for (const role of roles)
+      if (this.options[`${role}Column`] && !this.#firstSought.has(role)) this.#firstSought.set(role, file);
   }
 
   /** The index of the role's column, or -1. One with no name goes by its number, from 1. */
   find(role: Role, names: readonly string[]): number {
-    const given = givenName(role, this.options);
-    if (given === undefined) return -1;
+    const given = this.options[`${role}Column`];
+    const isNumber = /^\d+$/.test(given ?? '') && names[Number(given) - 1] === '';
     const index = indexOfName(names, given);
-    const found =
-      index < 0 && /^\d+$/.test(given) && names[Number(given) - 1] === '' ? Number(given) - 1 : index;
-    if (found >= 0) this.#found.add(role);
-    return found;
+    if (index >= 0 || isNumber) this.#found.add(role);
+    return index < 0 && isNumber ? Number(given) - 1 : index;
+  }
+
+  pick(role: Role, names: readonly string[]): string | undefined {
+    return names[this.find(role, names)];
   }
 
   /** For when the call has no more files to open. */
   check(roles: readonly Role[] = ROLES): void {
-    for (const role of roles) {
-      const file = this.#firstSought.get(role);
-      if (file === undefined || this.#found.has(role) || givenName(role, this.options) === undefined)
-        continue;
-      const message = `No file has the column that ${flagOf(role)} names. Check its spelling, or leave it out.`;
-      throw new AcclimateError('INPUT_INVALID', message, { file });
-    }
+    const role = roles.find((each) => this.#firstSought.has(each) && !this.#found.has(each));
+    if (!role) return;
+    const message = `No file has the column that ${flagOf(role)} names. Check its spelling, or leave it out.`;
+    throw invalid(message, { file: this.#firstSought.get(role) });
   }
 }

@@ -1,10 +1,9 @@
 // An output must neither destroy what its own run reads, nor be read as data by the next.
 import { readdir, realpath } from 'node:fs/promises';
 import { join, relative, resolve, sep } from 'node:path';
-import { AcclimateError } from '../errors.js';
 import { isWithin, statOf } from '../paths.js';
-import { pathsOf } from './data.js';
-import { expandPattern } from './globs.js';
+import { expandPattern, pathsOf } from './data.js';
+import { wrongOption } from './faults.js';
 
 /** The options of any call that may name what it reads. */
 const INPUTS = ['data', 'labelled', 'dev', 'test', 'hints', 'rules', 'config'] as const;
@@ -40,17 +39,14 @@ async function wouldBeRead(output: string, input: string): Promise<boolean> {
 }
 
 export async function refuseOverlap(output: string, reads: Reads): Promise<void> {
-  const wrong = (message: string) => new AcclimateError('OPTION_INVALID', message, { file: output });
+  const wrong = (message: string) => wrongOption(message, { file: output });
   const given = INPUTS.flatMap((key) => pathsOf(reads[key]) ?? []);
   const stdin = given.includes('-') ? await redirected('stdin') : undefined;
   const paths = [...given, ...(stdin ? [stdin] : []), ...(await modelParts(reads.model))];
   for (const input of paths) {
-    if (await statOf(output)) {
-      for (const file of await expandPattern(input)) {
-        if (await isWithin(output, file))
-          throw wrong(`This is, or holds, an input of the same run (${file}). Choose another output.`);
-      }
-    }
+    for (const file of (await statOf(output)) ? await expandPattern(input) : [])
+      if (await isWithin(output, file))
+        throw wrong(`This is, or holds, an input of the same run (${file}). Choose another output.`);
     if (await wouldBeRead(output, input))
       throw wrong(`This lies among the inputs (${input}), and would be read as one. Put it somewhere else.`);
   }

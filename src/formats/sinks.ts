@@ -1,10 +1,11 @@
 import { createWriteStream } from 'node:fs';
-import { open } from 'node:fs/promises';
-import { extname } from 'node:path';
+import { mkdir, open, writeFile } from 'node:fs/promises';
+import { dirname, extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { AcclimateError, messageOf } from '../errors.js';
 import { type Placing, writeWhole } from '../output.js';
 import type { Document } from '../text/document.js';
+import { invalid, unstorable, wrongOption } from './faults.js';
 import { GZIP_SUFFIX } from './stream.js';
 
 type Pieces = Iterable<string> | AsyncIterable<string>;
@@ -17,9 +18,7 @@ export async function writeToStdout(pieces: Pieces): Promise<void> {
   process.stdout.once('error', ignore);
   try {
     for await (const piece of pieces) {
-      failure = await new Promise<Error | null | undefined>((resolve) =>
-        process.stdout.write(piece, resolve),
-      );
+      failure = await new Promise<Error | null | undefined>((done) => process.stdout.write(piece, done));
       if (failure) break;
     }
   } finally {
@@ -33,34 +32,27 @@ export async function writeToStdout(pieces: Pieces): Promise<void> {
 
 const BATCH_CHARACTERS = 64 * 1024;
 
-/** Makes a new file. It is closed by the time this fails, so that the caller can remove it. */
-export async function writeToFile(file: string, pieces: Pieces): Promise<void> {
-  const handle = await open(file, 'wx');
-  try {
-    let batch = '';
-    for await (const piece of pieces) {
-      batch += piece;
-      if (batch.length < BATCH_CHARACTERS) continue;
-      await handle.appendFile(batch);
-      batch = '';
-    }
-    await handle.appendFile(batch);
-  } finally {
-    await handle.close();
+async function* batched(pieces: Pieces): AsyncGenerator<string> {
+  let batch = '';
+  for await (const piece of pieces) {
+    if ((batch += piece).length < BATCH_CHARACTERS) continue;
+    yield batch;
+    batch = '';
   }
+  yield batch;
 }
+
+/** Makes a new file. It is closed by the time this fails, so that the caller can remove it. */
+export const writeToFile = (file: string, pieces: Pieces) => writeFile(file, batched(pieces), { flag: 'wx' });
 
 /** A file that is named by its document's id. */
 export async function writeDocumentFile(file: string, pieces: Pieces, { origin }: Document): Promise<void> {
-  try {
-    await writeToFile(file, pieces);
-  } catch (error) {
+  await mkdir(dirname(file), { recursive: true });
+  await writeToFile(file, pieces).catch((error: unknown) => {
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-    const message =
-      "This document's id gives the same file name as an earlier one's. " +
-      'Give each document its own id, or use --format jsonl.';
-    throw new AcclimateError('INPUT_INVALID', message, origin);
-  }
+    const remedy = 'Give each document its own id, or use --format jsonl.';
+    throw invalid(`This document's id gives the same file name as an earlier one's. ${remedy}`, origin);
+  });
 }
 
 async function writeGzipped(file: string, pieces: Pieces): Promise<void> {
@@ -86,26 +78,17 @@ export async function writePieces(pieces: Pieces, destination: Destination): Pro
 const MISLEADING = /^\.(parquet|xlsx?|ods|tsv|conll|ann|xml)$/;
 
 /** The one of `formats` that is the output's extension, or else JSON Lines. */
-export function formatByName<Format extends string>(
-  output: string | undefined,
-  formats: readonly Format[],
-): Format | 'jsonl' {
+export function formatByName<Format extends string>(output: string | undefined, formats: readonly Format[]) {
   const extension = extname(output?.replace(GZIP_SUFFIX, '') ?? '').toLowerCase();
   const named = formats.find((format) => extension === `.${format}`);
   if (named) return named;
-  if (!MISLEADING.test(extension)) return 'jsonl';
+  if (!MISLEADING.test(extension)) return 'jsonl' as const;
   const others = ['jsonl', ...formats].map((format) => `.${format}`).join(', ');
-  throw new AcclimateError(
-    'OPTION_INVALID',
-    `This command writes no ${extension} files. Use one of ${others}.`,
-  );
+  throw wrongOption(`This command writes no ${extension} files. Use one of ${others}.`);
 }
 
 /** Only JSON can hold a NUL or half of a surrogate pair. */
 export function storable(text: string, format: string): string {
-  if (!/[\0\p{Cs}]/u.test(text)) return text;
-  throw new AcclimateError(
-    'OPTION_INVALID',
-    `A text holds a character that ${format} cannot store. Use --format jsonl.`,
-  );
+  if (/[\0\p{Cs}]/u.test(text)) throw unstorable('A text holds a character', format);
+  return text;
 }

@@ -102,7 +102,7 @@ async function check(file) {
     );
   }
   const predictions = async () => {
-    for await (const { origin } of readPredictions(file, { onWarning() {} }))
+    for (const { origin } of await readPredictions(file, { onWarning() {} }))
       expect(origin.file).toBeDefined();
   };
   await predictions().catch(expectOurs);

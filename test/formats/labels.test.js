@@ -230,6 +230,19 @@ test('a column that is not all marks is named in a warning', async () =>
     expect.stringMatching(/2 columns.*not "c".*--label-names/),
   ]));
 
+test.each([
+  ['a word among 0 and 1', 'a.csv', 'text,a,b\nA,1,1\nB,0,1\nC,0,0\nD,n/a,0\n', /:5: Wrong "a"/],
+  ['a row of totals', 'a.csv', 'text,a,b\nA,1,1\nB,1,1\n,2,2\n', /:4: Wrong "a"/],
+  [
+    'a title and no header',
+    'a.tsv',
+    `Report\t\t\n${'abcde'.replace(/./g, 'It is late\t1,2\t$&\n')}`,
+    /:1: .*title/,
+  ],
+])('a table with %s is an error at its line', (_, name, contents, pattern) =>
+  expect(read(fileOf(name, contents))).rejects.toMatchObject(failure('INPUT_INVALID', pattern)),
+);
+
 test('with two names, [0, 1] is a vector only if every row is one', async () => {
   const withNames = (...lists) =>
     goldOf(rowsIn(...lists.map((labels) => ({ labels }))), { labelNames: ['a', 'b'] });

@@ -60,7 +60,7 @@ test("Anafora has the task's layout and offsets, and < and & read back", async (
     'news/R&D<1/R&D<1.TimeNorm.system.completed.xml',
     'note.txt/note.txt.TimeNorm.system.completed.xml',
   ]);
-  const { value } = await readPredictions(output).next();
+  const [value] = await readPredictions(output);
   expect(value).toMatchObject({ id: 'news/R&D<1/R&D<1', spans: [{ start: 2, end: 6, label: 'A<&>B' }] });
 });
 

@@ -1,6 +1,6 @@
-import { AcclimateError } from '../../errors.js';
 import type { Document, LabelledSpan, Range } from '../../text/document.js';
 import { splitSentences } from '../../text/sentences.js';
+import { unstorable } from '../faults.js';
 import { storable } from '../sinks.js';
 
 /** A run of letters and digits, or any other character with what is attached to it. */
@@ -33,10 +33,7 @@ function tokenize(text: string, spans: LabelledSpan[]): Range[][] {
 export function formatConll({ text, words }: Document, given: LabelledSpan[], onInexact: () => void): string {
   const spans = given.toSorted((a, b) => a.start - b.start);
   if (spans.some(({ label }) => /[\t\r\n]/.test(label)))
-    throw new AcclimateError(
-      'OPTION_INVALID',
-      'A label holds a tab or line break, which CoNLL cannot store. Use --format jsonl.',
-    );
+    throw unstorable('A label holds a tab or line break', 'CoNLL');
   if (words) {
     const [starts, ends] = [new Set(words.map(({ start }) => start)), new Set(words.map(({ end }) => end))];
     if (spans.some(({ start, end }) => !starts.has(start) || !ends.has(end))) onInexact();

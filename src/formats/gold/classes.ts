@@ -1,18 +1,15 @@
 // A text's class, or its labels. Only the whole of the gold shows how they are written, and whether there may be several.
 import { AcclimateError } from '../../errors.js';
+import { invalid, placeOf, refuse } from '../faults.js';
 import { labelSplitter } from '../guess/joined-labels.js';
-import type { Reading } from '../types.js';
-import { type Entry, groupBy, placeOf } from './entry.js';
-import { namedLabel, refuse } from './fields.js';
+import type { Reading } from '../options.js';
+import { type Entry, filesOf } from './entry.js';
+import { namedLabel } from './fields.js';
 import { readMarks, readVectors } from './marks.js';
 import { isTag } from './tokens.js';
 
 /** As the shared task marks what a classifier is asked about. */
 export const hasMarkers = (text: string) => text.includes('<e>') && text.includes('</e>');
-
-const ifMeant = (label: string) => `name it in --label-map, as ${label}=${label} (labelMap).`;
-
-const filesOf = (entries: Entry[]) => groupBy(entries, ({ origin }) => origin.file).values();
 
 /** Puts each entry's classes in `labels`, by name, however its file wrote them. */
 export function listClasses(entries: Entry[], reading: Reading): void {
@@ -20,18 +17,15 @@ export function listClasses(entries: Entry[], reading: Reading): void {
   for (const entry of entries) if (entry.label !== undefined) entry.labels = split(entry.label, entry);
   for (const file of filesOf(entries)) {
     const labelNames = reading.labelNames ?? file[0].labelNames;
-    readVectors(file, labelNames, reading.predicted === true);
+    readVectors(file, labelNames, reading);
     for (const entry of file) {
       if (!entry.labels || entry.marks) continue;
       const names = entry.labels.map((label) => namedLabel(label, labelNames, entry));
-      const distinct = [...new Set(names)];
+      const distinct = names.length > 1 ? [...new Set(names)] : names;
       // Tags repeat, and so do several people's votes.
       if (distinct.length > 1 && distinct.length < names.length)
-        throw refuse(
-          entry,
-          (row) => `A label is repeated in ${row}. List each once, or give each token a tag.`,
-        );
-      entry.labels = distinct.every((name) => typeof name === 'string') ? distinct : undefined;
+        throw refuse('A label is repeated in this row. List each once, or give each token a tag.', entry);
+      entry.labels = distinct.every((name) => name !== undefined) ? distinct : undefined;
       entry.label = undefined;
     }
     readMarks(file, reading);
@@ -57,7 +51,8 @@ function readBlanks(file: Entry[], { warn }: Reading): void {
 /** Leaves `labels` only where there are several or none, or in a multi-label model's predictions. */
 export function settleClasses(entries: Entry[], reading: Reading): void {
   const isMulti =
-    reading.multiLabel || entries.some(({ multi, labels }) => multi || (labels && labels.length !== 1));
+    reading.multiLabel === true ||
+    entries.some(({ multi, labels }) => multi || (labels && labels.length !== 1));
   // An empty list does not show what it is a list of.
   if (isMulti && !entries.some(({ spans }) => spans?.length))
     for (const entry of entries)
@@ -69,32 +64,23 @@ export function settleClasses(entries: Entry[], reading: Reading): void {
 }
 
 /** Hugging Face's test splits hide every label as -1. Negation has that class too, but with a target. */
-function refuseHiddenLabels(entries: Entry[], all: ReadonlySet<string>): void {
-  if (!all.has('-1') || (all.size === 2 && all.has('1'))) return;
-  const hidden = new Map<string | undefined, boolean>();
-  for (const { label, target, text = '', origin } of entries) {
-    const isHidden = label === '-1' && !origin.predicted && !target && !hasMarkers(text);
-    if (label !== undefined) hidden.set(origin.file, isHidden && (hidden.get(origin.file) ?? true));
-  }
-  const file = [...hidden].find(([name, isHidden]) => isHidden && name !== undefined)?.[0];
-  if (file === undefined) return;
-  const message =
-    "Every label is -1, which means unlabelled, as in Hugging Face's test splits. Give a split that has gold. " +
-    `If -1 is a class, ${ifMeant('-1')}`;
-  throw new AcclimateError('NO_GOLD', message, { file });
-}
+const isHidden = ({ label, target, text = '', origin }: Entry) =>
+  label === '-1' && origin.file !== undefined && !origin.predicted && !target && !hasMarkers(text);
 
-/** Refuses gold whose classes are none. */
-export function checkClasses(entries: Entry[], meant: ReadonlySet<string>): void {
-  const all = new Set(entries.flatMap(({ label, labels }) => labels ?? label ?? []));
-  if (!meant.has('-1')) refuseHiddenLabels(entries, all);
-  if (all.has('O') && [...all].every(isTag) && [...all].some((tag) => tag !== 'O' && !meant.has(tag))) {
+/** Refuses gold whose classes stand for something else. */
+export function checkClasses(entries: Entry[], { meant }: Reading): void {
+  const labelled = entries.filter(({ label, labels }) => label ?? labels);
+  const all = new Set(labelled.flatMap(({ label, labels }) => labels ?? label ?? []));
+  const mayHide = all.has('-1') && !meant.has('-1') && !(all.size === 2 && all.has('1'));
+  const hidden = mayHide && [...filesOf(labelled)].find((file) => file.every(isHidden));
+  if (hidden) {
     const message =
-      'These classes are the tags of tokens. Give a token on each row of CSV or CoNLL, or lists of "tokens" and "ner_tags".';
-    throw new AcclimateError(
-      'INPUT_INVALID',
-      message,
-      entries.find(({ label, labels }) => label ?? labels)?.origin,
-    );
+      "Every label is -1, which means unlabelled, as in Hugging Face's test splits. Give a split that has gold. " +
+      'If -1 is a class, name it in --label-map, as -1=-1 (labelMap).';
+    throw new AcclimateError('NO_GOLD', message, { file: hidden[0].origin.file });
+  }
+  if (all.has('O') && [...all].every(isTag) && [...all].some((tag) => tag !== 'O' && !meant.has(tag))) {
+    const remedy = 'Give a token on each row of CSV or CoNLL, or lists of "tokens" and "ner_tags".';
+    throw invalid(`These classes are the tags of tokens. ${remedy}`, labelled[0].origin);
   }
 }

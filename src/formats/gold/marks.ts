@@ -1,7 +1,7 @@
 // A mark for each label: 0/1 columns, spaCy's `cats`, or a vector.
-import type { Reading } from '../types.js';
-import { type Entry, placeOf } from './entry.js';
-import { refuse } from './fields.js';
+import { placeOf, refuse } from '../faults.js';
+import type { Reading } from '../options.js';
+import type { Entry } from './entry.js';
 
 const HOLDS = 0.5;
 
@@ -16,26 +16,19 @@ export function markIn(value: unknown): number | null | undefined {
 const shareIn = (item: string) => (item === 'true' ? 1 : item === 'false' ? 0 : Number(item));
 const isVector = (list: string[]) => list.length > 1 && list.map(shareIn).every((n) => n >= 0 && n <= 1);
 
-/** Gives one file's lists as marks, if they are vectors. `[0, 1]` may also be two labels, so it takes all to be such. */
-export function readVectors(entries: Entry[], labelNames: Reading['labelNames'], predicted: boolean): void {
-  const lists = entries.flatMap(({ labels }) => (labels ? [labels] : []));
-  const isSure = (list: string[]) =>
-    isVector(list) && (list.length > 2 || !['0,1', '1,0'].includes(list.join()));
-  const mayBePairs = labelNames ? labelNames.length === 2 : !predicted;
-  if (!lists.some(isSure) && !(mayBePairs && lists.every(isVector))) return;
-  for (const entry of entries) {
+/** Gives one file's lists as marks, if they are vectors. `[0, 1]` may also be two labels, unless all are such. */
+export function readVectors(entries: Entry[], names: Reading['labelNames'], { predicted }: Reading): void {
+  const listed = entries.filter((entry): entry is Entry & { labels: string[] } => entry.labels !== undefined);
+  const isSure = listed.some(({ labels }) => isVector(labels) && !/^(0,1|1,0)$/.test(labels.join()));
+  const mayBePairs = names ? names.length === 2 : !predicted;
+  if (!isSure && !(mayBePairs && listed.every(({ labels }) => isVector(labels)))) return;
+  for (const entry of listed) {
     const { labels } = entry;
-    if (!labels) continue;
-    if (labels.length !== labelNames?.length || !isVector(labels)) {
-      const remedy =
-        'Give each row a 0 or 1 for each label, and their names, in order, with --label-names (labelNames).';
-      const names = `${labelNames?.length ?? 'no'} names`;
-      throw refuse(
-        entry,
-        (row) => `There is a vector of ${labels.length} in ${row}, and ${names}. ${remedy}`,
-      );
+    if (labels.length !== names?.length || !isVector(labels)) {
+      const found = `There is a vector of ${labels.length} in this row, and ${names?.length ?? 'no'} names.`;
+      throw refuse(`${found} Give a 0 or 1 for each label, and their names with --label-names.`, entry);
     }
-    entry.marks = Object.fromEntries(labelNames.map((name, index) => [name, shareIn(labels[index])]));
+    entry.marks = Object.fromEntries(names.map((name, index) => [name, shareIn(labels[index])]));
   }
 }
 
@@ -52,19 +45,14 @@ export function readMarks(all: Entry[], { predicted, multiLabel, warn }: Reading
   const isRanking = predicted && !multiLabel && stated.some(([, mark]) => mark !== 0 && mark !== 1);
   for (const [index, entry] of entries.entries()) {
     const row = rows[index];
-    const held =
-      isRanking && row.length > 1
-        ? row.toSorted(([, a], [, b]) => b - a).slice(0, 1)
-        : row.filter(([, mark]) => mark >= HOLDS);
+    const best = isRanking && row.length > 1 && row.toSorted(([, a], [, b]) => b - a).slice(0, 1);
+    const held = best || row.filter(([, mark]) => mark >= HOLDS);
     entry.labels = row.length > 0 ? held.map(([name]) => name) : undefined;
     entry.blank = row.length === 0 && !writesZeros;
   }
   if (predicted || !writesZeros || entries.every(({ labels }) => (labels?.length ?? 1) === 1)) return;
   const partial = entries.filter(({ labels }, index) => labels && rows[index].length < width);
   for (const entry of partial) entry.complete = false;
-  if (partial.length > 0)
-    warn(
-      `${placeOf(partial[0].origin)}${partial.length} row(s) have neither 0 nor 1 for some label, ` +
-        'so only their marked labels count. Fill in the gaps.',
-    );
+  const found = `${partial.length} row(s) have neither 0 nor 1 for some label, so only their marked labels count`;
+  if (partial.length > 0) warn(`${placeOf(partial[0].origin)}${found}. Fill in the gaps.`);
 }

@@ -2,14 +2,12 @@
 import type { LabelledSpan, Range } from '../../text/document.js';
 
 const TOKEN = /\\([[\]()\\])|\[|\]\(((?:\\.|[^()\\\r\n]){1,200})\)/g;
-const TARGET = 'target';
 
 const escapeText = (text: string) => text.replace(/[[\]\\]/g, '\\$&');
 
 /** The spans must not overlap. */
 export function formatMarkup(text: string, spans: readonly LabelledSpan[]): string {
-  let marked = '';
-  let reached = 0;
+  let [marked, reached] = ['', 0];
   for (const { start, end, label } of spans.toSorted((a, b) => a.start - b.start)) {
     const name = label.replace(/[()\\]/g, '\\$&');
     marked += `${escapeText(text.slice(reached, start))}[${escapeText(text.slice(start, end))}](${name})`;
@@ -19,16 +17,13 @@ export function formatMarkup(text: string, spans: readonly LabelledSpan[]): stri
 }
 
 export const formatTarget = (text: string, target: Range) =>
-  formatMarkup(text, [{ ...target, label: TARGET }]);
+  formatMarkup(text, [{ ...target, label: 'target' }]);
 
 /** A bracket that is no part of a mark is text. */
 function unmark(marked: string): { plain: string; spans: LabelledSpan[] } {
   const spans: LabelledSpan[] = [];
-  let plain = '';
-  /** Since the last mark, or from the last opening bracket on. */
-  let pending = '';
-  let open = false;
-  let reached = 0;
+  // What is pending comes after the last mark, or from the last opening bracket on.
+  let [plain, pending, open, reached] = ['', '', false, 0];
   for (const match of marked.matchAll(TOKEN)) {
     const label = match.at(2);
     pending += marked.slice(reached, match.index);

@@ -1,6 +1,6 @@
-import { AcclimateError, type Place } from '../../errors.js';
 import type { LabelledSpan, Range } from '../../text/document.js';
 import type { Offsets, OffsetUnit } from '../../text/offsets.js';
+import { refuse, type RowPlace } from '../faults.js';
 
 /** A way of counting offsets. */
 export interface Count {
@@ -19,22 +19,18 @@ const OTHERS: Count[] = [{ unit: 'anafora' }, { unit: 'index' }];
 
 /** What each kind of source may count. The first holds unless the spans themselves show another. */
 export const COUNTS = {
-  exact: [{ unit: 'index' }],
   items: [{ unit: 'index' }, { ...CODE_POINTS, proof: Infinity }],
   python: [CODE_POINTS, ...OTHERS, { unit: 'browser' }, { ...CODE_POINTS, inclusive: true, proof: 5 }],
   browser: [{ unit: 'browser' }, CODE_POINTS, ...OTHERS],
-  anafora: [{ unit: 'anafora' }],
 } satisfies Record<string, Count[]>;
 
 /** Checks a range that was read, and gives it in JavaScript indices. `name` says which one it is. */
-export function rangeToIndices({ start, end }: Range, offsets: Offsets, name: string, place: Place): Range {
-  if (start > end || end > offsets.length) {
-    const fault =
-      start > end ? 'ends before it starts' : `runs past the end of its text (${offsets.length} characters)`;
-    const message = `${name}, from ${start} to ${end}, ${fault}. Check that the offsets belong to this text.`;
-    throw new AcclimateError('INPUT_INVALID', message, place);
-  }
-  return { start: offsets.toIndex(start), end: offsets.toIndex(end) };
+export function rangeToIndices({ start, end }: Range, offsets: Offsets, name: string, at: RowPlace): Range {
+  if (start <= end && end <= offsets.length)
+    return { start: offsets.toIndex(start), end: offsets.toIndex(end) };
+  const fault =
+    start > end ? 'ends before it starts' : `runs past the end of its text (${offsets.length} characters)`;
+  throw refuse(`${name}, from ${start} to ${end}, ${fault}. Check that the offsets belong to this text.`, at);
 }
 
 /** The span made of these parts. */
@@ -44,14 +40,12 @@ export function spanOf(parts: Range[], label: string): LabelledSpan {
   return parts.length > 1 ? { start, end, label, fragments: parts } : { start, end, label };
 }
 
-export function partsOf(span: Range & { fragments?: Range[] | null | undefined }): Range[] {
-  return span.fragments?.length ? span.fragments : [span];
-}
+export const partsOf = (span: Range & { fragments?: Range[] | null | undefined }): Range[] =>
+  span.fragments?.length ? span.fragments : [span];
 
 export function rangeFromIndices({ start, end }: Range, offsets: Offsets): Range {
   return { start: offsets.fromIndex(start), end: offsets.fromIndex(end, 'end') };
 }
 
-export function spansFromIndices<Span extends Range>(spans: readonly Span[], offsets: Offsets): Span[] {
-  return spans.map((span) => ({ ...span, ...rangeFromIndices(span, offsets) }));
-}
+export const spansFromIndices = <Span extends Range>(spans: readonly Span[], offsets: Offsets): Span[] =>
+  spans.map((span) => ({ ...span, ...rangeFromIndices(span, offsets) }));

@@ -1,8 +1,8 @@
 // One text, several annotations: by several people, or in several passes.
-import { AcclimateError } from '../../errors.js';
-import { pacer } from '../../pace.js';
-import type { Reading } from '../types.js';
-import { type Entry, type GivenSpan, placeOf } from './entry.js';
+import { invalid, placeOf } from '../faults.js';
+import { groupBy, mapPaced } from '../lists.js';
+import type { Reading } from '../options.js';
+import type { Entry, GivenSpan } from './entry.js';
 
 const keyOf = ({ start, end, label }: GivenSpan) => JSON.stringify([start, end, label]);
 const contentOf = ({ spans, labels, complete }: Entry) =>
@@ -28,12 +28,8 @@ function merged<Each extends Entry>(passes: Each[]): Each | undefined {
   // Annotation tools write an empty list for a row with no class, too.
   if (classes.length > 0 && union.length === 0) return closed.at(0) ?? { ...classes[0], labels };
   const first = passes.find(({ spans }) => spans?.length) ?? passes[0];
-  return {
-    ...first,
-    spans: union,
-    labels: classes.length > 0 ? labels : undefined,
-    complete: whole.length > 0 ? undefined : false,
-  };
+  const complete = whole.length > 0 ? undefined : false;
+  return { ...first, spans: union, labels: classes.length > 0 ? labels : undefined, complete };
 }
 
 function chosen<Each extends Entry>(annotations: Each[]): Each {
@@ -49,44 +45,34 @@ function chosen<Each extends Entry>(annotations: Each[]): Each {
   const message =
     `This text is repeated, and its annotations disagree; another is in ${placeOf(other.origin).slice(0, -2)}. ` +
     "Keep one annotation of each text, such as the reviewed one or one annotator's, or give each row its own id.";
-  throw new AcclimateError('INPUT_INVALID', message, annotations[0].origin);
+  throw invalid(message, annotations[0].origin);
 }
 
 /** Rows are of one text where they also share their id or their tool's task. Others may repeat on purpose. */
-export async function withoutRepeats<Each extends Entry>(
-  entries: Each[],
-  { signal, warn }: Reading,
-): Promise<Each[]> {
-  const pace = pacer(signal);
-  const groups = new Map<string, Each[]>();
-  for (const entry of entries) {
-    const { task, id, text, target, origin } = entry;
-    if ((task ?? id) === undefined || text === undefined || origin.file === undefined) continue;
-    const key = JSON.stringify([task ?? String(id), target, text]);
-    if (!groups.get(key)?.push(entry)) groups.set(key, [entry]);
-    await pace();
-  }
+export async function withoutRepeats<Each extends Entry>(entries: Each[], { pace, warn }: Reading) {
+  const known = entries.filter(
+    (each) => (each.task ?? each.id) !== undefined && each.text !== undefined && each.origin.file,
+  );
+  const shared = [...groupBy(known, ({ task, id }) => task ?? String(id)).values()].filter(
+    ({ length }) => length > 1,
+  );
+  const groups = shared.flatMap((all) => [
+    ...groupBy(all, ({ text, target }) => JSON.stringify([target, text])).values(),
+  ]);
   const replaced = new Map<Each, Each[]>();
   const repeated: Entry[] = [];
-  for (const group of groups.values()) {
-    const [first] = group;
+  await mapPaced(groups, pace, (group) => {
+    const [first, ...others] = group;
     const isCopy = (entry: Entry) =>
-      entry === first ||
-      (entry.task === undefined &&
-        entry.origin.file === first.origin.file &&
-        contentOf(entry) === contentOf(first));
-    if (group.every(isCopy)) continue;
+      !entry.task && entry.origin.file === first.origin.file && contentOf(entry) === contentOf(first);
+    if (others.every(isCopy)) return;
     const annotations = group.filter(({ spans, labels }) => spans ?? labels);
     if (annotations.length > 1) repeated.push(first);
     const kept = annotations.length > 1 ? chosen(annotations) : (annotations.at(0) ?? first);
     for (const entry of group) replaced.set(entry, entry === first ? [kept] : []);
-    await pace();
-  }
-  if (repeated.length > 0) {
-    warn(
-      `${placeOf(repeated[0].origin)}${repeated.length} repeated text(s) have several annotations, and each is read once: ` +
-        "as Label Studio's ground truth or latest, or else as their sum or their majority.",
-    );
-  }
-  return entries.flatMap((entry) => replaced.get(entry) ?? entry);
+  });
+  const found = `${repeated.length} repeated text(s) have several annotations, and each is read once`;
+  const rule = "as Label Studio's ground truth or latest, or else as their sum or their majority";
+  if (repeated.length > 0) warn(`${placeOf(repeated[0].origin)}${found}: ${rule}.`);
+  return replaced.size > 0 ? entries.flatMap((entry) => replaced.get(entry) ?? entry) : entries;
 }

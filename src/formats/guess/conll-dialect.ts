@@ -1,6 +1,6 @@
 // How the lines of a file of tokens divide into rows, told from its first lines.
 import { isTag } from '../gold/tokens.js';
-import { splitColumns, usualWidth } from '../lines/columns.js';
+import { splitColumns, usualWidth } from './columns.js';
 
 /** A line's tokens, each as its cells. No cells end a sentence. */
 type Splitter = (line: string) => string[][];
@@ -51,21 +51,15 @@ function columnSplitter(lines: string[]): Splitter {
   // A tag may hold a space, and O does not.
   const outside = rows.filter((row) => row.length > 1 && row.at(-1) === 'O');
   const width = usualWidth(outside.length > rows.length / 10 ? outside : rows);
-  const numbers = rows
-    .map(([first]) => first)
-    .filter((first, index) => !first.startsWith('#') && (index > 0 || isTokenNumber(first)));
-  const word = width > 2 && numbers.length > 0 && numbers.every(isTokenNumber) ? 1 : 0;
+  const numbers = rows.filter(([first], at) => !first.startsWith('#') && (at > 0 || isTokenNumber(first)));
+  const word = width > 2 && numbers.length > 0 && numbers.every(([first]) => isTokenNumber(first)) ? 1 : 0;
   const isTagged = rows.some((row) => row.some(isTag));
   const isConllu = word === 1 && width === 10 && rows.every((row) => /^_$|=/.test(row.at(9) ?? '_'));
   const finish = isConllu ? conlluSplitter(rows) : (cells: string[]) => [cells];
   return (line) => {
     const cells = splitColumns(line);
-    if (
-      word === 1
-        ? line.startsWith('#')
-        : isTagged && /^#\s+\S/.test(line) && !cells.some(isTag) && cells.length !== width
-    )
-      return [];
+    const isComment = () => isTagged && /^#\s+\S/.test(line) && !cells.some(isTag) && cells.length !== width;
+    if (line.startsWith('#') && (word === 1 || isComment())) return [];
     const extra = cells.length - width;
     if (extra <= 0 || line.trimEnd().includes('\t')) return finish(cells);
     // Spaces divide these columns, and the tag or else the token holds one.

@@ -1,14 +1,15 @@
+// A file's format, by its extension or else its first lines.
 import { extname } from 'node:path';
-import { AcclimateError } from '../../errors.js';
 import type { InputFormat } from '../../text/document.js';
+import { unclear } from '../faults.js';
 import { hasMarkers } from '../gold/classes.js';
-import { splitColumns, usualWidth } from '../lines/columns.js';
-import { firstLines } from '../lines/decode.js';
-import { GZIP_SUFFIX, type Head, type TextStream } from '../stream.js';
-import { type ColumnOptions, INPUT_FORMATS } from '../types.js';
+import { share } from '../lists.js';
+import { INPUT_FORMATS, type Reading } from '../options.js';
+import { firstLines, GZIP_SUFFIX, type Head, type TextStream } from '../stream.js';
+import { columnsOf, hasWords, isInteger, splitColumns, usualWidth } from './columns.js';
 import { isDocumentStart, isWebAnno, tokenRows } from './conll-dialect.js';
 import { findHeader } from './table-header.js';
-import { findLabelColumn, isInteger, isOtherwiseSeparated } from './table-layout.js';
+import { findLabelColumn, isOtherwiseSeparated } from './table-layout.js';
 import { isTokenHeader } from './token-columns.js';
 
 const BY_EXTENSION: [RegExp, InputFormat][] = [
@@ -25,11 +26,9 @@ const OTHER_FORMATS = /^\.(html?|rtf|pdf|docx?|xlsx?|ods|arrow|spacy|tar|tgz|bz2
 
 type Verdict = 'yes' | 'maybe' | 'no';
 
-const share = <T>(items: T[], test: (item: T) => boolean) => items.filter(test).length / items.length;
-
-function looksLikeConll(head: string[], options: ColumnOptions): Verdict {
+function looksLikeConll(head: string[], reading: Reading): Verdict {
   if (head.length > 0 && isWebAnno(head[0])) return 'yes';
-  const rows = tokenRows(head).filter((row, index) => index > 0 || !isTokenHeader(row, options));
+  const rows = tokenRows(head).filter((row, index) => index > 0 || !isTokenHeader(row, reading));
   const isPrefixed = (tag: string) => /^[BIESLUM][-_]\p{L}|\p{L}[-_][BI]$/iu.test(tag);
   const isOutside = (tag: string) => /^o$/i.test(tag);
   const tagged = (tags: string[]) =>
@@ -38,12 +37,11 @@ function looksLikeConll(head: string[], options: ColumnOptions): Verdict {
   const even = share(rows, (row) => row.length === width) >= 0.8;
   if (head.length > 0 && isDocumentStart(head[0]) && (even || rows.length === 0)) return 'yes';
   // A table of texts may have a class named O.
-  const isProse = share(rows, (row) => row.some((cell) => cell.split(' ', 3).length === 3)) > 0.5;
-  for (let column = 0; even && !isProse && width > 1 && column < width; column++) {
-    const cells = rows.map((row) => row.at(column) ?? '');
-    const isLong = rows.length >= 20 && column === width - 1;
-    if (tagged(cells) >= 0.8 && cells.some(isOutside) && (cells.some(isPrefixed) || isLong)) return 'yes';
-  }
+  const isProse = share(rows, (row) => row.some((cell) => hasWords(cell, 3))) > 0.5;
+  const isLong = (column: number) => rows.length >= 20 && column === width - 1;
+  const holdsTags = (cells: string[], column: number) =>
+    tagged(cells) >= 0.8 && cells.some(isOutside) && (cells.some(isPrefixed) || isLong(column));
+  if (even && !isProse && width > 1 && columnsOf(rows).some(holdsTags)) return 'yes';
   const tags = rows.map((row) => (row.length > 1 ? (row.at(-1) ?? '') : ''));
   if (rows.length >= 2 && tagged(tags) > 0.5) return 'maybe';
   // Tags with no prefix: a column of capitals beside words that are not.
@@ -73,54 +71,42 @@ function looksLikeTsv(head: string[]): Verdict {
   return tabular >= 0.8 ? 'maybe' : 'no';
 }
 
-function unclear(file: string, cause: string): AcclimateError {
-  const message = `${cause} Name its format with --input-format (inputFormat): ${INPUT_FORMATS.join(', ')}.`;
-  return new AcclimateError('FORMAT_UNCLEAR', message, { file });
-}
-
 /** The format of a table whose header names its text. */
-async function headedTable(
-  head: Head,
-  lines: string[],
-  options: ColumnOptions,
-): Promise<InputFormat | undefined> {
+async function headedTable(head: Head, lines: string[], reading: Reading): Promise<InputFormat | undefined> {
   // Most files are prose, which this rough split rules out with no parsing.
-  const rough = lines
-    .slice(0, 10)
-    .map((line) => line.replaceAll('"', '').split(options.separator ?? /[\t,;|]/));
-  if (!rough.some((cells) => cells.length > 1 && findHeader([cells], options))) return undefined;
+  const cellsOf = (line: string) => line.replaceAll('"', '').split(reading.separator ?? /[\t,;|]/);
+  const rough = lines.slice(0, 10).map(cellsOf);
+  if (!rough.some((cells) => cells.length > 1 && findHeader([cells], reading))) return undefined;
   const { findDialect } = await import('./table-dialect.js');
-  const { separator, header, width, evenness } = findDialect(head, 'tsv', options);
+  const { separator, header, width, evenness } = findDialect(head, 'tsv', reading);
   if (!header || width < 2 || evenness < 0.8) return undefined;
   return separator === '\t' ? 'tsv' : 'csv';
 }
 
-export async function detectFormat(stream: TextStream, options: ColumnOptions): Promise<InputFormat> {
-  const { file } = stream;
-  const extension = extname(file.replace(GZIP_SUFFIX, '')).toLowerCase();
+export async function detectFormat(stream: TextStream, reading: Reading): Promise<InputFormat> {
+  const remedy = `Name its format with --input-format (inputFormat): ${INPUT_FORMATS.join(', ')}.`;
+  const doubt = (cause: string) => unclear(`${cause} ${remedy}`, { file: stream.file });
+  const extension = extname(stream.file.replace(GZIP_SUFFIX, '')).toLowerCase();
   const named = BY_EXTENSION.find(([pattern]) => pattern.test(extension))?.[1];
   if (named && named !== 'tsv') return named;
-  if (extension === '.ann')
-    throw unclear(file, 'In brat, DOC.ann needs DOC.txt beside it. Is this something else?');
-  if (OTHER_FORMATS.test(extension)) {
-    throw unclear(
-      file,
+  if (extension === '.ann') throw doubt('In brat, DOC.ann needs DOC.txt beside it. Is this something else?');
+  if (OTHER_FORMATS.test(extension))
+    throw doubt(
       `There is no reader for ${extension} files: convert it or leave it out. Is it something else?`,
     );
-  }
   const head = await stream.peek();
-  const lines = firstLines(head);
-  const conll = looksLikeConll(lines, options);
+  const lines = firstLines(head).map(({ text }) => text);
+  const conll = looksLikeConll(lines, reading);
   // Many CoNLL files are named .tsv.
   if (named) return conll === 'yes' ? 'conll' : named;
   if (extension === '.json' || /^\s*(\[\s*)?\{\s*"/.test(lines.slice(0, 3).join(''))) return 'jsonl';
   if (share(lines, (line) => /^\s*__label__\S|\s__label__\S+\s*$/.test(line)) > 0.5) return 'fasttext';
   if (conll === 'yes') return 'conll';
-  const table = await headedTable(head, lines, options);
+  const table = await headedTable(head, lines, reading);
   if (table) return table;
   const tsv = looksLikeTsv(lines);
   if (tsv === 'yes') return 'tsv';
-  if (conll === 'maybe') throw unclear(file, 'This could be CoNLL or plain text.');
-  if (tsv === 'maybe') throw unclear(file, 'This could be a table or plain text.');
+  if (conll === 'maybe') throw doubt('This could be CoNLL or plain text.');
+  if (tsv === 'maybe') throw doubt('This could be a table or plain text.');
   return 'text';
 }

@@ -1,35 +1,24 @@
 // How a table's file divides and quotes its cells, told from its first rows.
-import { usualWidth } from '../lines/columns.js';
-import { type Cells, SEPARATOR_LINE, SEPARATORS, splitRows, splitTabs } from '../lines/csv.js';
-import { firstLines, LINE_BREAK } from '../lines/decode.js';
-import type { Head } from '../stream.js';
-import type { ColumnOptions } from '../types.js';
-import { findHeader, type Header } from './table-header.js';
+import { share } from '../lists.js';
+import type { Reading } from '../options.js';
+import { firstLines, type Head, LINE_BREAK } from '../stream.js';
+import { type Cells, SEPARATOR_LINE, SEPARATORS, splitRows, splitTabs } from '../table/csv.js';
+import { usualWidth } from './columns.js';
+import { findHeader } from './table-header.js';
 
-export interface Dialect {
-  separator: string;
-  quoted: boolean;
-  /** The first rows that are not empty. */
-  rows: Cells[];
-  header: Header | undefined;
-  width: number;
-  /** The share of the rows that have that width. */
-  evenness: number;
+export type Dialect = ReturnType<typeof dialectOf>;
+
+/** `rows` are the first that are not empty, and `evenness` is the share of them that have the usual width. */
+function dialectOf(rows: Cells[], separator: string, quoted: boolean, reading: Reading) {
+  const all = rows.map(({ cells }) => cells);
+  const header = findHeader(all, reading, usualWidth(all));
+  const width = header ? all[header.row].length : usualWidth(all);
+  const evenness = share(all.slice(header?.row), ({ length }) => length === width) || 0;
+  return { separator, quoted, rows, header, width, evenness };
 }
 
-function dialectOf(given: Cells[], separator: string, quoted: boolean, options: ColumnOptions): Dialect {
-  const rows = given.map(({ cells }) => cells);
-  const header = findHeader(rows, options, usualWidth(rows));
-  const width = header ? rows[header.row].length : usualWidth(rows);
-  const body = rows.slice(header?.row ?? 0);
-  const evenness = body.filter(({ length }) => length === width).length / (body.length || 1);
-  return { separator, quoted, rows: given, header, width, evenness };
-}
-
-function splitLines(head: Head, split: (line: string) => string[]): Cells[] {
-  const numbers = head.text.split(LINE_BREAK).flatMap((text, index) => (text.trim() ? [index + 1] : []));
-  return firstLines(head).map((text, index) => ({ cells: split(text), line: numbers[index] }));
-}
+const splitLines = (head: Head, split: (line: string) => string[]): Cells[] =>
+  firstLines(head).map(({ text, line }) => ({ cells: split(text), line }));
 
 /** Whether each line of a row is a row itself, so that the quotation marks around them are two stray ones. */
 export function swallowsRows(cells: string[], separator: string): boolean {
@@ -43,42 +32,38 @@ export function swallowsRows(cells: string[], separator: string): boolean {
   );
 }
 
-function quotedDialect(head: Head, separator: string, options: ColumnOptions, strict = false): Dialect {
-  const rows = splitRows(head, separator, strict);
+function quotedDialect(head: Head, separator: string, reading: Reading): Dialect {
   // Where the quotes are broken the rest may still tell the separator, and reading then finds the line.
   const rough = () => splitLines(head, (line) => line.replaceAll('"', '').split(separator));
-  return dialectOf(rows ?? rough(), separator, rows !== undefined || !strict, options);
+  return dialectOf(splitRows(head, separator) ?? rough(), separator, true, reading);
 }
 
 /** Spreadsheets and pandas quote a TSV, and corpora do not: there, a quotation mark is text. */
-function tabDialect(head: Head, options: ColumnOptions): Dialect {
-  const lines = firstLines(head);
-  if (/(^|\t)"/m.test(head.text)) {
-    const dialect = quotedDialect(head, '\t', options, true);
-    // A writer quotes either the cells that need it, which for Excel includes those with a comma, or all.
-    const needed =
-      dialect.rows.some(({ cells }) => cells.some((cell) => /["\t\r\n]/.test(cell))) ||
-      (dialect.header !== undefined && /(^|\t)"[^"\t,]*,/m.test(head.text));
-    const always = lines.length > 1 && lines.every((line) => /(^|\t)"/.test(line));
-    const stray =
-      !(dialect.header && head.text.startsWith('"')) &&
-      dialect.rows.some(({ cells }) => swallowsRows(cells, '\t'));
-    if (dialect.quoted && !stray && (needed || always) && (dialect.header ?? dialect.evenness >= 0.8))
-      return dialect;
-  }
-  return dialectOf(splitLines(head, splitTabs), '\t', false, options);
+function tabDialect(head: Head, reading: Reading): Dialect {
+  const unquoted = dialectOf(splitLines(head, splitTabs), '\t', false, reading);
+  const rows = /(^|\t)"/m.test(head.text) && splitRows(head, '\t', true);
+  if (!rows) return unquoted;
+  const dialect = dialectOf(rows, '\t', true, reading);
+  const { header, evenness } = dialect;
+  // A writer quotes either the cells that need it, which for Excel includes those with a comma, or all.
+  const needed =
+    rows.some(({ cells }) => /["\t\r\n]/.test(cells.join())) ||
+    (header && /(^|\t)"[^"\t,]*,/m.test(head.text));
+  const always = unquoted.rows.length > 1 && firstLines(head).every(({ text }) => /(^|\t)"/.test(text));
+  const stray = !(header && head.text.startsWith('"')) && rows.some(({ cells }) => swallowsRows(cells, '\t'));
+  return !stray && (always || needed) && (header ?? evenness >= 0.8) ? dialect : unquoted;
 }
 
 const meritOf = ({ header, width, evenness }: Dialect) =>
   10 * (header?.weight ?? 0) + (width > 1 && evenness >= 0.5 ? 2 : 0) + evenness;
 
-export function findDialect(head: Head, format: 'csv' | 'tsv', options: ColumnOptions): Dialect {
-  const given = options.separator ?? SEPARATOR_LINE.exec(head.text)?.[1];
+export function findDialect(head: Head, format: 'csv' | 'tsv', reading: Reading): Dialect {
+  const declared = SEPARATOR_LINE.exec(head.text)?.[1];
+  const given = reading.separator ?? declared;
+  const isTsv = (separator: string) => format === 'tsv' && separator === '\t' && !declared;
   const dialects = (given === undefined ? SEPARATORS : [given])
     .map((separator) =>
-      format === 'tsv' && separator === '\t' && !SEPARATOR_LINE.test(head.text)
-        ? tabDialect(head, options)
-        : quotedDialect(head, separator, options),
+      isTsv(separator) ? tabDialect(head, reading) : quotedDialect(head, separator, reading),
     )
     // Only a header shows that a TSV has another separator.
     .filter(({ header, width }, index) => format === 'csv' || index === 0 || (header && width > 1));

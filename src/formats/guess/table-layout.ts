@@ -1,9 +1,13 @@
-// The columns of a table that has no header, told from what they hold.
-import { AcclimateError } from '../../errors.js';
+// What each column of a table holds: by its header, or else by its cells.
+import { invalid, unclear } from '../faults.js';
 import { hasMarkers } from '../gold/classes.js';
-import { usualWidth } from '../lines/columns.js';
-
-export const isInteger = (cell: string) => /^[-+]?\d+$/.test(cell);
+import { share } from '../lists.js';
+import { ROLES } from '../names.js';
+import type { Reading } from '../options.js';
+import type { Cells } from '../table/csv.js';
+import { columnsOf, isInteger, isProse } from './columns.js';
+import type { Dialect } from './table-dialect.js';
+import { dataAbove, keysOf } from './table-header.js';
 
 /** One class by its number, or several. */
 const isNumbered = (cell: string) => /^[-+]?\d+(, ?\d+)*$/.test(cell);
@@ -14,80 +18,83 @@ export function isOtherwiseSeparated(head: string[]): boolean {
   return separated.length > 1 && separated.length >= head.length - 1;
 }
 
+const SIGNS_OF_TEXT: ((cells: string[]) => number)[] = [
+  (cells) => Number(cells.some(hasMarkers)),
+  (cells) => Number(share(cells, isNumbered) < 0.5),
+  (cells) => new Set(cells).size,
+  (cells) => cells.join(' ').split(' ').length,
+];
+
 /** Of two columns, the one that holds labels: undefined where they look alike. */
 export function findLabelColumn(rows: string[][]): number | undefined {
-  const columns = [0, 1].map((index) => rows.map((row) => (row.at(index) ?? '').trim()));
-  const isProse = (cells: string[]) =>
-    cells.filter((cell) => cell.split(' ', 4).length === 4).length > cells.length / 2;
-  if (columns.every(isProse)) return undefined;
-  const signsOfText: ((cells: string[]) => number)[] = [
-    (cells) => Number(cells.some(hasMarkers)),
-    (cells) => Number(cells.filter(isNumbered).length < cells.length / 2),
-    (cells) => new Set(cells).size,
-    (cells) => cells.join(' ').split(' ').length,
-  ];
-  for (const sign of signsOfText) {
-    const [left, right] = columns.map(sign);
-    if (left !== right) return left < right ? 0 : 1;
-  }
-  return undefined;
+  const [left, right] = columnsOf(rows, 2);
+  const lead = SIGNS_OF_TEXT.map((sign) => sign(left) - sign(right)).find(Boolean);
+  return lead && !(isProse(left, 4) && isProse(right, 4)) ? Number(lead > 0) : undefined;
 }
 
-/** A text, its numbered classes and its id, in any order, as in GoEmotions. */
-function keysOfThree(rows: string[][]): string[] | undefined {
-  const keys = [0, 1, 2].map((column) => {
-    const cells = rows.map((row) => row.at(column)?.trim() ?? '');
-    const areDistinct = new Set(cells).size === cells.length;
-    if (cells.every((cell) => !cell || isNumbered(cell)) && !(areDistinct && cells.every(isInteger)))
-      return 'label';
-    if (cells.filter((cell) => cell.split(' ', 3).length === 3).length > cells.length / 2) return 'text';
-    return areDistinct && cells.every((cell) => /^\S+$/.test(cell)) ? 'id' : '';
-  });
-  return keys.toSorted().join() === 'id,label,text' ? keys : undefined;
+/** For three columns, as in GoEmotions: a text, its numbered classes and its id. */
+function roleOf(cells: string[]): string {
+  const areDistinct = new Set(cells).size === cells.length;
+  if (cells.every((cell) => !cell || isNumbered(cell)) && !(areDistinct && cells.every(isInteger)))
+    return 'label';
+  if (isProse(cells, 3)) return 'text';
+  return areDistinct && cells.every((cell) => /^\S+$/.test(cell)) ? 'id' : '';
 }
 
-export interface Layout {
-  /** What each column holds. */
-  keys: string[];
-  /** Whether the first row names the columns after all, with names that say nothing. */
-  skipsFirst: boolean;
-}
+/** The key of each column, and the rows that are no data. */
+type Layout = { keys: string[]; skipped?: Cells[] };
+
+const REMEDY =
+  'Give the names or numbers of its columns with --text-column and --label-column (textColumn, labelColumn), start it with a ' +
+  'header such as "text" and "label", or choose another --input-format.';
 
 /** A CSV is expected to have a header, so its first row is data only where that is plain. */
-export function guessLayout(rows: string[][], format: 'csv' | 'tsv', file: string): Layout {
-  const unclear = (cause: string) => {
-    const remedy =
-      'Give the names or numbers of its columns with --text-column and --label-column (textColumn, labelColumn), start it with a ' +
-      'header such as "text" and "label", or choose another --input-format.';
-    return new AcclimateError('FORMAT_UNCLEAR', `${cause} ${remedy}`, { file });
-  };
-  const unnamed = 'No header names a column "text".';
+function guessLayout(head: Cells[], format: 'csv' | 'tsv', file: string): Layout {
+  const doubt = (cause = 'No header names a column "text".') => unclear(`${cause} ${REMEDY}`, { file });
+  const rows = head.map(({ cells }) => cells);
   const pairs = rows.filter((row) => row.length > 1);
   // A few tabs in a file of texts are part of those texts.
   if (pairs.length <= rows.length / 5) {
     const lines = rows.map(([line]) => line);
-    if (format === 'csv' && rows.length > 0 && !lines.every(hasMarkers)) throw unclear(unnamed);
-    if (isOtherwiseSeparated(lines)) {
-      const message = 'These columns are not divided by tabs. Read the file with --input-format csv.';
-      throw new AcclimateError('INPUT_INVALID', message, { file });
-    }
-    return { keys: ['text'], skipsFirst: false };
+    if (format === 'csv' && !lines.every(hasMarkers)) throw doubt();
+    if (!isOtherwiseSeparated(lines)) return { keys: ['text'] };
+    throw invalid('These columns are not divided by tabs. Read the file with --input-format csv.', { file });
   }
-  const width = usualWidth(pairs);
-  const keys = width === 3 ? keysOfThree(pairs) : undefined;
-  if (keys) return { keys, skipsFirst: false };
-  if (width > 2) throw unclear(`This table has ${width} columns, so its text and label are unclear.`);
+  const keys = columnsOf(pairs).map(roleOf);
+  if (keys.toSorted().join() === 'id,label,text') return { keys };
+  if (keys.length > 2)
+    throw doubt(`This table has ${keys.length} columns, so its text and label are unclear.`);
   const label = findLabelColumn(pairs);
-  if (label === undefined) throw unclear('It is unclear which column holds the labels.');
+  if (label === undefined) throw doubt('It is unclear which column holds the labels.');
   // Labels that are all numbers show up a header, whatever it calls its columns.
-  const [first, ...others] = rows.map((row) => (row.at(label === 0 ? 0 : -1) ?? '').trim());
-  const skipsFirst =
-    rows[0].length === 2 &&
-    rows[0].every((cell) => /^\p{L}[\p{L}\d_-]*$/u.test(cell.trim())) &&
-    !isNumbered(first) &&
-    others.length > 1 &&
-    others.every(isNumbered);
-  if (format === 'csv' && !skipsFirst && !isNumbered(first) && !others.includes(first))
-    throw unclear(unnamed);
-  return { keys: label === 0 ? ['label', 'text'] : ['text', 'label'], skipsFirst };
+  const [first, ...others] = rows.map((row) => (row.at(-label) ?? '').trim());
+  const areNames = rows[0].length === 2 && rows[0].every((cell) => /^\p{L}[\p{L}\d_-]*$/u.test(cell.trim()));
+  const isHeader = areNames && others.length > 1 && others.every(isNumbered);
+  if (format === 'csv' && !isHeader && !isNumbered(first) && !others.includes(first)) throw doubt();
+  return { keys: label === 0 ? ['label', 'text'] : ['text', 'label'], skipped: isHeader ? [head[0]] : [] };
+}
+
+export function findLayout(dialect: Dialect, format: 'csv' | 'tsv', reading: Reading, file: string): Layout {
+  const { rows, header, width } = dialect;
+  if (header) {
+    const [{ cells, line }, data] = [rows[header.row], dataAbove(rows, header.row, file)];
+    const found = `This line was read as the header, and ${data.length} row(s) above it as data.`;
+    if (data.length > 0) reading.warn(`${file}:${line}: ${found}`);
+    const skipped = rows.slice(0, header.row + 1).filter((row) => !data.includes(row));
+    return { keys: keysOf(cells, reading, file), skipped };
+  }
+  const unnamed = Array<string>(width).fill('');
+  const numbered = ROLES.map((role) => reading.named.find(role, unnamed));
+  if (numbered[0] >= 0) return { keys: unnamed.map((_, column) => ROLES[numbered.indexOf(column)] ?? '') };
+  const { keys, skipped } = guessLayout(rows, format, file);
+  // The caller knows better which column holds the labels.
+  const [guessed, named] = [keys.indexOf('label'), numbered[1]];
+  if (guessed >= 0 && named >= 0 && named < keys.length)
+    [keys[guessed], keys[named]] = [keys[named], 'label'];
+  if (keys.length > 1) return { keys, skipped };
+  // A lone column of predictions is the label, as in the task's system.tsv.
+  if (reading.predicted) return { keys: ['label'] };
+  if (reading.loneLabels || rows.length < 2 || !rows.every(({ cells }) => isInteger(cells[0].trim())))
+    return { keys };
+  throw invalid('This table holds numbers and no text. Give the file that has the text.', { file });
 }

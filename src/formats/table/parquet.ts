@@ -1,31 +1,25 @@
 // Parquet, a row group at a time, and only the columns that can matter.
-import {
-  asyncBufferFromFile,
-  type FileMetaData,
-  parquetMetadataAsync,
-  parquetReadObjects,
-  parquetSchema,
-} from 'hyparquet';
+import * as parquet from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { z } from 'zod';
 import { AcclimateError, throwIfAborted } from '../../errors.js';
-import type { PlacedValue } from '../gold/entry.js';
-import { isFields, isList } from '../gold/fields.js';
-import { LIMITS } from '../limits.js';
+import { sum } from '../../numbers.js';
+import { invalid, LIMITS, tooLarge } from '../faults.js';
+import { isFields, isList, type PlacedValue } from '../gold/entry.js';
 import { OTHER_NAMES, OWN_COLUMNS, plainName, PREDICTED, ROLES, TAG_KEYS, TOKEN_KEYS } from '../names.js';
+import type { Reading } from '../options.js';
 import { asReadError, type TextStream } from '../stream.js';
 import { TOOL_KEYS } from '../tools/index.js';
-import type { Reading } from '../types.js';
 
-const KEYS = [...ROLES, ...OWN_COLUMNS, ...TAG_KEYS, ...TOKEN_KEYS, 'target', 'complete'];
-const PATTERNS = [OTHER_NAMES.text, OTHER_NAMES.label, PREDICTED, TOOL_KEYS];
+const KEYS = [...ROLES, ...TAG_KEYS, ...TOKEN_KEYS, 'target', 'complete'];
+const PATTERNS = [OWN_COLUMNS, OTHER_NAMES.text, OTHER_NAMES.label, PREDICTED, TOOL_KEYS];
 const isRead = (name: string) => KEYS.includes(name) || PATTERNS.some((pattern) => pattern.test(name));
 
 const classes = z.object({ names: z.array(z.string()) });
 const hubMetadata = z.object({ info: z.object({ features: z.record(z.string(), z.unknown()) }) });
 
 /** Hugging Face's `datasets` stores a column's classes as numbers, and their names in the file's metadata. */
-function namesOfClasses({ key_value_metadata: pairs }: FileMetaData, column: string | undefined) {
+function namesOfClasses({ key_value_metadata: pairs }: parquet.FileMetaData, column: string | undefined) {
   const json = pairs?.find(({ key }) => key === 'huggingface')?.value;
   if (json === undefined || column === undefined) return undefined;
   const feature = hubMetadata.safeParse(JSON.parse(json)).data?.info.features[column];
@@ -42,59 +36,49 @@ function asJson(value: unknown): unknown {
 }
 
 async function* readGroups(path: string, reading: Reading): AsyncGenerator<PlacedValue> {
-  const file = await asyncBufferFromFile(path);
-  const metadata = await parquetMetadataAsync(file);
-  const { children } = parquetSchema(metadata);
+  const file = await parquet.asyncBufferFromFile(path);
+  const metadata = await parquet.parquetMetadataAsync(file);
+  const { children } = parquet.parquetSchema(metadata);
   const names = children.map(({ element }) => element.name);
-  const given = ROLES.map((role) => names[reading.named.find(role, names)] as string | undefined);
-  const labelColumn =
-    given[ROLES.indexOf('label')] ??
+  const given = ROLES.map((role) => reading.named.pick(role, names));
+  const gold =
+    reading.named.pick('label', names) ??
     TAG_KEYS.find((key) => key !== 'tags' && names.includes(key)) ??
     names.find((name) => name === 'tags' || OTHER_NAMES.label.test(name));
   // With no column of gold, each label may have its own.
-  const mayBeLabel = (index: number) =>
-    !reading.ignoreLabels && !labelColumn && children[index].children.length === 0;
+  const mayBeLabel = (at: number) => !reading.ignoreLabels && !gold && children[at].children.length === 0;
   const columns = names.filter(
     (name, at) => given.includes(name) || isRead(plainName(name)) || mayBeLabel(at),
   );
   const origin = { file: path, format: 'parquet' as const };
-  if (columns.length === 0) {
-    const message = 'No column is named "text" or "tokens". Name one with --text-column (textColumn).';
-    throw new AcclimateError('INPUT_INVALID', message, origin);
-  }
-  const labelNames = namesOfClasses(metadata, labelColumn);
+  if (columns.length === 0)
+    throw invalid('No column is named "text" or "tokens". Name one with --text-column (textColumn).', origin);
+  const labelNames = namesOfClasses(metadata, gold);
 
   let index = 0;
   for (const group of metadata.row_groups) {
     throwIfAborted(reading.signal);
-    const bytes = group.columns
-      .filter(({ meta_data: chunk }) => columns.includes(chunk?.path_in_schema[0] ?? ''))
-      .reduce((total, { meta_data: chunk }) => total + Number(chunk?.total_uncompressed_size), 0);
-    if (bytes > LIMITS.rowGroupBytes || group.num_rows > LIMITS.rowGroupRows) {
-      const message =
-        `A row group may have ${LIMITS.rowGroupBytes / 2 ** 20} MiB and ${LIMITS.rowGroupRows} rows. ` +
-        'Write the file with a lower row_group_size.';
-      throw new AcclimateError('LIMIT_EXCEEDED', message, origin);
-    }
+    const chunks = group.columns.filter(({ meta_data }) =>
+      columns.includes(meta_data?.path_in_schema[0] ?? ''),
+    );
+    const bytes = sum(chunks.map(({ meta_data }) => Number(meta_data?.total_uncompressed_size)));
+    const limit = `A row group may have ${LIMITS.rowGroupBytes / 2 ** 20} MiB and ${LIMITS.rowGroupRows} rows.`;
+    if (bytes > LIMITS.rowGroupBytes || group.num_rows > LIMITS.rowGroupRows)
+      throw tooLarge(`${limit} Write the file with a lower row_group_size.`, origin);
     // Given a range of rows instead, the reader would go through all the groups for each.
     const alone = { ...metadata, row_groups: [group], num_rows: group.num_rows };
-    for (const row of await parquetReadObjects({ file, metadata: alone, columns, compressors }))
+    for (const row of await parquet.parquetReadObjects({ file, metadata: alone, columns, compressors }))
       yield { value: asJson(row), origin, index: index++, labelNames };
   }
 }
 
-export async function* readParquet(
-  { path, file }: TextStream,
-  reading: Reading,
-): AsyncGenerator<PlacedValue> {
+export async function* readParquet({ path, file }: TextStream, reading: Reading) {
   try {
     yield* readGroups(path, reading);
   } catch (error) {
-    if (error instanceof AcclimateError) throw error;
-    const known = path === file ? asReadError(error, file) : undefined;
+    const known = path === file ? asReadError(error, file) : error;
     if (known instanceof AcclimateError) throw known;
-    const message =
-      'This is not Parquet, or it is damaged or cut short. Give the whole file, and not a pipe or gzip of it.';
-    throw new AcclimateError('INPUT_INVALID', message, { file });
+    const remedy = 'Give the whole file, and not a pipe or gzip of it.';
+    throw invalid(`This is not Parquet, or it is damaged or cut short. ${remedy}`, { file });
   }
 }

@@ -1,5 +1,7 @@
 // Argilla's records, nested or flat. Suggestions, drafts and discarded responses are not gold.
-import { type Fields, fromLabel, isFields, isList, refuse, type Tool } from '../gold/fields.js';
+import { refuse } from '../faults.js';
+import { type Fields, isFields, isList } from '../gold/entry.js';
+import { fromLabel, type Tool } from '../gold/fields.js';
 import { flagOf } from '../names.js';
 
 const FLAT = /\.responses$/;
@@ -22,21 +24,16 @@ export const argilla: Tool = {
     (isFields(row.fields) && isFields(row.responses)) || Object.keys(row).some((key) => FLAT.test(key)),
   data: (row) => (isFields(row.fields) ? row.fields : row),
   annotations(_, context, row) {
-    const questions = isFields(row.responses)
-      ? Object.keys(row.responses)
-      : Object.keys(row).flatMap((key) => (FLAT.test(key) ? [key.replace(FLAT, '')] : []));
-    const spellings = [...questions, ...questions.map((question) => `${question}.responses`)];
-    const named = spellings[context.named.find('label', spellings)] as string | undefined;
-    if (context.labelColumn === undefined && questions.length > 1 && !questions.includes('label'))
-      throw refuse(
-        context,
-        (name) =>
-          `Several questions of ${name} have responses. Name the one to read with ${flagOf('label')}.`,
-      );
-    const usual =
-      questions.length === 1 && context.labelColumn === undefined
-        ? questions[0]
-        : (context.labelColumn ?? 'label');
-    return responsesOf(row, named?.replace(FLAT, '') ?? usual).map(fromLabel);
+    const flat = Object.keys(row).flatMap((key) => (FLAT.test(key) ? [key.replace(FLAT, '')] : []));
+    const questions = isFields(row.responses) ? Object.keys(row.responses) : flat;
+    const named = context.named.pick('label', [
+      ...questions,
+      ...questions.map((each) => `${each}.responses`),
+    ]);
+    const wanted = named?.replace(FLAT, '') ?? context.labelColumn;
+    const remedy = `Name the one to read with ${flagOf('label')}.`;
+    if (wanted === undefined && questions.length > 1 && !questions.includes('label'))
+      throw refuse(`Several questions of this row have responses. ${remedy}`, context);
+    return responsesOf(row, wanted ?? (questions.length === 1 ? questions[0] : 'label')).map(fromLabel);
   },
 };

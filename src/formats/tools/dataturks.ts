@@ -1,4 +1,5 @@
-import { fromLabel, isFields, isList, type Tool } from '../gold/fields.js';
+import { isFields, isList } from '../gold/entry.js';
+import { fromLabel, type Tool } from '../gold/fields.js';
 
 /** A point's end is its last character. */
 function spansOf(item: unknown): unknown[] {

@@ -1,5 +1,8 @@
-import { type Fields, isFields, isList, namedLabel, plainGold, refuse, type Tool } from '../gold/fields.js';
+import { refuse } from '../faults.js';
+import { type Fields, isFields, isList } from '../gold/entry.js';
+import { namedLabel, plainGold, type Tool } from '../gold/fields.js';
 import { COUNTS } from '../gold/ranges.js';
+import { groupBy } from '../lists.js';
 
 /** Its spans are marked in a browser. */
 export const doccano: Tool = {
@@ -15,22 +18,19 @@ export const oldDoccano: Tool = {
     (annotations.length > 0 || meta !== undefined) &&
     annotations.every((each) => isFields(each) && 'user' in each),
   annotations(_, context, row) {
-    const byUser = new Map<unknown, Fields[]>();
-    for (const each of row.annotations as Fields[]) {
+    const named = (each: Fields) => {
       const label = namedLabel(each.label, context.labelNames, context);
-      if (typeof label === 'number' && !context.meant.has(String(label)) && !context.predicted) {
-        const remedy = `Give their names with --label-map ${label}=NAME … (labelMap), or export with text labels.`;
-        throw refuse(
-          context,
-          (name) => `The labels of ${name} are doccano's numbers, and need names. ${remedy}`,
-        );
-      }
-      const named = 'start_offset' in each ? { ...each, label } : each;
-      if (!byUser.get(each.user)?.push(named)) byUser.set(each.user, [named]);
-    }
-    if (byUser.size === 0) return [{ spans: [] }];
-    return [...byUser.values()].map((own) =>
-      'start_offset' in own[0] ? { spans: own } : { label: own.map(({ label }) => label) },
-    );
+      if (typeof label !== 'number' || context.meant.has(String(label)) || context.predicted)
+        return { ...each, label };
+      const remedy = `Give their names with --label-map ${label}=NAME … (labelMap), or export with text labels.`;
+      throw refuse(`The labels of this row are doccano's numbers, and need names. ${remedy}`, context);
+    };
+    const users = [...groupBy(row.annotations as Fields[], ({ user }) => user).values()];
+    return (users.length > 0 ? users : [[]]).map((own) => {
+      const spans = own.map(named);
+      return own.length === 0 || 'start_offset' in own[0]
+        ? { spans }
+        : { label: own.map(({ label }) => label) };
+    });
   },
 };

@@ -1,27 +1,17 @@
 import type { Entry } from '../gold/entry.js';
-import { COUNTS } from '../gold/ranges.js';
-import { readLines } from '../lines/decode.js';
+import type { Reading } from '../options.js';
 import type { TextStream } from '../stream.js';
-import type { Reading } from '../types.js';
 
 /** Any word of a line may be a label. */
 const LABEL = /(?<!\S)__label__(\S+)\s*/g;
 
 export async function* readFastText(stream: TextStream, reading: Reading): AsyncGenerator<Entry> {
-  const { ignoreLabels, predicted } = reading;
-  for await (const { text: given, line } of readLines(stream)) {
-    if (!given.trim()) continue;
-    const origin = { file: stream.file, line, format: 'fasttext' as const };
-    const text = given.replace(LABEL, '').trim();
-    const labels = ignoreLabels ? [] : Array.from(given.matchAll(LABEL), ([, name]) => name);
+  for await (const { text: given, line } of stream.lines()) {
+    const rest = given.replace(LABEL, '').trim();
     // Its own predictions have a probability in place of the text, or nothing.
-    const hasText = !predicted || !/^[-\d.e\s]*$/.test(text);
-    yield {
-      text: hasText ? text : undefined,
-      labels: labels.length > 0 ? labels : undefined,
-      blank: labels.length === 0,
-      counts: COUNTS.exact,
-      origin,
-    };
+    const text = reading.predicted && /^[-\d.e\s]*$/.test(rest) ? undefined : rest;
+    const labels = reading.ignoreLabels ? [] : Array.from(given.matchAll(LABEL), ([, name]) => name);
+    const origin = { file: stream.file, line, format: 'fasttext' as const };
+    yield labels.length > 0 ? { text, labels, origin } : { text, blank: true, origin };
   }
 }

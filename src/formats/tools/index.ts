@@ -1,4 +1,3 @@
-import type { Tool } from '../gold/fields.js';
 import { argilla } from './argilla.js';
 import { dataturks } from './dataturks.js';
 import { doccano, oldDoccano } from './doccano.js';
@@ -7,16 +6,7 @@ import { prodigy } from './prodigy.js';
 import { sheet } from './sheet.js';
 
 /** The first that wrote a row reads it. */
-export const TOOLS: Tool[] = [
-  sheet,
-  labelStudio,
-  labelStudioShort,
-  prodigy,
-  argilla,
-  dataturks,
-  oldDoccano,
-  doccano,
-];
+export const TOOLS = [sheet, labelStudio, labelStudioShort, prodigy, argilla, dataturks, oldDoccano, doccano];
 
 /** The keys that they read, for a reader that must choose its columns. */
 export const TOOL_KEYS =

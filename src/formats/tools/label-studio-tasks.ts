@@ -29,12 +29,9 @@ export function* formatTasks(rows: readonly Suggestion[]): Generator<string> {
   yield '[\n';
   for (const [index, row] of rows.entries()) {
     const { id, text, target } = row;
+    const shown = targets && { target_in_text: target ? formatTarget(text, target) : text };
     // The short exports put the task's own number under "id".
-    const data = {
-      text,
-      input_id: id,
-      ...(targets && { target_in_text: target ? formatTarget(text, target) : text }),
-    };
+    const data = { text, input_id: id, ...shown };
     const task = { data, predictions: [{ model_version: 'acclimate', ...predictionOf(row) }] };
     yield `${JSON.stringify(task)}${index < rows.length - 1 ? ',' : ''}\n`;
   }
@@ -50,11 +47,9 @@ export function formatLabellingConfig(rows: readonly Suggestion[], labels: reado
   ];
   const shown = rows.some(({ target }) => target) ? 'target_in_text' : 'text';
   const text = `<Text name="text" value="$${shown}"/>`;
-  const coverage = control('Choice', COVERAGE, [PARTLY]);
-  const body = rows.some(({ suggested }) => 'spans' in suggested)
-    ? [...control('Label', 'label', labels), text, ...coverage]
-    : rows.some(({ suggested }) => 'labels' in suggested)
-      ? [text, ...control('Choice', 'label', labels, ' choice="multiple"'), ...coverage]
-      : [text, ...control('Choice', 'label', labels)];
+  const [{ suggested }] = rows;
+  const choices = control('Choice', 'label', labels, 'labels' in suggested ? ' choice="multiple"' : '');
+  const body = 'spans' in suggested ? [...control('Label', 'label', labels), text] : [text, ...choices];
+  if (!('label' in suggested)) body.push(...control('Choice', COVERAGE, [PARTLY]));
   return ['<View>', ...body.map((line) => `  ${line}`), '</View>'].join('\n');
 }

@@ -1,15 +1,8 @@
 // Label Studio's exports. Predictions, drafts and skipped tasks are not gold.
 import { z } from 'zod';
-import { check } from '../gold/entry.js';
-import {
-  type Fields,
-  type Gold,
-  isFields,
-  plainGold,
-  refuse,
-  type RowContext,
-  type Tool,
-} from '../gold/fields.js';
+import { refuse } from '../faults.js';
+import { check, type Fields, isFields } from '../gold/entry.js';
+import { type Gold, plainGold, type RowContext, type Tool } from '../gold/fields.js';
 import { flagOf } from '../names.js';
 import { CONTROL, COVERAGE, PARTLY } from './label-studio-tasks.js';
 
@@ -20,67 +13,44 @@ const ADDRESS =
 function withText(data: Fields, context: RowContext): Fields {
   const strings = Object.values(data).filter((value) => typeof value === 'string');
   const text = data.text ?? (strings.length === 1 ? strings[0] : undefined);
-  if (typeof text !== 'string' || !ADDRESS.test(text) || context.textColumn !== undefined)
-    return { ...data, text };
-  throw refuse(
-    context,
-    (row) =>
-      `The text of ${row} is the path of a file, which Label Studio leaves out of its export. ` +
-      "Put each file's text in place of its path.",
-  );
+  if (typeof text !== 'string' || !ADDRESS.test(text) || context.textColumn) return { ...data, text };
+  const cause = 'The text of this row is the path of a file, which Label Studio leaves out of its export.';
+  throw refuse(`${cause} Put each file's text in place of its path.`, context);
 }
 
-const annotation = z.object({
-  was_cancelled: z.boolean().nullish(),
-  skipped: z.boolean().nullish(),
-  ground_truth: z.boolean().nullish(),
-  updated_at: z.unknown().optional(),
-  result: z
-    .array(
-      z.object({
-        from_name: z.string().nullish(),
-        value: z.looseObject({ choices: z.array(z.string()).optional() }).nullish(),
-      }),
-    )
-    .default([]),
-});
-const taskSchema = z.object({
-  annotations: z.array(annotation).nullish(),
-  completions: z.array(annotation).nullish(),
-});
+const flag = z.boolean().nullish();
+const value = z.looseObject({ choices: z.array(z.string()).optional() }).nullish();
+const result = z.array(z.object({ from_name: z.string().nullish(), value })).default([]);
+const annotation = z.looseObject({ was_cancelled: flag, skipped: flag, ground_truth: flag, result });
+const submitted = z.array(annotation).nullish();
+const taskSchema = z.object({ annotations: submitted, completions: submitted });
 
 const timeOf = (time: unknown) => (typeof time === 'string' ? time : '');
 
 /** `labelColumn` is the name of the control to read, where the interface has several. */
 function goldOf({ result }: z.output<typeof annotation>, context: RowContext): Gold {
-  const partly = result.some(
-    ({ from_name, value }) => from_name === COVERAGE && value?.choices?.includes(PARTLY),
-  );
+  const partly = result.some((each) => each.from_name === COVERAGE && each.value?.choices?.includes(PARTLY));
   const results = result.filter(({ from_name, value }) => value && from_name !== COVERAGE);
   const names = results.map(({ from_name }) => from_name ?? '?');
-  const control = names[context.named.find('label', names)] ?? CONTROL.from_name;
-  const wanted = results.filter(
-    ({ from_name }) => context.labelColumn === undefined || from_name === control,
+  const control = context.labelColumn && (context.named.pick('label', names) ?? CONTROL.from_name);
+  const values = results.flatMap(({ from_name, value }) =>
+    value && (!control || from_name === control) ? [value] : [],
   );
-  const spans = wanted.flatMap(({ value }) => (value && 'labels' in value ? [value] : []));
+  const spans = values.filter((value) => 'labels' in value);
   // A choice with offsets is about one span.
-  const choices = wanted.flatMap(({ value }) =>
-    value?.choices?.length && !('start' in value) ? [value.choices] : [],
-  );
-  if (choices.length > 1)
-    throw refuse(
-      context,
-      (row) => `Several controls of ${row} have choices. Name the one to read with ${flagOf('label')}.`,
-    );
+  const choices = values.filter((value) => value.choices?.length && !('start' in value));
+  const remedy = `Name the one to read with ${flagOf('label')}.`;
+  if (choices.length > 1) throw refuse(`Several controls of this row have choices. ${remedy}`, context);
   if (spans.length + choices.length === 0 && results.length > 0) {
     context.note(
-      'An annotation holds results, but none that is read (Labels or Choices), so its task has no gold.',
+      'An annotation has results, but none that is read (Labels or Choices), so it gives no gold.',
     );
     return {};
   }
+  const label = choices.at(0)?.choices;
   return {
-    spans: spans.length > 0 || choices.length === 0 ? spans : undefined,
-    label: choices.at(0),
+    spans: spans.length > 0 || !label ? spans : undefined,
+    label,
     complete: partly ? false : undefined,
   };
 }
@@ -90,12 +60,9 @@ export const labelStudio: Tool = {
   data: ({ data }, context) => withText(data as Fields, context),
   annotations(_, context, row) {
     const { annotations, completions } = check(taskSchema, row, context, "Label Studio's export as JSON");
-    return (annotations ?? completions ?? [])
-      .filter(({ was_cancelled, skipped }) => !was_cancelled && !skipped)
-      .map((each) => ({
-        ...goldOf(each, context),
-        rank: (each.ground_truth ? '1' : '0') + timeOf(each.updated_at),
-      }));
+    const kept = (annotations ?? completions ?? []).filter((each) => !each.was_cancelled && !each.skipped);
+    const rankOf = (each: (typeof kept)[number]) => (each.ground_truth ? '1' : '0') + timeOf(each.updated_at);
+    return kept.map((each) => ({ ...goldOf(each, context), rank: rankOf(each) }));
   },
 };
 
@@ -108,14 +75,9 @@ export const labelStudioShort: Tool = {
     if (!number) return [];
     const { spans, label } = plainGold(fields, context);
     const rank = `0${timeOf(time)} ${JSON.stringify(number).padStart(20)}`;
-    return [
-      {
-        spans: spans ?? (label == null ? [] : undefined),
-        // It never joins its choices.
-        label: typeof label === 'string' ? [label] : label,
-        complete: coverage === PARTLY ? false : undefined,
-        rank,
-      },
-    ];
+    const complete = coverage === PARTLY ? false : undefined;
+    // It never joins its choices.
+    const choices = typeof label === 'string' ? [label] : label;
+    return [{ spans: spans ?? (label == null ? [] : undefined), label: choices, complete, rank }];
   },
 };

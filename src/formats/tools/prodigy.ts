@@ -1,14 +1,7 @@
-import { AcclimateError, type Warn } from '../../errors.js';
-import { type Entry, placeOf } from '../gold/entry.js';
-import {
-  type Fields,
-  fromLabel,
-  type Gold,
-  isFields,
-  isList,
-  type RowContext,
-  type Tool,
-} from '../gold/fields.js';
+import { invalid, placeOf } from '../faults.js';
+import { type Entry, type Fields, isFields, isList } from '../gold/entry.js';
+import { fromLabel, type Gold, type RowContext, type Tool } from '../gold/fields.js';
+import type { Reading } from '../options.js';
 
 /** Prodigy keeps the model's guess in rows that were rejected, skipped or never shown. */
 function goldOf(fields: Fields, context: RowContext): Gold {
@@ -19,9 +12,8 @@ function goldOf(fields: Fields, context: RowContext): Gold {
   if (answer !== 'accept') return {};
   if (isList(accept)) return accept.length > 0 ? fromLabel(accept) : { blank: true };
   if (isClass) return { label };
-  const kept = isList(spans)
-    ? spans.filter((span) => !isFields(span) || (span.answer ?? 'accept') === 'accept')
-    : spans;
+  const isAccepted = (span: unknown) => !isFields(span) || (span.answer ?? 'accept') === 'accept';
+  const kept = isList(spans) ? spans.filter(isAccepted) : spans;
   // A yes to one highlighted span says nothing of the others.
   return { spans: kept ?? [], complete: view === 'ner' || binary === true ? false : undefined };
 }
@@ -33,13 +25,12 @@ export const prodigy: Tool = {
 };
 
 /** Where every question was about one class, the rejected answers are the whole of the other class. */
-export function checkRejected(entries: Entry[], warn: Warn): void {
+export function checkRejected(entries: Entry[], { warn }: Reading): void {
   const rejected = entries.filter((entry) => entry.rejected);
   if (rejected.length === 0) return;
   const cause = `${rejected.length} rejected answer(s) say only that a guess was wrong, and not what is right`;
   const classes = new Set(entries.flatMap((entry) => entry.label ?? entry.labels ?? entry.rejected ?? []));
   const message = `${cause}, and the gold has no other class. Give these rows a "label" of their own, with the "answer" accept.`;
-  if (classes.size === 1 && !classes.has(true))
-    throw new AcclimateError('INPUT_INVALID', message, rejected[0].origin);
+  if (classes.size === 1 && !classes.has(true)) throw invalid(message, rejected[0].origin);
   warn(`${placeOf(rejected[0].origin)}${cause}, so they are no gold.`);
 }

@@ -1,13 +1,6 @@
 // The sheet that `suggest` writes, once a person has been through it.
-import {
-  fromLabel,
-  type Gold,
-  markedSpans,
-  plainGold,
-  refuse,
-  type RowContext,
-  type Tool,
-} from '../gold/fields.js';
+import { refuse } from '../faults.js';
+import { fromLabel, type Gold, markedSpans, plainGold, type RowContext, type Tool } from '../gold/fields.js';
 import { markIn } from '../gold/marks.js';
 import { isListCell, listIn, NO_LABEL } from '../table/cells.js';
 
@@ -25,7 +18,7 @@ export const sheet: Tool = {
     const partly = /^part(ly|ial(ly)?)$/i.test(checked);
     const confirmed = partly || markIn(checked) === 1;
     if (!confirmed && markIn(checked) === undefined)
-      throw refuse(context, (row) => `Wrong "checked" in ${row}. Write yes or partly, or leave it empty.`);
+      throw refuse('Wrong "checked" in this row. Write yes or partly, or leave it empty.', context);
     const complete = partly ? false : undefined;
     const guess = confirmed ? String(fields.suggested) : '';
     if ('labels' in fields && (confirmed || fields.labels !== null))
@@ -35,9 +28,6 @@ export const sheet: Tool = {
     if ('spans' in fields)
       return [{ spans: markedSpans(guess, fields.text, 'suggested', context), complete }];
     if ('label' in fields && guess.trim()) return [{ label: [guess.trim()] }];
-    throw refuse(
-      context,
-      (row) => `The guess of ${row} is checked, but it or the column for the answer is gone. Put it back.`,
-    );
+    throw refuse("This row is checked, but its guess or the answer's column is gone. Put it back.", context);
   },
 };

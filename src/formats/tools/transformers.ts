@@ -1,13 +1,8 @@
 // What the pipelines of transformers return.
-import { type Fields, isFields, isList } from '../gold/fields.js';
+import { type Fields, isFields } from '../gold/entry.js';
 import { EntityCollector, parseTag } from '../tags.js';
 
-interface Piece {
-  entity: string;
-  index: number;
-  start: number;
-  end: number;
-}
+type Piece = Record<'index' | 'start' | 'end', number> & { entity: string };
 
 const isPiece = (item: unknown): item is Piece =>
   isFields(item) &&
@@ -29,11 +24,11 @@ export function aggregated(spans: unknown[]): unknown[] {
 }
 
 /** One input's result is a bare list: of entities, or of classes with their scores. */
-export function fromBareList(list: unknown): Fields | undefined {
-  if (!isList(list) || !list.every(isFields)) return undefined;
+export function fromBareList(list: unknown[]): Fields | undefined {
+  if (!list.every(isFields)) return undefined;
   if (list.every((item) => 'start' in item)) return { spans: list };
-  const isScored = list.every(({ label, score }) => typeof label === 'string' && typeof score === 'number');
-  if (!isScored) return undefined;
+  if (!list.every(({ label, score }) => typeof label === 'string' && typeof score === 'number'))
+    return undefined;
   const scores = Object.fromEntries(list.map(({ label, score }) => [String(label), score]));
   return { label: list.length > 1 ? scores : [list[0].label] };
 }

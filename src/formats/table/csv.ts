@@ -2,19 +2,23 @@
 import { pipeline, Readable } from 'node:stream';
 import { CsvError, type Options, parse as parseStream } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
-import { AcclimateError, type Place } from '../../errors.js';
-import { checkColumns, LIMITS } from '../limits.js';
-import { type Head, type TextStream, withoutMark } from '../stream.js';
-import { LINE_BREAK, readLines } from './decode.js';
+import type { Place } from '../../errors.js';
+import { invalid, LIMITS, tooLarge } from '../faults.js';
+import { type Head, LINE_BREAK, type TextStream, withoutMark } from '../stream.js';
 
 export const SEPARATORS = ['\t', ',', ';', '|'];
 /** Excel's way of naming the separator, on the first line. */
 export const SEPARATOR_LINE = /^"?sep=(.)"?(?=[\r\n])/i;
 
-export interface Cells {
-  cells: string[];
-  /** Where the row starts. */
-  line: number;
+const BAD_QUOTES =
+  'A quotation mark that opens a cell does not close it. Put quotes around the whole cell, and double any that are inside it.';
+
+/** `line` is where the row starts. */
+export type Cells = { cells: string[]; line: number };
+
+export function checkColumns(cells: readonly string[], place: Place): void {
+  if (cells.length > LIMITS.columns)
+    throw tooLarge(`A table may have ${LIMITS.columns} columns. Put each row on a line of its own.`, place);
 }
 
 /** Unless `strict`, a quotation mark inside a cell that does not start with one is text. */
@@ -50,32 +54,22 @@ export function splitRows({ text, cut }: Head, separator: string, strict = false
   return cut && rows.length > 1 ? rows.slice(0, -1) : rows;
 }
 
-function badQuotes(place: Place): AcclimateError {
-  const message =
-    'A quotation mark that opens a cell does not close it. ' +
-    'Put quotes around the whole cell, and double any that are inside it.';
-  return new AcclimateError('INPUT_INVALID', message, place);
-}
-
 async function* bodyOf(stream: TextStream): AsyncGenerator<string> {
-  let first = true;
-  for await (const chunk of stream) {
-    yield first ? withoutMark(chunk).replace(SEPARATOR_LINE, '') : chunk;
-    first = false;
-  }
+  let count = 0;
+  for await (const chunk of stream)
+    yield count++ > 0 ? chunk : withoutMark(chunk).replace(SEPARATOR_LINE, '');
 }
 
 export async function* readQuoted(stream: TextStream, separator: string): AsyncGenerator<Cells> {
-  const { file } = stream;
   // The parser counts a CRLF inside quotes as two lines, and runs ahead of its reader.
-  let line = 1;
+  const place = { file: stream.file, line: 1 };
   const toRow = ({ record: cells, raw }: { record: string[]; raw: string }): Cells | null => {
-    checkColumns(cells, { file, line });
+    checkColumns(cells, place);
     // A stray quote at the start of a cell would swallow the rows after it.
     const suspect = cells.some((cell) => cell.startsWith('"'));
-    if (suspect && !splitRows({ text: raw, cut: false }, separator, true)) throw badQuotes({ file, line });
-    const row = { cells, line };
-    line += linesIn(cells);
+    if (suspect && !splitRows({ text: raw, cut: false }, separator, true)) throw invalid(BAD_QUOTES, place);
+    const row = { cells, line: place.line };
+    place.line += linesIn(cells);
     return isFilled(cells) ? row : null;
   };
   // With `raw`, the library's types for on_record are not what it passes.
@@ -85,9 +79,9 @@ export async function* readQuoted(stream: TextStream, separator: string): AsyncG
   } catch (error) {
     // The parser's own error quotes the text.
     if (!(error instanceof CsvError)) throw error;
-    if (error.code !== 'CSV_MAX_RECORD_SIZE') throw badQuotes({ file, line });
-    const message = `A row may have ${LIMITS.lineCharacters} characters. Check that its quotation marks are closed.`;
-    throw new AcclimateError('LIMIT_EXCEEDED', message, { file, line });
+    if (error.code !== 'CSV_MAX_RECORD_SIZE') throw invalid(BAD_QUOTES, place);
+    const limit = `A row may have ${LIMITS.lineCharacters} characters.`;
+    throw tooLarge(`${limit} Check that its quotation marks are closed.`, place);
   }
 }
 
@@ -102,8 +96,7 @@ function unquoted(cell: string): string {
 
 /** Tabs and line breaks always divide, and quotation marks are text. */
 export async function* readUnquoted(stream: TextStream): AsyncGenerator<Cells> {
-  for await (const { text, line } of readLines(stream)) {
-    if (!text.trim()) continue;
+  for await (const { text, line } of stream.lines()) {
     const cells = splitTabs(text).map(unquoted);
     checkColumns(cells, { file: stream.file, line });
     // An empty last cell still shows that the line has its tab.

@@ -1,12 +1,13 @@
-import { basename } from 'node:path';
-import { AcclimateError } from '../../errors.js';
+// Where Anafora and brat keep a document's files.
+import type { InputFormat } from '../../text/document.js';
 
-export const SYSTEM_SUFFIX = '.TimeNorm.system.completed.xml';
+type Names = Pick<Set<string>, 'has'>;
 
+export const isStandoff = ({ format }: { format?: InputFormat }) => format === 'anafora' || format === 'brat';
 export const isXml = (name: string) => /\.xml$/i.test(name);
 
 /** The document that an XML file annotates. `names` are the files beside it, which may lack that text. */
-export function documentOf(xml: string, folderName: string, names: Pick<Set<string>, 'has'>): string {
+export function documentOf(xml: string, folderName: string, names: Names): string {
   const parts = xml.split('.');
   for (let count = parts.length - 1; count > 0; count--) {
     const name = parts.slice(0, count).join('.');
@@ -18,33 +19,26 @@ export function documentOf(xml: string, folderName: string, names: Pick<Set<stri
   return xml.startsWith(`${folderName}.`) ? folderName : stem;
 }
 
-/** Of a document's XML files, the one by `annotator`, and then the completed one. */
-export function chooseAnnotations(files: readonly string[], annotator: 'gold' | 'system'): string {
-  let chosen = files;
-  for (const word of [annotator, 'completed']) {
-    const matching = chosen.filter((file) => basename(file).toLowerCase().includes(`.${word}.`));
-    if (matching.length > 0) chosen = matching;
-  }
-  if (chosen.length === 1) return chosen[0];
-  const message =
-    `This document has ${files.length} XML files, and no one of them stands out as "${annotator}" and "completed". ` +
-    'Keep one beside the text, or give that file itself as the input.';
-  throw new AcclimateError('INPUT_INVALID', message, { file: chosen[0] });
+/** The other file of brat's pair, if it is there. */
+export function partnerOf(name: string, ending: 'txt' | 'ann', names: Names): string | undefined {
+  if (!(ending === 'txt' ? /\.(ann|ANN)$/ : /\.(txt|TXT)$/).test(name)) return undefined;
+  return [ending, ending.toUpperCase()].map((end) => name.slice(0, -3) + end).find((own) => names.has(own));
 }
 
 // A leading dot would leave the folder or hide it; the others cannot be in a file name or in XML.
 const UNSAFE = process.platform === 'win32' ? /^\.|[. ]$|[\\<>:"|?*\p{Cc}]/gu : /^\.|[\\\p{Cc}]/gu;
 
 /** An id as the parts of a path that stays inside its folder. */
-export function safeNames(id: string | number): string[] {
+function safeNames(id: string): string[] {
   const escape = (character: string) => `%${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
-  return String(id)
-    .split('/')
-    .map((name) => name.replace(UNSAFE, escape) || '%');
+  return id.split('/').map((name) => name.replace(UNSAFE, escape) || '%');
 }
+
+/** The path of a document's two files in brat, without their extension. */
+export const bratPathOf = (id: string | number) => safeNames(String(id).replace(/\.txt$/i, '')).join('/');
 
 /** The folders that lead to a document's XML. The last has the document's name. */
 export function foldersOf(id: string | number): string[] {
-  const folders = safeNames(id);
+  const folders = safeNames(String(id));
   return folders.length > 1 && folders.at(-1) === folders.at(-2) ? folders.slice(0, -1) : folders;
 }
