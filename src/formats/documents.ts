@@ -39,18 +39,13 @@ function toDocument(entry: NamedEntry): Document {
 }
 
 /** Gold and predictions are read whole, since their rows bear on each other. */
-async function readSettled(
-  data: Data<unknown>,
-  reading: Reading,
-  onRead?: () => void,
-): Promise<NamedEntry[]> {
+async function readSettled(data: Data<unknown>, reading: Reading): Promise<NamedEntry[]> {
   const all: NamedEntry[] = [];
   for await (const entry of readEntries(data, reading)) {
     all.push(entry);
     await reading.pace();
   }
   for (const file of filesOf(all)) await readTags(file, reading);
-  onRead?.();
   listClasses(all, reading);
   const entries = await withoutRepeats(all, reading);
   settleClasses(entries, reading);
@@ -71,7 +66,8 @@ export async function* readDocuments(data: Data, options: ReadOptions = {}): Asy
     named.check();
     return;
   }
-  const entries = await readSettled(data, reading, options.named ? undefined : () => named.check());
+  const entries = await readSettled(data, reading);
+  if (!options.named) named.check();
   checkRejected(entries, reading);
   checkClasses(entries, reading);
   const isMarked = (entry: NamedEntry): entry is NamedEntry & Marked => entry.spans !== undefined;
@@ -93,12 +89,9 @@ export async function readAll(data: Data, options: ReadOptions = {}): Promise<Do
 /** They may lack their text, so their offsets are not yet converted. `labelColumn` is meant for the gold. */
 export async function readPredictions(data: PredictionData, options: ReadOptions = {}): Promise<Entry[]> {
   const entries = await readSettled(data, { ...readingOf(options), labelColumn: undefined, predicted: true });
-  if (!entries.some(hasLabels) && entries.length > 0 && !isStandoff(entries[0].origin))
-    throw refuse(
-      'There is no prediction in this row. Give it "spans", tags, a "label" or "labels".',
-      entries[0],
-    );
-  return entries.flatMap((entry) =>
-    isStandoff(entry.origin) ? (entry.spans ? { ...entry, id: entry.usualId } : []) : entry,
-  );
+  const lacking = entries.some(hasLabels) ? undefined : entries.find(({ origin }) => !isStandoff(origin));
+  const remedy = 'Give it "spans", tags, a "label" or "labels".';
+  if (lacking) throw refuse(`There is no prediction in this row. ${remedy}`, lacking);
+  for (const entry of entries) if (isStandoff(entry.origin)) entry.id = entry.usualId;
+  return entries.filter(({ origin, spans }) => spans ?? !isStandoff(origin));
 }

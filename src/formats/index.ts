@@ -1,11 +1,5 @@
 export { type Data, dataOf, dataSchema } from './data.js';
-export {
-  hasPositionalId,
-  type PredictionData,
-  readAll,
-  readDocuments,
-  readPredictions,
-} from './documents.js';
+export * from './documents.js';
 export { LIMITS } from './faults.js';
 export { hasMarkers } from './gold/classes.js';
 export type { Entry as GivenPrediction } from './gold/entry.js';

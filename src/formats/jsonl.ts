@@ -42,12 +42,11 @@ export async function* readJsonValues(stream: TextStream): AsyncGenerator<Placed
   }
 }
 
+type Asked = Pick<Document, 'id' | 'text' | 'target'>;
+type Answer = Prediction | Suggestion['suggested'];
+
 /** An input with a prediction, or with a guess under `suggested`. Files count offsets in code points. */
-export function formatJsonl(
-  { id, text, target }: Pick<Document, 'id' | 'text' | 'target'>,
-  answer: Prediction | Suggestion['suggested'],
-  source?: Suggestion['source'],
-): string {
+export function formatJsonl({ id, text, target }: Asked, answer: Answer, source?: Suggestion['source']) {
   const offsets = new Offsets(text);
   const input = { id, text, target: target && rangeFromIndices(target, offsets) };
   const said = 'spans' in answer ? { spans: spansFromIndices(answer.spans, offsets) } : answer;

@@ -10,6 +10,12 @@ export const OTHER_NAMES: Record<Role, RegExp> = {
   label: /^(labels|class|gold|category|sentiment|polarity|negated|negation)$/,
   id: /^(idx|index|guid)$/,
 };
+/** In a table's header, each is tried in turn. */
+export const USUAL: Record<Role, RegExp[]> = {
+  text: [/^text$/, OTHER_NAMES.text, /^(tokens|words)$/],
+  label: [/^label$/, OTHER_NAMES.label, /^ner_tags$/],
+  id: [/^id$/, OTHER_NAMES.id],
+};
 export const PREDICTED = /^(pred|predictions?|predicted)(_(label|class|tag)s?)?$/;
 export const TOKEN_KEYS = ['tokens', 'words'];
 export const TAG_KEYS = ['ner_tags', 'ner', 'tags', 'labels', 'label'];

@@ -21,25 +21,19 @@ export const outputShape = { output: z.string().min(1).optional(), overwrite: z.
 
 const optionsSchema = z.object({ format: z.enum(OUTPUT_FORMATS), ...outputShape });
 
+const KINDS = { tagging: 'tagger', classification: 'classifier', 'multi-label': 'multi-label classifier' };
+
 function checkKind(format: OutputFormat, task: TaskName): void {
   if (format === 'jsonl' || format === 'csv' || (format === 'tsv') !== (task === 'tagging')) return;
-  const kind = { tagging: 'tagger', classification: 'classifier', 'multi-label': 'multi-label classifier' }[
-    task
-  ];
-  const [holds, others] =
-    format === 'tsv' ? ['labels', 'csv, conll, brat or anafora'] : ['spans', 'csv or tsv'];
-  throw wrongOption(
-    `The format ${format} holds ${holds}, and this model is a ${kind}. Use --format jsonl, ${others}.`,
-  );
+  const cause = `holds ${format === 'tsv' ? 'labels' : 'spans'}, and this model is a ${KINDS[task]}`;
+  const others = format === 'tsv' ? 'csv, conll, brat or anafora' : 'csv or tsv';
+  throw wrongOption(`The format ${format} ${cause}. Use --format jsonl, ${others}.`);
 }
 
 /** None for a classifier's prediction, which the format must then be able to hold. */
-function spansIn({ prediction }: Predicted, format: OutputFormat): LabelledSpan[] {
-  checkKind(
-    format,
-    'spans' in prediction ? 'tagging' : 'labels' in prediction ? 'multi-label' : 'classification',
-  );
-  return 'spans' in prediction ? prediction.spans : [];
+function spansIn({ prediction: said }: Predicted, format: OutputFormat): LabelledSpan[] {
+  checkKind(format, 'spans' in said ? 'tagging' : 'labels' in said ? 'multi-label' : 'classification');
+  return 'spans' in said ? said.spans : [];
 }
 
 async function rulesFor(options: WriteOptions): Promise<OutputRules> {

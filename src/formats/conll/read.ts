@@ -30,10 +30,8 @@ export async function* readSentences(
       }
       if (cells.length === 0) continue;
       group = given || group;
-      if (
-        !reading.ignoreLabels &&
-        (cells.slice(width).some(Boolean) || cells.length <= Math.max(word, tag ?? 0))
-      ) {
+      const isUneven = cells.slice(width).some(Boolean) || cells.length <= Math.max(word, tag ?? 0);
+      if (isUneven && !reading.ignoreLabels) {
         const found = `This line has ${cells.length} column(s) where the others have ${width}.`;
         throw invalid(`${found} ${remedy}`, { file: origin.file, line });
       }

@@ -22,10 +22,7 @@ const label = name.transform(String);
 const span = range.extend({ label, fragments: z.array(range).nullish(), text: z.unknown().optional() });
 const oneClass = z.union([name, z.boolean()]);
 const marks = z.record(z.string(), z.union([z.number(), z.boolean().transform(Number)]).nullable());
-const classes = z.union(
-  [oneClass, z.array(oneClass), marks],
-  'expected a name or a number, or a list of them',
-);
+const classes = z.union([oneClass, z.array(oneClass), marks], 'expected a name, a number or a list of them');
 
 const unlabelledRecord = z.object({ id, text: z.string(), target: range.nullish() });
 const labelledRecord = unlabelledRecord.extend({
@@ -79,12 +76,7 @@ export interface Entry extends RowPlace, Pick<Document, 'words' | 'runs'>, Pick<
 
 export const filesOf = (entries: Entry[]) => groupBy(entries, ({ origin }) => origin.file).values();
 
-export function check<Value>(
-  schema: z.ZodType<Value>,
-  value: unknown,
-  place: RowPlace,
-  shape: string,
-): Value {
+export function check<T>(schema: z.ZodType<T>, value: unknown, place: RowPlace, shape: string): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const [{ path, message }] = result.error.issues;

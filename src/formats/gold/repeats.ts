@@ -50,15 +50,11 @@ function chosen<Each extends Entry>(annotations: Each[]): Each {
 
 /** Rows are of one text where they also share their id or their tool's task. Others may repeat on purpose. */
 export async function withoutRepeats<Each extends Entry>(entries: Each[], { pace, warn }: Reading) {
-  const known = entries.filter(
-    (each) => (each.task ?? each.id) !== undefined && each.text !== undefined && each.origin.file,
-  );
-  const shared = [...groupBy(known, ({ task, id }) => task ?? String(id)).values()].filter(
-    ({ length }) => length > 1,
-  );
-  const groups = shared.flatMap((all) => [
-    ...groupBy(all, ({ text, target }) => JSON.stringify([target, text])).values(),
-  ]);
+  const known = entries.filter(({ task, id, text }) => (task ?? id) !== undefined && text !== undefined);
+  // Most ids are alone, and their texts need no comparing.
+  const groups = [...groupBy(known, ({ task, id }) => task ?? String(id)).values()]
+    .filter((all) => all.length > 1 && all[0].origin.file !== undefined)
+    .flatMap((all) => [...groupBy(all, ({ text, target }) => JSON.stringify([target, text])).values()]);
   const replaced = new Map<Each, Each[]>();
   const repeated: Entry[] = [];
   await mapPaced(groups, pace, (group) => {

@@ -88,18 +88,13 @@ function placeRow(row: Marked, usual: Count): LabelledSpan[] {
     const other = counter(text, count);
     if (quoting.filter(other.fits).length > quoting.filter(chosen.fits).length) chosen = other;
   }
+  const { moved, offsets } = chosen;
   const isOwnOutput = origin.predicted === true && spans.every((span) => span.text !== undefined);
   const isExact = row.asWritten === true || isOwnOutput || counts.length === 0 || origin.format === 'anafora';
   return spans.map((span, index) => {
-    const parts = partsOf(span).map((part) => {
-      const range = rangeToIndices(
-        chosen.moved(part),
-        chosen.offsets,
-        nameOf(span, index),
-        placeOf(span, row),
-      );
-      return isExact ? range : trimmed(range, text);
-    });
+    const [name, place] = [nameOf(span, index), placeOf(span, row)];
+    const given = partsOf(span).map((part) => rangeToIndices(moved(part), offsets, name, place));
+    const parts = isExact ? given : given.map((part) => trimmed(part, text));
     return spanOf(origin.format === 'brat' ? joinedAcrossLines(parts, text) : parts, span.label);
   });
 }

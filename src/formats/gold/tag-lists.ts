@@ -38,12 +38,8 @@ export function readTokens(fields: Fields, context: RowContext) {
     if (tags.length !== tokens.length)
       throw refuse(`${counts} in this row. Give each token one tag.`, context);
     const holdsTags = isList(label) || (typeof label === 'string' && spelledOut(label).every(isTag));
-    return {
-      text,
-      words,
-      label: holdsTags ? undefined : label,
-      tagged: { tokens, tags: tags.map((tag) => String(tag ?? -1)) },
-    };
+    const tagged = { tokens, tags: tags.map((tag) => String(tag ?? -1)) };
+    return { text, words, label: holdsTags ? undefined : label, tagged };
   }
   if (given && (typeof text !== 'string' || tags?.length === given.length || isList(fields.ner_tags))) {
     const sentence: Sentence = { text: '', words: [], origin: context.origin };

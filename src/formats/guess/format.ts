@@ -90,10 +90,8 @@ export async function detectFormat(stream: TextStream, reading: Reading): Promis
   const named = BY_EXTENSION.find(([pattern]) => pattern.test(extension))?.[1];
   if (named && named !== 'tsv') return named;
   if (extension === '.ann') throw doubt('In brat, DOC.ann needs DOC.txt beside it. Is this something else?');
-  if (OTHER_FORMATS.test(extension))
-    throw doubt(
-      `There is no reader for ${extension} files: convert it or leave it out. Is it something else?`,
-    );
+  const advice = 'convert it or leave it out. Is it something else?';
+  if (OTHER_FORMATS.test(extension)) throw doubt(`There is no reader for ${extension} files: ${advice}`);
   const head = await stream.peek();
   const lines = firstLines(head).map(({ text }) => text);
   const conll = looksLikeConll(lines, reading);

@@ -5,13 +5,13 @@ import { type RowContext, toSpans } from '../gold/fields.js';
 import { markIn } from '../gold/marks.js';
 import { isTag } from '../gold/tokens.js';
 import { share } from '../lists.js';
-import { flagOf, OTHER_NAMES, OWN_COLUMNS, plainName, PREDICTED, TAG_KEYS, TOKEN_KEYS } from '../names.js';
+import { flagOf, OTHER_NAMES, OWN_COLUMNS, plainName, PREDICTED, TAG_KEYS, USUAL } from '../names.js';
 import type { Reading } from '../options.js';
 import { TOOLS } from '../tools/index.js';
 import { labelStudioShort } from '../tools/label-studio.js';
 
 const GOLD_KEYS = ['spans', 'ents', 'entities', 'cats'];
-const USUAL = [...GOLD_KEYS, 'label', 'labels', 'ner_tags', 'suggested'];
+const SHOWING = [...GOLD_KEYS, 'label', 'labels', 'ner_tags', 'suggested'];
 const NO_GOLD = Object.fromEntries([...GOLD_KEYS, ...TAG_KEYS].map((key) => [key, undefined]));
 const LABEL_STUDIO = /^(annotator|created_at|updated_at|lead_time|agreement|_|unnamed:_\d+)$/;
 
@@ -45,7 +45,7 @@ export function withUsualKeys(given: Fields, context: RowContext): Fields {
 
 /** Label Studio's short exports have the gold under the name of its control, whatever else they have. */
 export const showsGold = (row: Fields, { predicted }: Reading) =>
-  (!('annotation_id' in row) && USUAL.some((key) => key in row)) ||
+  (!('annotation_id' in row) && SHOWING.some((key) => key in row)) ||
   TOOLS.some((tool) => tool !== labelStudioShort && tool.wrote(row)) ||
   (predicted === true && Object.keys(row).some(isPrediction));
 
@@ -93,17 +93,9 @@ export type GoldKey = (row: Fields, place: RowPlace) => unknown;
 /** For a file whose rows do not show their gold. */
 export function findGoldKey(rows: Fields[], reading: Reading, file: string): GoldKey | undefined {
   const isAnnotated = rows.some((row) => row.annotation_id);
-  const taken = [
-    'text',
-    'id',
-    'data',
-    ...TOKEN_KEYS,
-    reading.textColumn ?? [],
-    reading.idColumn ?? [],
-  ].flat();
-  const patterns = [OWN_COLUMNS, OTHER_NAMES.text, OTHER_NAMES.id, LABEL_STUDIO, PREDICTED];
-  const isOther = (name: string) =>
-    !taken.map(plainName).includes(name) && !patterns.some((own) => own.test(name));
+  const named = [reading.textColumn ?? [], reading.idColumn ?? []].flat().map(plainName);
+  const patterns = [OWN_COLUMNS, ...USUAL.text, ...USUAL.id, /^data$/, LABEL_STUDIO, PREDICTED];
+  const isOther = (name: string) => !named.includes(name) && !patterns.some((own) => own.test(name));
   function keysOf(list: (row: Fields) => string[]): string[] {
     const filled = new Set(rows.flatMap((row) => list(row).filter((key) => row[key] != null)));
     return [...filled].filter((key) => isOther(plainName(key)));
@@ -117,11 +109,8 @@ export function findGoldKey(rows: Fields[], reading: Reading, file: string): Gol
     isAnnotated ? keys : [],
   ].find(({ length }) => length > 0);
   if (found?.length === 1) return (row) => row[found[0]];
-  if (found)
-    throw unclear(
-      `The columns ${listed(found)} could each hold the gold. Name one with ${flagOf('label')}.`,
-      { file },
-    );
+  const remedy = `Name one with ${flagOf('label')}.`;
+  if (found) throw unclear(`The columns ${listed(found)} could each hold the gold. ${remedy}`, { file });
   const columns = labelColumns(rows, keys, reading, file);
   function markOf(row: Fields, key: string, place: RowPlace) {
     const mark = markIn(row[key]);

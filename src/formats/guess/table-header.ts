@@ -1,15 +1,6 @@
 // Which column holds what, by its name.
 import { invalid, unclear } from '../faults.js';
-import {
-  flagOf,
-  indexOfName,
-  OTHER_NAMES,
-  OWN_COLUMNS,
-  plainName,
-  PREDICTED,
-  type Role,
-  ROLES,
-} from '../names.js';
+import { flagOf, indexOfName, OWN_COLUMNS, plainName, PREDICTED, type Role, ROLES, USUAL } from '../names.js';
 import type { Reading } from '../options.js';
 import type { Cells } from '../table/csv.js';
 import { isInteger } from './columns.js';
@@ -17,13 +8,6 @@ import { isInteger } from './columns.js';
 /** How far down a header may stand, under a title. */
 export const HEADER_ROWS = 10;
 
-const TOKENS = /^(tokens|words)$/;
-/** Each is tried in turn. */
-const USUAL: Record<Role, RegExp[]> = {
-  text: [/^text$/, OTHER_NAMES.text, TOKENS],
-  label: [/^label$/, OTHER_NAMES.label, /^ner_tags$/],
-  id: [/^id$/, OTHER_NAMES.id],
-};
 /** These mean something else as keys of JSON. */
 const TAKEN = /^(text|label|id|complete|answer|tokens|words)$/;
 
@@ -75,11 +59,7 @@ function columnOf(role: Role, header: string[], reading: Reading, file: string):
   const index = reading.named.find(role, header);
   if (role === 'label' && reading.ignoreLabels) return -1;
   if (index >= 0) return index;
-  const [names, flag, isNamed] = [
-    header.map(plainName),
-    flagOf(role),
-    reading[`${role}Column`] !== undefined,
-  ];
+  const [names, flag, isNamed] = [header.map(plainName), flagOf(role), Boolean(reading[`${role}Column`])];
   const isExport = names.includes('annotation_id');
   const isOwn = isExport || names.includes('suggested');
   // Label Studio's gold has the name of its control, which only the rows can tell.
@@ -93,11 +73,10 @@ function columnOf(role: Role, header: string[], reading: Reading, file: string):
   if (isNamed && (lacksText || (role === 'label' && !isOwn)))
     throw invalid(`${lacks}. Check its spelling.`, { file });
   if (lacksText) throw invalid(`The header names no column "text". Name one with ${flag}.`, { file });
-  const numbers = found?.map((at) => at + 1) ?? [];
-  if (numbers.length > 1 && role !== 'id')
-    throw unclear(`Columns ${numbers.join(' and ')} could each hold the ${role}. Name one with ${flag}.`, {
-      file,
-    });
+  if (found && found.length > 1 && role !== 'id') {
+    const numbers = found.map((at) => at + 1).join(' and ');
+    throw unclear(`Columns ${numbers} could each hold the ${role}. Name one with ${flag}.`, { file });
+  }
   if (isNamed && !isOwn) reading.warn(`${file}: ${lacks}, so the usual names were used.`);
   return found?.[0] ?? -1;
 }
@@ -109,7 +88,7 @@ export function keysOf(header: string[], reading: Reading, file: string): string
   const maybeGold = !reading.ignoreLabels && (label < 0 || names.includes('annotation_id'));
   const isOurs = names.includes('suggested') || names.includes('target_in_text');
   return names.map((name, column) => {
-    if (column === text) return TOKENS.test(name) ? 'words' : 'text';
+    if (column === text) return /^(tokens|words)$/.test(name) ? 'words' : 'text';
     if (column === label) return name === 'labels' && isOurs ? name : 'label';
     if (column === id) return 'id';
     if (OWN_COLUMNS.test(name)) return name;

@@ -97,9 +97,7 @@ export function findTokenColumns(rows: string[][], reading: Reading, file: strin
     const others = all.filter((column) => column !== word && column !== sentence);
     const last = others.findLast((column) => column > word);
     const among = preferring(
-      others.filter(
-        (column) => tagged.includes(column) || (column === last && columns[column].includes('O')),
-      ),
+      others.filter((at) => tagged.includes(at) || (at === last && columns[at].includes('O'))),
       (column) => PREDICTED.test(names[column]) === (reading.predicted === true),
       (column) => TAG.test(names[column]),
       // CoNLL-2003 has phrase chunks before its entities, and other files a column of O in their place.

@@ -52,17 +52,13 @@ export async function writeAnafora(root: string, document: Document, spans: Labe
   }));
   const folders = foldersOf(document.id);
   const name = folders[folders.length - 1];
-  await writeDocumentFile(
-    join(root, ...folders, name + SYSTEM_SUFFIX),
-    formatEntities(name, entities),
-    document,
-  );
+  const file = join(root, ...folders, name + SYSTEM_SUFFIX);
+  await writeDocumentFile(file, formatEntities(name, entities), document);
 }
 
 /** Whether a folder holds only what `writeAnafora` writes. A corpus has the same layout of folders. */
 export async function holdsOnlyPredictions(folder: string): Promise<boolean> {
   const entries = await readdir(folder, { withFileTypes: true, recursive: true });
-  return entries.every(
-    (each) => each.isDirectory() || each.name.endsWith(SYSTEM_SUFFIX) || each.name === '.DS_Store',
-  );
+  const files = entries.filter((entry) => !entry.isDirectory());
+  return files.every(({ name }) => name.endsWith(SYSTEM_SUFFIX) || name === '.DS_Store');
 }

@@ -11,9 +11,9 @@ import type { Reading } from '../options.js';
 import { asReadError, type TextStream } from '../stream.js';
 import { TOOL_KEYS } from '../tools/index.js';
 
-const KEYS = [...ROLES, ...TAG_KEYS, ...TOKEN_KEYS, 'target', 'complete'];
-const PATTERNS = [OWN_COLUMNS, OTHER_NAMES.text, OTHER_NAMES.label, PREDICTED, TOOL_KEYS];
-const isRead = (name: string) => KEYS.includes(name) || PATTERNS.some((pattern) => pattern.test(name));
+const KEYS = new RegExp(`^(${[...ROLES, ...TAG_KEYS, ...TOKEN_KEYS].join('|')}|target|complete)$`);
+const PATTERNS = [KEYS, OWN_COLUMNS, OTHER_NAMES.text, OTHER_NAMES.label, PREDICTED, TOOL_KEYS];
+const isRead = (name: string) => PATTERNS.some((pattern) => pattern.test(plainName(name)));
 
 const classes = z.object({ names: z.array(z.string()) });
 const hubMetadata = z.object({ info: z.object({ features: z.record(z.string(), z.unknown()) }) });
@@ -47,9 +47,7 @@ async function* readGroups(path: string, reading: Reading): AsyncGenerator<Place
     names.find((name) => name === 'tags' || OTHER_NAMES.label.test(name));
   // With no column of gold, each label may have its own.
   const mayBeLabel = (at: number) => !reading.ignoreLabels && !gold && children[at].children.length === 0;
-  const columns = names.filter(
-    (name, at) => given.includes(name) || isRead(plainName(name)) || mayBeLabel(at),
-  );
+  const columns = names.filter((name, at) => given.includes(name) || isRead(name) || mayBeLabel(at));
   const origin = { file: path, format: 'parquet' as const };
   if (columns.length === 0)
     throw invalid('No column is named "text" or "tokens". Name one with --text-column (textColumn).', origin);

@@ -26,11 +26,8 @@ export const argilla: Tool = {
   annotations(_, context, row) {
     const flat = Object.keys(row).flatMap((key) => (FLAT.test(key) ? [key.replace(FLAT, '')] : []));
     const questions = isFields(row.responses) ? Object.keys(row.responses) : flat;
-    const named = context.named.pick('label', [
-      ...questions,
-      ...questions.map((each) => `${each}.responses`),
-    ]);
-    const wanted = named?.replace(FLAT, '') ?? context.labelColumn;
+    const spellings = [...questions, ...questions.map((question) => `${question}.responses`)];
+    const wanted = context.named.pick('label', spellings)?.replace(FLAT, '') ?? context.labelColumn;
     const remedy = `Name the one to read with ${flagOf('label')}.`;
     if (wanted === undefined && questions.length > 1 && !questions.includes('label'))
       throw refuse(`Several questions of this row have responses. ${remedy}`, context);

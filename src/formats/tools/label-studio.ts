@@ -42,17 +42,11 @@ function goldOf({ result }: z.output<typeof annotation>, context: RowContext): G
   const remedy = `Name the one to read with ${flagOf('label')}.`;
   if (choices.length > 1) throw refuse(`Several controls of this row have choices. ${remedy}`, context);
   if (spans.length + choices.length === 0 && results.length > 0) {
-    context.note(
-      'An annotation has results, but none that is read (Labels or Choices), so it gives no gold.',
-    );
+    context.note('An annotation has results, but no Labels or Choices to read, so it gives no gold.');
     return {};
   }
-  const label = choices.at(0)?.choices;
-  return {
-    spans: spans.length > 0 || !label ? spans : undefined,
-    label,
-    complete: partly ? false : undefined,
-  };
+  const [label, complete] = [choices.at(0)?.choices, partly ? false : undefined];
+  return { spans: spans.length > 0 || !label ? spans : undefined, label, complete };
 }
 
 export const labelStudio: Tool = {

@@ -14,6 +14,7 @@ type Feature = { layer: string; name: string };
 const TOKEN = /^\d+-\d+(\.\d+)?\t(\d+)-(\d+)\t([^\t]*)/;
 /** Stacked annotations are divided by bars. One that has a number may go on over several tokens. */
 const ANNOTATION = /((?:\\.|[^\\|[])+)(?:\[(\d+)\])?/g;
+const USUAL_LAYER = /\.NamedEntity$|^webanno\.custom\./;
 
 const unescaped = (value: string) =>
   value.replace(/\\(.)/g, (_, mark: string) => (/[tnrfb]/.test(mark) ? ' ' : mark));
@@ -23,11 +24,9 @@ const shortName = (layer: string) => layer.slice(layer.lastIndexOf('.') + 1);
 function goldColumn(features: Feature[], { named, labelColumn }: Reading, file: string): number {
   const names = [...features.map(({ name }) => name), ...features.map(({ layer }) => shortName(layer))];
   const given = named.pick('label', names);
-  const isUsual = (layer: string) => !labelColumn && /\.NamedEntity$|^webanno\.custom\./.test(layer);
-  const wanted = features.filter(
-    ({ layer, name }) =>
-      name === given || (name !== 'identifier' && (isUsual(layer) || shortName(layer) === given)),
-  );
+  const isWanted = (layer: string) => (labelColumn ? shortName(layer) === given : USUAL_LAYER.test(layer));
+  const holdsGold = ({ layer, name }: Feature) => name !== 'identifier' && isWanted(layer);
+  const wanted = features.filter((each) => each.name === given || holdsGold(each));
   if (wanted.length <= 1) return features.indexOf(wanted[0]);
   const listed = wanted.map(({ layer, name }) => `${shortName(layer)} (${name})`).join(', ');
   const remedy = `Name one, or its feature, with ${flagOf('label')}.`;
