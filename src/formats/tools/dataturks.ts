@@ -1,4 +1,5 @@
-import { fromLabel, isFields, isList, type Tool } from '../gold/fields.js';
+import { isFields, isList } from '../gold/entry.js';
+import { fromLabel, type Tool } from '../gold/fields.js';
 
 /** A point's end is its last character. */
 function spansOf(item: unknown): unknown[] {
@@ -11,8 +12,8 @@ function spansOf(item: unknown): unknown[] {
 
 export const dataturks: Tool = {
   wrote: ({ content, annotation }) => typeof content === 'string' && typeof annotation === 'object',
-  annotations({ annotation }, context) {
+  annotations({ annotation }) {
     if (isList(annotation)) return [{ spans: annotation.flatMap(spansOf) }];
-    return isFields(annotation) ? [fromLabel(annotation.labels ?? annotation.label, context)] : [];
+    return isFields(annotation) ? [fromLabel(annotation.labels ?? annotation.label)] : [];
   },
 };

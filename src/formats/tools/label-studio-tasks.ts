@@ -11,12 +11,9 @@ export const PARTLY = 'Partly labelled';
 export const CONTROL = { from_name: 'label', to_name: 'text' };
 
 function predictionOf({ text, suggested }: Suggestion) {
-  if ('labels' in suggested) return {};
-  if (!('spans' in suggested))
-    return {
-      score: suggested.score,
-      result: [{ ...CONTROL, type: 'choices', value: { choices: [suggested.label] } }],
-    };
+  const chosen = (choices: string[]) => [{ ...CONTROL, type: 'choices', value: { choices } }];
+  if ('labels' in suggested) return { result: suggested.labels.length > 0 ? chosen(suggested.labels) : [] };
+  if ('label' in suggested) return { score: suggested.score, result: chosen([suggested.label]) };
   const offsets = new Offsets(text);
   const result = suggested.spans.map((span, index) => ({
     id: `span${index}`,
@@ -32,12 +29,9 @@ export function* formatTasks(rows: readonly Suggestion[]): Generator<string> {
   yield '[\n';
   for (const [index, row] of rows.entries()) {
     const { id, text, target } = row;
+    const shown = targets && { target_in_text: target ? formatTarget(text, target) : text };
     // The short exports put the task's own number under "id".
-    const data = {
-      text,
-      input_id: id,
-      ...(targets && { target_in_text: target ? formatTarget(text, target) : text }),
-    };
+    const data = { text, input_id: id, ...shown };
     const task = { data, predictions: [{ model_version: 'acclimate', ...predictionOf(row) }] };
     yield `${JSON.stringify(task)}${index < rows.length - 1 ? ',' : ''}\n`;
   }
@@ -46,15 +40,16 @@ export function* formatTasks(rows: readonly Suggestion[]): Generator<string> {
 
 /** The labelling interface that these rows' tasks need. */
 export function formatLabellingConfig(rows: readonly Suggestion[], labels: readonly string[]): string {
-  const control = (tag: 'Label' | 'Choice', name: string, values: readonly string[]) => [
-    `<${tag}s name="${name}" toName="text">`,
+  const control = (tag: 'Label' | 'Choice', name: string, values: readonly string[], more = '') => [
+    `<${tag}s name="${name}" toName="text"${more}>`,
     ...values.map((value) => `  <${tag} value="${escapeXml(value).replaceAll('"', '&quot;')}"/>`),
     `</${tag}s>`,
   ];
   const shown = rows.some(({ target }) => target) ? 'target_in_text' : 'text';
   const text = `<Text name="text" value="$${shown}"/>`;
-  const body = rows.some(({ suggested }) => 'spans' in suggested)
-    ? [...control('Label', 'label', labels), text, ...control('Choice', COVERAGE, [PARTLY])]
-    : [text, ...control('Choice', 'label', labels)];
+  const [{ suggested }] = rows;
+  const choices = control('Choice', 'label', labels, 'labels' in suggested ? ' choice="multiple"' : '');
+  const body = 'spans' in suggested ? [...control('Label', 'label', labels), text] : [text, ...choices];
+  if (!('label' in suggested)) body.push(...control('Choice', COVERAGE, [PARTLY]));
   return ['<View>', ...body.map((line) => `  ${line}`), '</View>'].join('\n');
 }
