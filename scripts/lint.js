@@ -27,9 +27,11 @@ const node = (script, ...args) => [process.execPath, join('node_modules', script
 /** @type {(program: string, ...args: string[]) => string[]} */
 const tool = (program, ...args) => [join(bin, program), ...args];
 
-const nativeFiles = readdirSync(join(root, 'native'), { recursive: true, encoding: 'utf8' })
-  .filter((file) => /\.(cpp|h|cu|cuh)$/.test(file))
-  .map((file) => join('native', file));
+const nativeFiles = ['native', 'test/native'].flatMap((folder) =>
+  readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' })
+    .filter((file) => /\.(cpp|h|cu|cuh)$/.test(file))
+    .map((file) => join(folder, file)),
+);
 
 const nvcc = findNvcc();
 /** The flags of cmake/cuda.cmake, for the oldest device and a recent one. */

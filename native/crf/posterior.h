@@ -1,9 +1,9 @@
 // The distribution over a chain's paths, by a sequential scan in O(L · T²) time and O(L · T) memory.
 //
-// Forward:   incoming[j, b] = Σₐ forward[j − 1, a] · move[a, b],   forward[j, b] = incoming[j, b] ·
-// emission[j, b] Backward:  P(yⱼ₋₁ = a | yⱼ = b) = forward[j − 1, a] · move[a, b] / incoming[j, b], which
-// carries the last
-//            unit's marginals back to the first.
+//   incoming[j, b] = Σₐ forward[j − 1, a] · move[a, b]
+//   forward[j, b] = incoming[j, b] · emission[j, b]
+//   P(yⱼ₋₁ = a | yⱼ = b) = forward[j − 1, a] · move[a, b] / incoming[j, b]
+// The last of these carries the last unit's marginals back to the first.
 #pragma once
 
 #include <vector>

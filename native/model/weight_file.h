@@ -1,4 +1,4 @@
-// Reads weights from where src/checkpoint found them, whatever the file's format.
+// Reads weights from where src/pretrained found them, whatever the file's format.
 #pragma once
 
 #include <optional>

@@ -100,8 +100,7 @@ at::Tensor nearest_classes(const at::Tensor& features, const std::vector<at::Ten
 PseudoLabels label_by_prototypes(const Weights& weights, FeatureCache& cache, const Outputs& outputs,
                                  std::span<const int32_t> sequences, const MemorySettings& settings,
                                  const Team& team) {
-  require(cache.depth() == weights.architecture->encoder_depth(),
-          "a classifier's cached features");
+  require(cache.depth() == weights.architecture->encoder_depth(), "a classifier's cached features");
   const Corpus& corpus = outputs.corpus();
   corpus.check(sequences);
   const int64_t most_tokens = settings.most_tokens;

@@ -27,7 +27,7 @@ export async function teacherStudent(context) {
   const { threads, quick } = context;
   const model = await load(context.tagger, { device: 'cpu', threads });
   const { texts, tokens, ...tokenized } = await shortSentences(model, context.documents, quick ? 16 : 96);
-  const layers = await withModel(model, {}, async ({ checkpoint }) => checkpoint.architecture.layers);
+  const layers = await withModel(model, {}, async ({ spec }) => spec.architecture.layers);
   const settings = { ...TEACHING, frozenLayers: layers >> 1 };
   const { result, seconds } = await timed(() =>
     adapt({

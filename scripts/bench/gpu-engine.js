@@ -1,5 +1,6 @@
 // The engine's side of gpu.js. Like its peers, it starts from token ids and a loaded model.
 import { countFrom, INFERENCE_TOKENS, EngineScope } from '../../dist/engine/index.js';
+import { probe } from '../../test/native/probes.js';
 
 /** @typedef {import('./gpu-workload.js').Sentence} Sentence */
 /** @template {string} Kind @typedef {import('../../dist/engine/index.js').Handle<Kind>} Handle */
@@ -127,7 +128,8 @@ function timePrediction(bench) {
  * @param {import('../../dist/pretrained/types.js').WeightSource[]} weights
  */
 export function measureEngine(device, workload, weights) {
-  return EngineScope.run({ emulate: device === 'cpu' ? {} : undefined }, async (scope) => {
+  const job = { emulate: device === 'cpu' ? {} : undefined };
+  return EngineScope.run(job, async (scope) => {
     const model = await scope.make('loadModel', {
       architecture: workload.architecture,
       weights,
@@ -138,16 +140,16 @@ export function measureEngine(device, workload, weights) {
     const bench = { scope, model, scheme, workload };
     const { crfLength: length, threshold } = workload.settings;
     const crf = {
-      scheme,
+      scheme: workload.tables,
       device,
       logits: workload.crfLogits,
       length,
       threshold,
       repeats: workload.crfRepeats,
     };
-    await scope.call('timeCrf', crf);
+    await probe('timeCrf', crf, job);
     return {
-      crf: await scope.call('timeCrf', crf),
+      crf: await probe('timeCrf', crf, job),
       ptst: await timePtst(bench),
       steps: await scope.nested((own) => timeSteps({ ...bench, scope: own })),
       prediction: await timePrediction(bench),

@@ -1,4 +1,5 @@
 // What gpu.js measures on: RoBERTa-base's shape with 65 tags, or a tiny model that only proves the plumbing.
+import { architectureOf } from '../../dist/families/index.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 
 const BASE = {
@@ -39,26 +40,22 @@ export function makeWorkload(tiny) {
   const labels = Array.from({ length: shape.labels }, (_, tag) =>
     tag ? `${'IB'[tag % 2]}-${(tag - 1) >> 1}` : 'O',
   );
-  const rate = 0.1;
+  const config = {
+    ...{
+      model_type: 'roberta',
+      vocab_size: shape.vocabulary,
+      max_position_embeddings: 514,
+      type_vocab_size: 1,
+    },
+    ...{ hidden_size: shape.hidden, intermediate_size: shape.intermediate, layer_norm_eps: 1e-5 },
+    ...{ num_hidden_layers: shape.layers, num_attention_heads: shape.heads },
+  };
   return {
     ...counts,
     // Random weights give flat scores. This temperature makes their charts about as small as a trained model's.
     settings: { ...settings, temperature: 0.1, threshold: 0.95, learningRate: 9e-6 },
-    /** @type {import('../../dist/pretrained/types.js').Architecture} */
-    architecture: {
-      ...shape,
-      ...{ positions: 514, firstPosition: 2, tokenTypes: 1, normEpsilon: 1e-5 },
-      activation: 'gelu',
-      pooling: 'none',
-      dropout: {
-        embeddings: rate,
-        attention: rate,
-        attentionOutput: rate,
-        feedForward: rate,
-        pooling: 0,
-        head: rate,
-      },
-    },
+    shape: { ...shape, positions: config.max_position_embeddings, firstPosition: 2 },
+    architecture: architectureOf(config, { reads: 'tokens', labels: shape.labels, independent: false }),
     tables: buildScheme(labels, 'bio').tables,
     step,
     adapted: Array.from({ length: counts.adapted }, sentence),
@@ -75,7 +72,7 @@ export function makeWorkload(tiny) {
  * do not count.
  * @param {Workload} workload
  */
-export function stepFlops({ step, architecture: { hidden, intermediate, layers } }) {
+export function stepFlops({ step, shape: { hidden, intermediate, layers } }) {
   let flops = 0;
   for (const { tokens, rows } of step) {
     const qkv = 6 * tokens.length * hidden ** 2;

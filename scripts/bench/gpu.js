@@ -81,7 +81,7 @@ save({ tests: runTests() });
 const request = {
   ...workload.settings,
   device,
-  architecture: workload.architecture,
+  architecture: workload.shape,
   weights: join(folder, 'weights'),
   sentences: workload.adapted.map(({ tokens }) => tokens),
   unitRows: workload.adapted.map(({ rows }) => rows),

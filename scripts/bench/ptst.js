@@ -21,7 +21,7 @@ export async function ptst(context) {
   const { threads, quick } = context;
   const model = await load(context.tagger, { device: 'cpu', threads });
   const { texts, tokens, ...tokenized } = await shortSentences(model, context.documents, quick ? 20 : 200);
-  const architecture = await withModel(model, {}, async ({ checkpoint }) => checkpoint.architecture);
+  const architecture = await withModel(model, {}, async ({ spec }) => spec.architecture);
   const settings = { ...SETTINGS, frozenLayers: architecture.layers >> 1 };
 
   const ours = [];
@@ -43,9 +43,7 @@ export async function ptst(context) {
 
   const request = { model: await peersFolder(model, context), ...tokenized, ...settings, threads, seed: 0 };
   await model.dispose();
-  const ownRate = await EngineScope.run({ threads }, (scope) =>
-    bestMatrixRate(scope, architecture, 'cpu', 'fp32'),
-  );
+  const ownRate = await EngineScope.run({ threads }, (scope) => bestMatrixRate(scope, 'base', 'cpu', 'fp32'));
   const torch = askPython(['scripts/bench/peers.py', 'floor'], request);
   const gflops = Math.max(torch.gflops, ownRate / 1e9);
   const floor = { seconds: (torch.seconds * torch.gflops) / gflops, gflops, atTorchRate: torch };

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
+import { architectureOf } from '../../dist/families/index.js';
 import { readModel, writeModel } from '../../dist/pretrained/index.js';
-import { crfParameters, FAMILIES, modelParameters } from '../../dist/checkpoint/families.js';
 import { Random } from '../../dist/random.js';
 
 /**
@@ -10,17 +10,16 @@ import { Random } from '../../dist/random.js';
  */
 export async function writeSmallModel(model, folder) {
   const source = await readModel(model);
-  const architecture = { ...source.architecture, hidden: 32, intermediate: 64, layers: 2, heads: 1 };
   const sizes = { hidden_size: 32, intermediate_size: 64, num_hidden_layers: 2, num_attention_heads: 1 };
   const encoder = { ...source.encoder, ...sizes };
-  const parameters = [
-    ...modelParameters(FAMILIES[encoder.model_type], architecture),
-    ...crfParameters(architecture),
-  ];
+  const { reads, labels, independent } = source.architecture;
+  const architecture = architectureOf(encoder, { reads, labels, independent });
   const random = new Random(0);
   const readTensor = async (/** @type {string} */ name) => {
     const length =
-      parameters.find((each) => each.name === name)?.shape.reduce((product, size) => product * size) ?? 0;
+      architecture.parameters
+        .find((each) => each.name === name)
+        ?.shape.reduce((product, size) => product * size) ?? 0;
     if (name === 'head.output.bias')
       return Float32Array.from(source.labels, (label) => (label === 'O' ? 20 : 0));
     const [mean, width] = name.endsWith('norm.weight')

@@ -79,7 +79,7 @@ export function tokenize(model, texts) {
  * @param {import('../../dist/pipeline/sequences.js').Sequences[]} blocks
  */
 export function logitsOf(model, blocks) {
-  return withModel(model, {}, ({ network, threads, checkpoint: { labels } }) =>
+  return withModel(model, {}, ({ network, threads, spec: { labels } }) =>
     EngineScope.run({ threads }, async (scope) => {
       const rows = [];
       for (const block of blocks) {

@@ -1,6 +1,6 @@
-// A GPU is trusted only once it has predicted and trained as the CPU does, on a small random model.
+// A GPU is trusted only once it has predicted and trained as the CPU does, on small random models.
 import { messageOf } from '../errors.js';
-import { architectureOf } from '../families/index.js';
+import { type Architecture, architectureOf } from '../families/index.js';
 import { buildScheme } from '../pipeline/scheme.js';
 import { Random } from '../random.js';
 import type { CommandSettings, Precision } from './commands.js';
@@ -15,13 +15,23 @@ const SIZES = {
   num_hidden_layers: 2,
   num_attention_heads: 2,
 };
-const MODEL = architectureOf(
-  { model_type: 'bert', ...SIZES },
-  { reads: 'tokens', labels: SCHEME.tags, independent: false },
-);
+/** Between them, they have every kind of attention, and every block that a GPU runs in a way of its own. */
+const MODELS = {
+  BERT: { model_type: 'bert' },
+  ModernBERT: { model_type: 'modernbert', local_attention: 16 },
+  DeBERTa: {
+    model_type: 'deberta-v2',
+    relative_attention: true,
+    pos_att_type: 'c2p|p2c',
+    position_buckets: 16,
+    share_att_key: true,
+    conv_kernel_size: 3,
+  },
+};
+const HEAD = { reads: 'tokens', labels: SCHEME.tags, independent: false } as const;
 const LENGTHS = [3, 9, 17, 40, 26];
-const WATCHED = ['embeddings.word', 'layers.0.query.weight', 'layers.1.contract.weight', 'crf.transitions'];
-/** The first is captured as a graph, and the others replay it. */
+const WATCHED = /^(embeddings\.(word|distances)|layers\.\d\.(qkv|contract)\.weight|crf\.transitions)$/;
+/** The first runs directly, the second is captured as a graph, and the third replays that. */
 const STEPS = 3;
 /** As a share of the length of the CPU's result. Rounding gives under a fifth of each. */
 const TOLERANCE = { fp32: 2e-3, half: 0.15 };
@@ -34,7 +44,7 @@ function sentences() {
     Int32Array.from({ length: count }, () => random.below(below));
   const unitRows = Int32Array.from(LENGTHS.flatMap((length) => [...Array(length).keys()].slice(1, -1)));
   return {
-    tokens: draw(unitRows.length + 2 * LENGTHS.length, MODEL.vocabulary),
+    tokens: draw(unitRows.length + 2 * LENGTHS.length, SIZES.vocab_size),
     tokenCounts: Int32Array.from(LENGTHS),
     unitRows,
     unitCounts: Int32Array.from(LENGTHS, (length) => length - 2),
@@ -43,11 +53,16 @@ function sentences() {
   };
 }
 
-export function runTrial(device: string, precision: Precision | undefined, job: CommandSettings = {}) {
+function tryModel(
+  architecture: Architecture,
+  device: string,
+  precision: Precision | undefined,
+  job: CommandSettings,
+) {
   return EngineScope.run(job, async (scope): Promise<Trial> => {
     // Weights as small as a new model's would leave attention uniform, and every activation linear.
     const model = await scope.make('loadModel', {
-      architecture: MODEL,
+      architecture,
       weights: [],
       device,
       seed: 1,
@@ -90,7 +105,7 @@ export function runTrial(device: string, precision: Precision | undefined, job: 
       losses: (await scope.call('drain', { trainer })).losses,
     };
     const student = await scope.make('student', { trainer });
-    for (const name of WATCHED) {
+    for (const { name } of architecture.parameters.filter((own) => WATCHED.test(own.name))) {
       const before = await scope.call('readTensor', { model, name });
       const after = await scope.call('readTensor', { model: student, name });
       trial[`the change in ${name}`] = after.map((value, index) => value - before[index]);
@@ -99,15 +114,28 @@ export function runTrial(device: string, precision: Precision | undefined, job: 
   });
 }
 
+export async function runTrial(device: string, precision: Precision | undefined, job: CommandSettings = {}) {
+  const all: Trial = {};
+  for (const [family, config] of Object.entries(MODELS)) {
+    const own = await tryModel(architectureOf({ ...config, ...SIZES }, HEAD), device, precision, job);
+    for (const [what, values] of Object.entries(own)) all[`${what} of ${family}`] = values;
+  }
+  return all;
+}
+
 /** ‖found − expected‖ / ‖expected‖ */
 function distance(found: ArrayLike<number>, expected: ArrayLike<number>): number {
-  const length = (values: number[]) => Math.sqrt(values.reduce((total, value) => total + value * value, 0));
-  return length(Array.from(expected, (value, index) => value - found[index])) / length(Array.from(expected));
+  let [gap, size] = [0, 0];
+  for (let index = 0; index < expected.length; index++) {
+    gap += (found[index] - expected[index]) ** 2;
+    size += expected[index] ** 2;
+  }
+  return Math.sqrt(gap / size);
 }
 
 /** How a device's trials differ from the CPU's, if they do by more than rounding. */
 export async function findFault(run: (precision: Precision | undefined) => Promise<Trial>) {
-  const expected = await runTrial('cpu', 'fp32');
+  const expected = await runTrial('cpu', 'fp32', { threads: 1 });
   for (const kind of ['fp32', 'half'] as const) {
     const bits = kind === 'fp32' ? 'in fp32' : 'in 16 bits';
     try {

@@ -1,7 +1,7 @@
 import { compareWithBaseline } from '../../dist/bench/baseline.js';
 import { estimate } from '../../dist/bench/timing.js';
 import { compareWithTwin } from '../../dist/bench/twins.js';
-import { layerOperations, randomSentences, SIZES } from '../../dist/bench/workload.js';
+import { layerOperations, randomSentences } from '../../dist/bench/workload.js';
 
 // The ranks are those of the sign test's tables.
 test.each([
@@ -48,10 +48,10 @@ test('a result that is wrong, short or not a number fails its check', () => {
 });
 
 test("a step has its stated tokens, and two operations for each of a layer's weights", () => {
-  const sentences = randomSentences(SIZES.base, 1100);
+  const sentences = randomSentences({ vocabulary: 1000 }, 1100);
   expect(sentences.tokenCounts.reduce((total, length) => total + length)).toBe(1100);
   // A layer of RoBERTa-base has 7,077,888 weights in its matrices. Attention adds under 1% to short sentences.
-  const ratio = layerOperations(SIZES.base, sentences) / (2 * 7_077_888 * 1100);
+  const ratio = layerOperations('base', sentences) / (2 * 7_077_888 * 1100);
   expect(ratio).toBeGreaterThan(1);
   expect(ratio).toBeLessThan(1.01);
 });

@@ -1,11 +1,10 @@
 // Charts from gold spans, through goldConstraints and the engine, against enumeration.
-import { readModel } from '../../dist/pretrained/index.js';
 import { EngineScope } from '../../dist/engine/index.js';
+import { architectureOf } from '../../dist/families/index.js';
 import { goldConstraints } from '../../dist/tasks/tagging/constraints.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 import { Random } from '../../dist/random.js';
-import { DEVICE, makeCorpus, randomSequences, range, TRAINING } from '../support/engine.js';
-import { tinyModel } from '../support/models.js';
+import { DEVICE, makeCorpus, randomSequences, range, tinySpec, TRAINING } from '../support/engine.js';
 import { chartedPaths, distribution, entitiesOf, legalPaths, SCHEMES } from './enumeration.js';
 
 const LENGTH = 4;
@@ -38,12 +37,12 @@ function obeys(scheme, path, { spans, complete }) {
 
 /** Lends `work` a model with the scheme's tags and a new head, and one sentence in windows. */
 function withSentence(name, unitCounts, work) {
-  return EngineScope.run({}, async (scope) => {
-    const checkpoint = await readModel(tinyModel('bert-tagger'));
+  return EngineScope.run({ threads: 1 }, async (scope) => {
+    const { encoder, weights } = await tinySpec({ name: 'bert-tagger' });
     const tags = SCHEMES[name].length;
     const model = await scope.make('loadModel', {
-      architecture: { ...checkpoint.architecture, labels: tags },
-      weights: checkpoint.weights.filter((weight) => !weight.name.startsWith('head.')),
+      architecture: architectureOf(encoder, { reads: 'tokens', labels: tags, independent: false }),
+      weights: weights.filter((weight) => !weight.name.startsWith('head.')),
       device: DEVICE,
       seed: 0,
     });

@@ -1,6 +1,6 @@
-import { EngineScope } from '../../dist/engine/index.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 import { Random } from '../../dist/random.js';
+import { probe } from '../native/probes.js';
 import { range } from '../support/engine.js';
 import { largestGap } from '../support/numbers.js';
 import { reference } from '../support/python.js';
@@ -22,10 +22,7 @@ function randomChain(random, { tags, length, spread = 6, moveSpread = 2, ...rest
 }
 
 const inspect = (chain) =>
-  EngineScope.run({}, async (scope) => {
-    const scheme = await scope.make('createScheme', buildScheme(chain.tags, chain.scheme).tables);
-    return scope.call('inspectCrf', { ...chain, scheme });
-  });
+  probe('inspectCrf', { ...chain, scheme: buildScheme(chain.tags, chain.scheme).tables });
 
 const rowsOf = (flat, width) =>
   range(flat.length / width).map((row) => [...flat.slice(row * width, (row + 1) * width)]);

@@ -6,11 +6,21 @@ const LENGTHS = [9, 3, 64, 4, 17, 34];
 const ALL = range(LENGTHS.length);
 const CHARTS = { kind: 'charts', temperature: 0.7, threshold: 0.6 };
 const HARD = { kind: 'soft', hard: true };
+/** ModernBERT has no dropout by default. */
+const DROPPING = {
+  embedding_dropout: 0.1,
+  attention_dropout: 0.1,
+  mlp_dropout: 0.1,
+  classifier_dropout: 0.1,
+};
 const MODELS = [
   ['roberta-tagger', 'words', CHARTS],
-  ['distilbert-tagger', 'pieces', CHARTS],
-  ['roberta-classifier', 'first', HARD],
-];
+  ['electra-classifier', 'first', HARD],
+  ['modernbert-tagger', 'pieces', CHARTS, DROPPING],
+  ['modernbert-biased-classifier', 'first', HARD, DROPPING],
+  ['deberta-v3-tagger', 'words', CHARTS],
+  ['deberta-v2-classifier', 'first', HARD, { pooler_dropout: 0.1 }],
+].map(([name, reads, term, changes]) => ({ name, reads, term, changes }));
 
 function expectAlike(found, wanted) {
   expect(largestGap(found.losses, wanted.losses)).toBeLessThan(1e-5);
@@ -30,27 +40,47 @@ function combined(runs, weight) {
   return sums;
 }
 
-describe.each(MODELS)('%s on %s', (name, reads, term) => {
+async function expectPlainAlike(plan) {
+  const given = { dropout: true, seed: 5, ...plan };
+  expectAlike(await trainSteps(given), await trainSteps({ ...given, job: { plain: true } }));
+}
+
+test.each(['gelu_new', 'relu', 'tanh'])(
+  'the CPU’s %s equals the plain one, alone and in a gate',
+  async (activation) => {
+    const plan = { sequences: randomSequences(LENGTHS, 'first'), terms: [HARD], batches: [ALL] };
+    await expectPlainAlike({ ...plan, name: 'roberta-classifier', changes: { hidden_act: activation } });
+    await expectPlainAlike({
+      ...plan,
+      name: 'modernbert-classifier',
+      changes: { hidden_activation: activation },
+    });
+  },
+);
+
+test.each([
+  ['modernbert-tagger', DROPPING],
+  ['deberta-v3-tagger', {}],
+])('with dropout, attention in tiles equals the plain one in %s', (name, changes) =>
+  expectPlainAlike({
+    ...{ name, changes: { ...changes, max_position_embeddings: 600 }, frozenDepth: 2, cacheBytes: 2 ** 20 },
+    ...{ sequences: randomSequences([70, 515], 'words'), terms: [HARD], batches: [[0, 1]], mostTokens: 515 },
+  }),
+);
+
+describe.each(MODELS)('$name', ({ name, reads, term, changes }) => {
   const sequences = randomSequences(LENGTHS, reads);
-  const run = (settings) =>
-    trainSteps({ name, sequences, terms: [term], batches: [ALL, ALL], job: { threads: 1 }, ...settings });
+  const plan = { name, changes, sequences, terms: [term], batches: [ALL, ALL] };
+  const run = (settings) => trainSteps({ ...plan, ...settings });
 
   test.each([0, 2, 4])(
-    'with dropout and %d frozen stages, the fused kernels equal their plain twins',
-    async (depth) => {
-      const settings = { dropout: true, seed: 5, frozenDepth: depth };
-      expectAlike(await run(settings), await run({ ...settings, job: { plain: true } }));
-    },
+    'with dropout and %d frozen stages, the CPU’s kernels equal the plain ones',
+    (frozenDepth) => expectPlainAlike({ ...plan, frozenDepth }),
   );
-
-  test.each(['gelu-tanh', 'relu'])('the fused %s equals its plain twin', async (activation) => {
-    const settings = { dropout: true, changes: { activation } };
-    expectAlike(await run(settings), await run({ ...settings, job: { plain: true } }));
-  });
 
   test('one seed gives the same bytes, and another seed or step other masks', async () => {
     const [first, again, other] = await Promise.all(
-      [1, 1, 2].map((seed) => run({ dropout: true, seed, job: {} })),
+      [1, 1, 2].map((seed) => run({ dropout: true, seed, job: { threads: 2 } })),
     );
     expect(differing(again.weights, first.weights, 0)).toEqual([]);
     expect(again.losses).toEqual(first.losses);
@@ -59,7 +89,8 @@ describe.each(MODELS)('%s on %s', (name, reads, term) => {
     expect(losses[1]).not.toBeCloseTo(losses[0], 4);
   });
 
-  describe.each([false, true])('with dropout %s', (dropout) => {
+  // Whatever holds with dropout is no harder without it, so one model stands for all there.
+  describe.each(name === 'roberta-tagger' ? [false, true] : [true])('with dropout %s', (dropout) => {
     const alone = (settings) =>
       Promise.all(ALL.map((index) => run({ dropout, batches: [[index]], ...settings })));
 

@@ -1,42 +1,23 @@
-import { described, randomSequences, range, taskOf, withEngine } from '../support/engine.js';
+import { describeEngine } from '../../dist/engine/index.js';
+import { randomSequences, range, taskOf, withEngine } from '../support/engine.js';
 import { largestGap } from '../support/numbers.js';
-import { reference } from '../support/python.js';
 
-const FAMILIES = ['roberta', 'xlm-roberta', 'camembert', 'bert', 'distilbert'];
-const STORAGE = ['fp16', 'bf16', 'sharded', 'bin', 'legacy-bin', 'sharded-bin', 'lora', 'lora-bin'];
+const { matrixKernels } = await describeEngine();
 const NAMES = [
-  ...FAMILIES.flatMap((family) => [`${family}-tagger`, `${family}-classifier`]),
-  ...STORAGE.map((layout) => `roberta-tagger-${layout}`),
-  'bert-tagger-gamma-beta',
-  'bert-tagger-unprefixed',
-  'roberta-classifier-lora',
-  'bert-classifier-lora-patterns',
+  'roberta-tagger',
+  'bert-classifier',
+  'electra-tagger',
+  'modernbert-tagger',
+  'modernbert-biased-classifier',
+  'deberta-v3-tagger',
+  'deberta-v2-classifier',
 ];
-// One unit, lengths around the vector widths, and the model's limit.
-const LENGTHS = [3, 16, 64, 7, 17, 33];
 
-const sequencesOf = (name) =>
-  taskOf(name) === 'tagging'
-    ? [...randomSequences(LENGTHS, 'pieces'), ...randomSequences(LENGTHS, 'words', 2)]
-    : randomSequences([2, ...LENGTHS], 'first');
-
-let expected;
-beforeAll(() => {
-  const jobs = NAMES.map((name) => ({ job: 'logits', model: described(name), sequences: sequencesOf(name) }));
-  expected = reference('engine_steps.py', jobs);
-}, 300_000);
-
-test.each(NAMES)('%s gives the logits that transformers does, fused and plain', async (name) => {
-  for (const plain of [false, true]) {
-    const found = await withEngine({ name, sequences: sequencesOf(name), job: { plain } }, ({ logits }) =>
-      logits(),
-    );
-    expect(largestGap(found, expected[NAMES.indexOf(name)])).toBeLessThan(1e-4);
-  }
-});
-
-describe.each(['roberta-tagger', 'bert-classifier'])('the logits of %s', (name) => {
-  const sequences = sequencesOf(name);
+describe.each(NAMES)('the logits of %s', (name) => {
+  const sequences = randomSequences(
+    [3, 16, 64, 7, 17, 33, 4],
+    taskOf(name) === 'tagging' ? 'words' : 'first',
+  );
 
   test('do not depend on the batch, its order, or repeats in it', () =>
     withEngine({ name, sequences }, async ({ logits }) => {
@@ -53,6 +34,19 @@ describe.each(['roberta-tagger', 'bert-classifier'])('the logits of %s', (name) 
         ).toBeLessThan(1e-5);
       }
     }));
+
+  // Each of about twenty products in a row errs by this share of its size.
+  for (const [precision, rounding] of Object.entries({ bf16: 2 ** -8, int8: 0.02 })) {
+    (matrixKernels[precision] ? test : test.skip)(`are rounded in ${precision}, and alike in any batch`, () =>
+      withEngine({ name, sequences }, async ({ logits }) => {
+        const [exact, rounded] = [await logits(), await logits({ precision })];
+        const gap = Math.hypot(...exact.map((value, at) => value - rounded[at])) / Math.hypot(...exact);
+        expect(gap).toBeGreaterThan(rounding / 20);
+        expect(gap).toBeLessThan(5 * rounding);
+        expect(await logits({ precision, mostTokens: 1 })).toEqual(rounded);
+      }),
+    );
+  }
 
   test.each(range(5))('are the same through a cache of depth %d, whatever its budget', (depth) =>
     withEngine({ name, sequences }, async ({ scope, logits }) => {

@@ -1,6 +1,8 @@
 // Prints what each matrix product does under the instruction set that ATEN_CPU_CAPABILITY allows, which libtorch
 // reads once for each process.
 import { EngineScope } from '../../dist/engine/scope.js';
+import { architectureOf } from '../../dist/families/index.js';
+import { probe } from '../native/probes.js';
 
 /** Rows, depth and columns, on both sides of the sizes of vectors, tiles and blocks. */
 const SHAPES = [
@@ -31,7 +33,7 @@ function toBf16(values) {
   return new Float32Array(bits.buffer);
 }
 
-const run = (given, threads) => EngineScope.run({ threads }, (scope) => scope.call('inspectMatmul', given));
+const run = (given, threads) => probe('inspectMatmul', given, { threads });
 const same = (a, b) => a.length === b.length && a.every((value, at) => Object.is(value, b[at]));
 
 /** The largest error against double precision, as a share of |row| · |column| + |start|. */
@@ -77,13 +79,19 @@ async function measure(precision, product, [rows, depth, columns], rounds) {
   };
 }
 
-/** The largest gap between a small model's logits and those of the plain twins. Attention uses the kernels too. */
-async function gapToTwins() {
-  const dropout = { embeddings: 0, attention: 0, attentionOutput: 0, feedForward: 0, pooling: 0, head: 0 };
-  const architecture = {
-    ...{ vocabulary: 50, positions: 150, firstPosition: 0, tokenTypes: 0, hidden: 42, intermediate: 56 },
-    ...{ layers: 2, heads: 2, labels: 5, activation: 'gelu', normEpsilon: 1e-5, pooling: 'none', dropout },
+/** The largest gap between a small model's logits and those of the plain backend. Attention uses the kernels too. */
+async function gapToPlain() {
+  const sizes = {
+    vocab_size: 50,
+    hidden_size: 42,
+    intermediate_size: 56,
+    num_hidden_layers: 2,
+    num_attention_heads: 2,
   };
+  const architecture = architectureOf(
+    { model_type: 'bert', ...sizes },
+    { reads: 'tokens', labels: 5, independent: false },
+  );
   const lengths = Int32Array.of(1, 7, 16, 33, 150);
   const unitRows = Int32Array.from([...lengths].flatMap((length) => [...Array(length).keys()]));
   const sequences = {
@@ -94,7 +102,7 @@ async function gapToTwins() {
     continues: new Uint8Array(lengths.length),
   };
   const logitsOf = (plain) =>
-    EngineScope.run({ plain }, async (scope) => {
+    EngineScope.run({ plain, threads: 1 }, async (scope) => {
       const model = await scope.make('loadModel', { architecture, weights: [], device: 'cpu', seed: 1 });
       const corpus = await scope.make('createCorpus', {});
       await scope.call('extendCorpus', { corpus, sequences });
@@ -114,4 +122,4 @@ for (const precision of ['fp32', 'bf16', 'int8']) {
     for (const shape of SHAPES) cases.push(await measure(precision, product, shape, rounds));
   }
 }
-console.log(JSON.stringify({ matrixKernels, cases, gap: await gapToTwins() }));
+console.log(JSON.stringify({ matrixKernels, cases, gap: await gapToPlain() }));

@@ -33,7 +33,7 @@ for (const [level, capability] of CAPABILITIES.entries()) {
       expect(exact.filter(beyond(({ depth }) => (depth + 1) * 2 ** -24))).toEqual([]);
     });
 
-    test('give a model the logits of the plain twins', () => {
+    test('give a model the logits of the plain backend', () => {
       expect(gap).toBeLessThan(1e-6);
     });
 

@@ -5,9 +5,15 @@ import { chooseDevice, trustedDevice, whyNoGpu } from '../../dist/engine/device.
 import { emulated, onEachGpu } from './support.js';
 
 const on =
-  ({ device, job }, spoil = (trial) => trial) =>
-  async (precision) =>
-    spoil(await runTrial(device, precision, job), precision);
+  ({ device, job }) =>
+  (precision) =>
+    runTrial(device, precision, job);
+const sound = { fp32: await on(emulated())('fp32'), half: await on(emulated())() };
+/** A device that is sound but for one result. */
+const spoiled =
+  (kind, key, spoil) =>
+  async (precision = 'half') =>
+    precision === kind ? { ...sound[kind], [key]: spoil(sound[kind][key].slice()) } : sound[precision];
 
 onEachGpu(
   (target) => test('a sound device passes', async () => expect(await findFault(on(target))).toBeUndefined()),
@@ -17,18 +23,19 @@ onEachGpu(
 );
 
 test.each([
-  ['logits', (values) => values.with(7, NaN)],
-  ['losses', (values) => values.map((value) => 1.01 * value)],
-  ['the change in layers.0.query.weight', (values) => values.toReversed()],
-  ['the change in crf.transitions', (values) => values.fill(0)],
+  ['logits of BERT', (values) => values.with(7, NaN)],
+  ['losses of ModernBERT', (values) => values.map((value) => 1.01 * value)],
+  ['the change in embeddings.distances of DeBERTa', (values) => values.toReversed()],
+  ['the change in crf.transitions of BERT', (values) => values.fill(0)],
 ])('wrong %s are found', async (key, spoil) => {
-  const fault = await findFault(on(emulated(), (trial) => ({ ...trial, [key]: spoil(trial[key]) })));
+  const fault = await findFault(spoiled('fp32', key, spoil));
   expect(fault).toBe(`it disagrees with the CPU on ${key}, in fp32`);
 });
 
 test('so are a fault in 16 bits alone, and a step that fails', async () => {
-  const spoil = (trial, precision) => (precision ? trial : { ...trial, logits: trial.logits.fill(0) });
-  expect(await findFault(on(emulated(), spoil))).toMatch(/logits, in 16 bits/);
+  expect(await findFault(spoiled('half', 'logits of DeBERTa', (values) => values.fill(0)))).toMatch(
+    /DeBERTa, in 16 bits/,
+  );
   expect(await findFault(on(emulated({ largestBuffer: 1 })))).toMatch(/a small step failed/);
 });
 

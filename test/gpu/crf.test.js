@@ -1,5 +1,5 @@
 // The GPU's CRF, in fp32, against the CPU's, which is in double precision and shares no scan with it.
-import { EngineScope } from '../../dist/engine/index.js';
+import { probe } from '../native/probes.js';
 import { CPU, distance, emulated, generator, onEachGpu, schemeOf } from './support.js';
 
 function inspect({ device, job }, { types, name, length, spread = 3, moves = 1, threshold = 0.9, ...cuts }) {
@@ -7,18 +7,16 @@ function inspect({ device, job }, { types, name, length, spread = 3, moves = 1, 
   const random = generator(length + types);
   const draw = (count, scale) => Float32Array.from({ length: count }, () => scale * random());
   const { tags } = tables;
-  return EngineScope.run(job, async (scope) =>
-    scope.call('inspectCrf', {
-      scheme: await scope.make('createScheme', tables),
-      logits: draw(length * tags, spread),
-      sourceLogits: draw(length * tags, spread),
-      transitions: draw(tags * tags, moves),
-      start: draw(tags, moves),
-      temperature: 0.7,
-      threshold,
-      device,
-      ...cuts,
-    }),
+  const scores = {
+    logits: draw(length * tags, spread),
+    sourceLogits: draw(length * tags, spread),
+    transitions: draw(tags * tags, moves),
+    start: draw(tags, moves),
+  };
+  return probe(
+    'inspectCrf',
+    { scheme: tables, ...scores, temperature: 0.7, threshold, device, ...cuts },
+    job,
   );
 }
 

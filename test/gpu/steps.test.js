@@ -1,6 +1,6 @@
 // What surrounds a GPU's steps: late losses, graphs, memory that runs out, and fp16's overflows.
 import { EngineScope } from '../../dist/engine/index.js';
-import { distance, emulated, onEachGpu, TAGGER, TWIN } from './support.js';
+import { distance, emulated, onEachGpu, TAGGER, PLAIN } from './support.js';
 import { BATCHES, train, withTrainer } from './training.js';
 
 const flat = (tensors) => Object.values(tensors).flatMap((values) => [...values]);
@@ -43,7 +43,7 @@ describe('when the device runs out of memory', () => {
   const plan = { precision: 'fp32', terms: ['charts', 'teacher'] };
   const short = [0, 2, 4, 6];
   // Holds the queries, keys and values of the smallest bucket.
-  const tight = emulated({ largestBuffer: 64 * 3 * TAGGER.hidden * 4 }).job;
+  const tight = emulated({ largestBuffer: 64 * 3 * TAGGER.hidden_size * 4 }).job;
 
   test.each([
     ['in a first run', 0],
@@ -57,7 +57,7 @@ describe('when the device runs out of memory', () => {
         });
         return outcome();
       });
-    const [actual, expected] = [await run(emulated(), tight), await run(TWIN, TWIN.job)];
+    const [actual, expected] = [await run(emulated(), tight), await run(PLAIN, PLAIN.job)];
     expect(actual.history.mostTokens).toBeLessThanOrEqual(64);
     expect(distance(actual.history.losses, expected.history.losses)).toBeLessThan(1e-5);
     expect(distance(flat(actual.gradients), flat(expected.gradients))).toBeLessThan(1e-4);
@@ -83,12 +83,12 @@ describe('fp16', () => {
   const turing = emulated({ capability: 75 });
 
   test('keeps gradients that would underflow without a loss scale', async () => {
-    const [actual, expected] = [await run(turing, 1e-6, 1), await run(TWIN, 1e-6, 1)];
+    const [actual, expected] = [await run(turing, 1e-6, 1), await run(PLAIN, 1e-6, 1)];
     expect(distance(flat(actual.gradients), flat(expected.gradients))).toBeLessThan(0.01);
   });
 
   test('skips the steps that overflow, until the scale suits', async () => {
-    const [actual, expected] = [await run(turing, 300, 12), await run(TWIN, 300, 12)];
+    const [actual, expected] = [await run(turing, 300, 12), await run(PLAIN, 300, 12)];
     expect(actual.history.overflows).toBeGreaterThan(0);
     expect(actual.history.overflows).toBeLessThan(12);
     expect(distance(flat(actual.gradients), flat(expected.gradients))).toBeLessThan(0.01);

@@ -4,11 +4,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chooseDevice } from '../../dist/engine/device.js';
 import { describeEngine, EngineScope } from '../../dist/engine/index.js';
+import { architectureOf } from '../../dist/families/index.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 
 // These tensors are too small to share out.
 const threads = 1;
-export const TWIN = { device: 'cpu', job: { threads, plain: true } };
+export const PLAIN = { device: 'cpu', job: { threads, plain: true } };
 export const CPU = { device: 'cpu', job: { threads } };
 export const emulated = (emulate = {}) => ({ device: 'cpu', job: { threads, emulate } });
 
@@ -57,47 +58,50 @@ export function schemeOf(types, name = 'bio') {
   return buildScheme(['O', ...labels.flat()], name).tables;
 }
 
-const SITES = ['embeddings', 'attention', 'attentionOutput', 'feedForward', 'pooling', 'head'];
-
+// Each model is a config.json, with its head.
 export const TAGGER = {
-  vocabulary: 50,
-  positions: 160,
-  firstPosition: 2,
-  tokenTypes: 1,
-  hidden: 32,
-  intermediate: 48,
-  layers: 2,
-  heads: 2,
-  labels: 5,
-  activation: 'gelu',
-  normEpsilon: 1e-5,
-  pooling: 'none',
-  dropout: Object.fromEntries(SITES.map((site) => [site, 0.1])),
+  ...{
+    model_type: 'roberta',
+    vocab_size: 50,
+    max_position_embeddings: 160,
+    type_vocab_size: 1,
+    layer_norm_eps: 1e-5,
+  },
+  ...{ hidden_size: 32, intermediate_size: 48, num_hidden_layers: 2, num_attention_heads: 2 },
+  head: { reads: 'tokens', labels: 5, independent: false },
 };
-export const CLASSIFIER = { ...TAGGER, labels: 3, pooling: 'tanh', activation: 'gelu-tanh' };
+const CLASSIFYING = { reads: 'sequence', labels: 3, independent: false };
+export const CLASSIFIER = { ...TAGGER, hidden_act: 'gelu_new', head: CLASSIFYING };
+export const ODD = { ...TAGGER, hidden_size: 20, num_attention_heads: 4, hidden_act: 'relu' };
+export const MULTI_LABEL = {
+  ...TAGGER,
+  model_type: 'electra',
+  embedding_size: 16,
+  head: { ...CLASSIFYING, independent: true },
+};
+export const MODERNBERT = {
+  ...{ ...TAGGER, model_type: 'modernbert', local_attention: 8 },
+  ...{ embedding_dropout: 0.1, attention_dropout: 0.1, mlp_dropout: 0.1, classifier_dropout: 0.1 },
+};
+export const AVERAGING = {
+  ...MODERNBERT,
+  classifier_pooling: 'mean',
+  attention_bias: true,
+  head: CLASSIFYING,
+};
+export const DEBERTA_V3 = {
+  ...{ ...TAGGER, model_type: 'deberta-v2', relative_attention: true, pos_att_type: ['c2p', 'p2c'] },
+  ...{ position_buckets: 16, share_att_key: true, norm_rel_ebd: 'layer_norm' },
+};
+export const DEBERTA_V2 = {
+  ...DEBERTA_V3,
+  conv_kernel_size: 3,
+  embedding_size: 16,
+  head: CLASSIFYING,
+};
 
-/** Each parameter's shape, by its name in the engine. */
-export function parametersOf({ vocabulary, positions, hidden, intermediate, layers, labels, pooling }) {
-  const shapes = {
-    'embeddings.word': [vocabulary, hidden],
-    'embeddings.position': [positions, hidden],
-    'embeddings.type': [1, hidden],
-  };
-  const affine = (name, ...shape) =>
-    Object.assign(shapes, { [`${name}.weight`]: shape, [`${name}.bias`]: [shape[0]] });
-  affine('embeddings.norm', hidden);
-  for (let layer = 0; layer < layers; layer++) {
-    affine(`layers.${layer}.qkv`, 3 * hidden, hidden);
-    affine(`layers.${layer}.attention_output`, hidden, hidden);
-    affine(`layers.${layer}.attention_norm`, hidden);
-    affine(`layers.${layer}.expand`, intermediate, hidden);
-    affine(`layers.${layer}.contract`, hidden, intermediate);
-    affine(`layers.${layer}.output_norm`, hidden);
-  }
-  affine('head.output', labels, hidden);
-  if (pooling !== 'none') return affine('head.dense', hidden, hidden);
-  return { ...shapes, 'crf.transitions': [labels, labels], 'crf.start': [labels] };
-}
+/** Those that own their values. */
+export const parametersOf = ({ parameters }) => parameters.filter(({ whole }) => whole === undefined);
 
 /** The engine's own random weights are so small that attention is uniform and every activation is linear. */
 async function loadRandomModel(scope, architecture, device) {
@@ -105,19 +109,21 @@ async function loadRandomModel(scope, architecture, device) {
   const file = join(folder, 'weights');
   const random = generator(1);
   const values = [];
-  const weights = Object.entries(parametersOf(architecture)).map(([name, shape]) => {
-    const [rows, columns] = shape;
-    const tensor = {
-      file,
-      offset: 4 * values.length,
-      dtype: 'f32',
-      shape,
-      strides: columns ? [columns, 1] : [1],
-    };
-    const [mean, spread] = [name.endsWith('norm.weight') ? 1 : 0, columns ? 2 / Math.sqrt(columns) : 0.2];
-    for (let index = 0; index < rows * (columns ?? 1); index++) values.push(mean + spread * random());
-    return { name, tensor };
-  });
+  const isCrf = ({ name }) => name.startsWith('crf.');
+  const weights = parametersOf(architecture)
+    .sort((a, b) => isCrf(a) - isCrf(b))
+    .map(({ name, shape }) => {
+      const strides = shape.map((_, axis) =>
+        shape.slice(axis + 1).reduce((product, size) => product * size, 1),
+      );
+      const tensor = { file, offset: 4 * values.length, dtype: 'f32', shape, strides };
+      const [mean, spread] = [
+        name.endsWith('norm.weight') ? 1 : 0,
+        shape.length > 1 ? 2 / Math.sqrt(strides[0]) : 0.2,
+      ];
+      for (let index = 0; index < shape[0] * strides[0]; index++) values.push(mean + spread * random());
+      return { name, tensor };
+    });
   try {
     writeFileSync(file, Float32Array.from(values));
     return await scope.make('loadModel', { architecture, weights, device, seed: 0 });
@@ -127,14 +133,14 @@ async function loadRandomModel(scope, architecture, device) {
 }
 
 /** Sentence 3 has one unit, 5 is long, 7 repeats 6, and 9 is the second window of 8. */
-function sequencesFor({ pooling, vocabulary }) {
+function sequencesFor({ reads, vocabulary }) {
   const random = generator(2);
   const below = (limit) => Math.floor(Math.abs(random()) * limit) % limit;
   const sentences = Array.from({ length: 24 }, (_, index) => {
     const length = { 3: 3, 5: 140 }[index] ?? 5 + below(12);
     const tokens = Array.from({ length }, () => below(vocabulary));
     const inner = [...tokens.keys()].slice(1, -1).filter((row) => row === 1 || below(5) > 0);
-    return { tokens, rows: pooling === 'none' ? inner : [0] };
+    return { tokens, rows: reads === 'tokens' ? inner : [0] };
   });
   sentences[7] = sentences[6];
   return {
@@ -142,12 +148,13 @@ function sequencesFor({ pooling, vocabulary }) {
     tokenCounts: Int32Array.from(sentences, ({ tokens }) => tokens.length),
     unitRows: Int32Array.from(sentences.flatMap(({ rows }) => rows)),
     unitCounts: Int32Array.from(sentences, ({ rows }) => rows.length),
-    continues: Uint8Array.from(sentences, (_, index) => Number(index === 9 && pooling === 'none')),
+    continues: Uint8Array.from(sentences, (_, index) => Number(index === 9 && reads === 'tokens')),
   };
 }
 
 /** Gives `work` a random model and a corpus on the target. */
-export function withModel({ device, job }, architecture, work) {
+export function withModel({ device, job }, config, work) {
+  const architecture = architectureOf(config, config.head);
   return EngineScope.run(job, async (scope) => {
     const model = await loadRandomModel(scope, architecture, device);
     const columns = sequencesFor(architecture);
@@ -156,6 +163,7 @@ export function withModel({ device, job }, architecture, work) {
     const scheme = await scope.make('createScheme', schemeOf(2));
     return work({
       scope,
+      architecture,
       model,
       corpus,
       scheme,

@@ -39,12 +39,12 @@ async function makeTerms({ scope, model, corpus, scheme, all }, { terms, frozenD
   return made;
 }
 
-/** Gives `work` a trainer, with a `step(index, session)` whose weights and learning rate differ each time. */
+/** Gives `work` a trainer, with a `step(index)` whose weights and learning rate differ each time. */
 export function withTrainer(target, given, work) {
-  const plan = { architecture: TAGGER, terms: ['charts'], frozenDepth: 0, learningRate: 1e-3, ...given };
-  const { architecture, frozenDepth, precision, cacheBytes } = plan;
-  return withModel(target, architecture, async (loaded) => {
-    const { scope, model, corpus } = loaded;
+  const plan = { config: TAGGER, terms: ['charts'], frozenDepth: 0, learningRate: 1e-3, ...given };
+  const { config, frozenDepth, precision, cacheBytes } = plan;
+  return withModel(target, config, async (loaded) => {
+    const { scope, architecture, model, corpus } = loaded;
     const cache =
       cacheBytes && (await scope.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision }));
     const trainer = await scope.make('createTrainer', {
@@ -62,9 +62,9 @@ export function withTrainer(target, given, work) {
         terms: terms.map((term, place) => ({ ...term, weight: scale * (1 + 0.2 * index + place) })),
         learningRate: plan.learningRate * (1 + index),
       });
-    const stageOf = (name) =>
-      ({ embeddings: 0, layers: Number(name.split('.')[1]) + 1 })[name.split('.')[0]] ?? Infinity;
-    const trained = Object.keys(parametersOf(architecture)).filter((name) => stageOf(name) >= frozenDepth);
+    const trained = parametersOf(architecture).flatMap(({ name, stage }) =>
+      stage >= frozenDepth ? name : [],
+    );
     const read = async (which) =>
       Object.fromEntries(
         await Promise.all(trained.map(async (n) => [n, await scope.call('readTensor', which(n))])),
@@ -72,7 +72,7 @@ export function withTrainer(target, given, work) {
     const weights = () => read((name) => ({ model: student, name }));
     const outcome = async () => ({
       history: await scope.call('drain', { trainer }),
-      gradients: await read((gradient) => ({ trainer, gradient })),
+      gradients: await read((name) => ({ trainer, name })),
       weights: await weights(),
     });
     return work({ ...loaded, trainer, terms, step, weights, outcome });

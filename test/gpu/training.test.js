@@ -1,4 +1,19 @@
-import { CLASSIFIER, CPU, distance, emulated, onEachGpu, TAGGER, TWIN } from './support.js';
+import { differing } from '../support/numbers.js';
+import {
+  AVERAGING,
+  CLASSIFIER,
+  CPU,
+  DEBERTA_V2,
+  DEBERTA_V3,
+  distance,
+  emulated,
+  MODERNBERT,
+  MULTI_LABEL,
+  ODD,
+  onEachGpu,
+  TAGGER,
+  PLAIN,
+} from './support.js';
 import { BATCHES, train, withTrainer } from './training.js';
 
 const PLANS = [
@@ -10,15 +25,20 @@ const PLANS = [
     'every term, over a cache that fills',
     { terms: ['teacher', 'charts', 'labels'], frozenDepth: 2, cacheBytes: 8e3 },
   ],
-  ['a classifier', { architecture: CLASSIFIER, terms: ['labels', 'teacher'] }],
+  ['a classifier', { config: CLASSIFIER, terms: ['labels', 'teacher'] }],
   [
     "a classifier's head",
-    { architecture: CLASSIFIER, terms: ['labels', 'teacher'], frozenDepth: 3, cacheBytes: 1e6 },
+    { config: CLASSIFIER, terms: ['labels', 'teacher'], frozenDepth: 3, cacheBytes: 1e6 },
   ],
+  ['ELECTRA, with independent labels', { config: MULTI_LABEL, terms: ['labels', 'teacher'] }],
+  ['ModernBERT', { config: MODERNBERT }],
   [
-    'heads of an odd size, with ReLU',
-    { architecture: { ...TAGGER, hidden: 20, heads: 4, activation: 'relu' } },
+    'ModernBERT, on the mean of its tokens',
+    { config: AVERAGING, terms: ['labels', 'teacher'], frozenDepth: 1, cacheBytes: 1e6 },
   ],
+  ['DeBERTa-v3', { config: DEBERTA_V3 }],
+  ['DeBERTa-v2, with its convolution', { config: DEBERTA_V2, terms: ['labels'] }],
+  ['heads of an odd size, with ReLU', { config: ODD }],
 ];
 
 function expectClose(actual, expected, tolerance) {
@@ -33,9 +53,9 @@ function expectClose(actual, expected, tolerance) {
 
 onEachGpu(
   (target) => {
-    test.each(PLANS)('fp32 steps match the twin: %s', async (_, plan) => {
+    test.each(PLANS)('fp32 steps match the plain backend: %s', async (_, plan) => {
       const actual = await train(target, { ...plan, precision: 'fp32' });
-      expectClose(actual, await train(TWIN, plan), 1e-4);
+      expectClose(actual, await train(PLAIN, plan), 1e-4);
       expect(actual.history.losses).toHaveLength(BATCHES.length);
       expect(actual.history.replays > 0).toBe(target !== CPU);
     });
@@ -65,7 +85,7 @@ onEachGpu(
           for (const index of [0, 2, 4]) await step(index);
           return given.outcome();
         });
-      expectClose(await run(target), await run(TWIN), 1e-4);
+      expectClose(await run(target), await run(PLAIN), 1e-4);
     });
 
     test('a loss that is not finite is an error, and changes no weight', () =>
@@ -83,28 +103,21 @@ onEachGpu(
 onEachGpu(
   (target) => {
     // ReLU's slope jumps, so there a rounding can change a gradient by more than its own size.
-    test.each(PLANS.slice(0, -1))('16-bit steps stay near the twin: %s', async (_, given) => {
-      const { architecture = TAGGER } = given;
+    test.each(PLANS.slice(0, -1))('16-bit steps stay near the plain backend: %s', async (_, given) => {
+      const { config = TAGGER } = given;
       const plan = {
         ...given,
         // At the other tests' rate, student and mean teacher swing about each other, which magnifies any rounding.
         learningRate: 3e-4,
-        // Flash attention draws other masks than the twin.
-        architecture: { ...architecture, dropout: { ...architecture.dropout, attention: 0 } },
+        // Flash attention draws other masks than the plain backend.
+        config: { ...config, attention_probs_dropout_prob: 0, attention_dropout: 0 },
       };
-      expectClose(await train(target, plan), await train(TWIN, plan), 25 * target.halfEpsilon);
+      expectClose(await train(target, plan), await train(PLAIN, plan), 25 * target.halfEpsilon);
     });
 
     test("a seed decides attention's dropout, also in a replay", async () => {
-      const dropout = {
-        ...TAGGER.dropout,
-        attention: 0.5,
-        attentionOutput: 0,
-        feedForward: 0,
-        head: 0,
-        embeddings: 0,
-      };
-      const plan = { architecture: { ...TAGGER, dropout }, learningRate: 0 };
+      const config = { ...TAGGER, attention_probs_dropout_prob: 0.5, hidden_dropout_prob: 0 };
+      const plan = { config, learningRate: 0 };
       const losses = (seed) =>
         withTrainer(target, { ...plan, trainer: { seed } }, async ({ step, outcome }) => {
           for (let turn = 0; turn < 5; turn++) await step(0);
@@ -118,16 +131,25 @@ onEachGpu(
   { withFp16: true },
 );
 
-describe.each([
-  ['the order of blocks and threads', { backwards: true }],
-  ['running without graphs', { eager: true }],
-  ['having no memory to keep the corpus, charts or features in', { memory: 0 }],
-])('%s changes no bit', (_, emulate) => {
-  test.each([PLANS[0], PLANS[4], PLANS[5]])('%s', async (_, plan) => {
-    const run = async (target) => {
-      const { history, ...tensors } = await train(target, { ...plan, precision: 'fp32' });
-      return { losses: history.losses, ...tensors };
-    };
-    expect(await run(emulated(emulate))).toEqual(await run(emulated()));
-  });
-});
+const EMULATIONS = {
+  'the order of blocks and threads': { backwards: true },
+  'running without graphs': { eager: true },
+  'having no memory to keep charts or features in': { memory: 0 },
+};
+
+test.each([0, 4, 5, 8, 11].map((index) => PLANS[index]))(
+  'how a GPU is emulated changes no bit: %s',
+  async (_, plan) => {
+    const run = (emulate) => train(emulated(emulate), { ...plan, precision: 'fp32' });
+    const expected = await run({});
+    for (const [how, emulate] of Object.entries(EMULATIONS)) {
+      const { history, gradients, weights } = await run(emulate);
+      expect([how, history.losses]).toEqual([how, expected.history.losses]);
+      expect([
+        how,
+        ...differing(gradients, expected.gradients, 0),
+        ...differing(weights, expected.weights, 0),
+      ]).toEqual([how]);
+    }
+  },
+);

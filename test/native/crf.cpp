@@ -4,11 +4,14 @@
 #include <map>
 
 #include "backend/cuda/chains.h"
-#include "backend/cuda/runtime.h"
 #include "binding/command.h"
 #include "crf/chart.h"
 #include "crf/decode.h"
 #include "crf/posterior.h"
+
+#ifdef ACCLIMATE_CUDA
+#include <c10/cuda/CUDACachingAllocator.h>
+#endif
 
 namespace acclimate {
 namespace {
@@ -129,6 +132,22 @@ const Command kInspectCrf("inspectCrf", [](const Fields& fields) {
   };
 });
 
+// The most bytes that a GPU's tensors take during the work, beyond what they took before it.
+int64_t peak_growth([[maybe_unused]] at::Device device, const std::function<void()>& work) {
+#ifdef ACCLIMATE_CUDA
+  if (device.is_cuda()) {
+    namespace allocator = c10::cuda::CUDACachingAllocator;
+    const auto taken = [&] { return allocator::getDeviceStats(device.index()).allocated_bytes[0]; };
+    const int64_t before = taken().current;
+    allocator::resetPeakStats(device.index());
+    work();
+    return taken().peak - before;
+  }
+#endif
+  work();
+  return 0;
+}
+
 const Command kTimeCrf("timeCrf", [](const Fields& fields) {
   return [scheme = std::make_shared<crf::Scheme>(fields.object("scheme").scheme()),
           name = fields.text("device"), logits = fields.array<float>("logits"),
@@ -148,17 +167,18 @@ const Command kTimeCrf("timeCrf", [](const Fields& fields) {
     const at::Tensor charts =
         crf.build_charts(crf.score({}, {}), batch, gpu::uploaded(device, owners), threshold);
     const at::Tensor weight = batch.logits.new_full({}, 1.0 / static_cast<double>(repeats * chains.size()));
-    const auto peak_growth = [&] { return device.is_cuda() ? gpu::cuda::peak_growth(device) : 0; };
-    peak_growth();
-    const gpu::ChartSums sums = zero_sums(batch, batch.logits.new_zeros({scheme->tags + 1, scheme->tags}));
-    numbers(weight);  // reading a value waits for the device
-    const auto start = std::chrono::steady_clock::now();
-    for (int64_t turn = 0; turn < repeats; ++turn)
-      crf.add_chart_loss(crf.score({}, {}), batch, charts, weight, sums);
-    const double loss = numbers(sums.losses.sum())[0];
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    return Record()("loss", loss)("seconds", elapsed.count() / static_cast<double>(repeats))("peakBytes",
-                                                                                             peak_growth());
+    Record result;
+    const int64_t peak = peak_growth(device, [&] {
+      const gpu::ChartSums sums = zero_sums(batch, batch.logits.new_zeros({scheme->tags + 1, scheme->tags}));
+      numbers(weight);  // reading a value waits for the device
+      const auto start = std::chrono::steady_clock::now();
+      for (int64_t turn = 0; turn < repeats; ++turn)
+        crf.add_chart_loss(crf.score({}, {}), batch, charts, weight, sums);
+      result("loss", numbers(sums.losses.sum())[0]);
+      const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+      result("seconds", elapsed.count() / static_cast<double>(repeats));
+    });
+    return result("peakBytes", peak);
   };
 });
 

@@ -1,4 +1,4 @@
-// The engine's steps on two ranks, against the same steps in one process, which autograd.test.js checks.
+// The engine's steps on two ranks, against the same steps in one process, which transformers.test.js checks.
 import { randomSequences, range, trainSteps } from '../support/engine.js';
 import { differing, largestGap } from '../support/numbers.js';
 import { describeWithMpi, onRanks, roughly } from './support.js';
@@ -14,7 +14,6 @@ const plan = (name, reads, settings) => ({
   // The third batch has nothing for rank 1, and the fourth nothing for rank 0.
   batches: [range(8), [0, 1, 2, 3], [4, 6], [5], [2, 5, 0], range(8)],
   ...{ terms: [CHARTS], frozenDepth: 2, dropout: true, ...settings },
-  job: { threads: 1, ...settings?.job },
 });
 const tagger = (settings) => plan('roberta-tagger', 'words', settings);
 
@@ -29,6 +28,13 @@ const PLANS = {
   'negligible losses': tagger({ negligibleLoss: 1, dropout: false }),
   'only the head of a classifier': plan('roberta-classifier', 'first', {
     frozenDepth: 4,
+    terms: [SHARPENED],
+  }),
+  'DeBERTa, whose table of distances every layer reads': plan('deberta-v2-tagger', 'words', {
+    frozenDepth: 0,
+  }),
+  'ModernBERT, with independent labels': plan('modernbert-classifier', 'first', {
+    independent: true,
     terms: [SHARPENED],
   }),
   AdamW: tagger({ beta1: 0.9, epsilon: 1e-4, learningRate: 1e-3, weightDecay: 0.1 }),

@@ -19,10 +19,10 @@ HEADS = {
 Sequence = dict[str, Any]
 
 
-def load(folder: str, task: str, labels: int) -> Any:
+def load(folder: str, task: str, labels: int, **changes: Any) -> Any:
     head = getattr(transformers, HEADS[task])
     if not (Path(folder) / "adapter_config.json").exists():
-        return head.from_pretrained(folder, dtype=torch.float64, attn_implementation="eager")
+        return head.from_pretrained(folder, dtype=torch.float64, attn_implementation="eager", **changes)
     import peft  # Slow to import, and few tests need it.
 
     base = Path(folder) / peft.PeftConfig.from_pretrained(folder).base_model_name_or_path
@@ -30,8 +30,9 @@ def load(folder: str, task: str, labels: int) -> Any:
 
 
 class Network:
-    def __init__(self, folder: str, task: str, labels: int) -> None:
-        self.model = load(folder, task, labels).eval()
+    def __init__(self, folder: str, task: str, labels: int, **changes: Any) -> None:
+        """`changes` are to its config."""
+        self.model = load(folder, task, labels, **changes).eval()
         self.tagging = task == "tagging"
         self.tags = [self.model.config.id2label[index] for index in range(labels)]
         self.parameters: dict[str, Tensor] = dict(self.model.named_parameters())
@@ -54,15 +55,23 @@ class Network:
             states = [self.model.base_model(torch.tensor([each["tokens"]]))[0][0, 0] for each in sequences]
         return torch.stack(states)
 
+    def stage(self, name: str) -> int:
+        """The embeddings, each layer, then the head."""
+        layers = int(self.model.config.num_hidden_layers)
+        if layer := re.search(r"layers?\.(\d+)\.", name):
+            return int(layer[1]) + 1
+        # DeBERTa's table of distances has a norm, and its convolution follows the first layer.
+        others = {"embeddings": 0, "encoder.LayerNorm": 0, "encoder.conv": 1, "final_norm": layers}
+        return next((stage for part, stage in others.items() if part in name), layers + 1)
+
     def optimizer(self, depth: int, rate: float, epsilon: float, decay: float = 0) -> Any:
-        """Freezes `depth` stages, of which the embeddings are the first. Only matrices decay."""
+        """Freezes `depth` stages. Vectors do not decay."""
         for name, parameter in self.parameters.items():
-            layer = re.search(r"layer\.(\d+)\.", name)
-            stage = 0 if "embeddings" in name else int(layer[1]) + 1 if layer else depth
+            stage = self.stage(name)
             parameter.requires_grad_(stage >= depth)
             parameter.grad = torch.zeros_like(parameter) if stage >= depth else None
         groups = [
-            {"params": [each for each in self.trained() if each.dim() == 2], "weight_decay": decay},
+            {"params": [each for each in self.trained() if each.dim() > 1], "weight_decay": decay},
             {"params": [each for each in self.trained() if each.dim() == 1], "weight_decay": 0},
         ]
         return torch.optim.AdamW(groups, lr=rate, eps=epsilon)

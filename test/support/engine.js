@@ -1,6 +1,7 @@
 // The engine's commands on tiny models, with sequences as plain objects: { tokens, units, continues }.
 import { readModel } from '../../dist/pretrained/index.js';
 import { EngineScope } from '../../dist/engine/index.js';
+import { architectureOf, crfParameters } from '../../dist/families/index.js';
 import { buildScheme } from '../../dist/pipeline/scheme.js';
 import { Random } from '../../dist/random.js';
 import { tinyModel } from './models.js';
@@ -51,19 +52,28 @@ export async function makeSoftLabels(scope, { model, corpus, logits, sequences, 
   return scope.make('createSoftLabels', { outputs, sequences: Int32Array.from(sequences), ...teaching });
 }
 
-/** Lends `work` a tiny model and a corpus. `changes` are to the model's architecture. */
-export function withEngine({ name, sequences, job = {}, changes = {} }, work) {
-  return EngineScope.run(job, async (scope) => {
-    const { weights, labels, ...checkpoint } = await readModel(tinyModel(name));
-    const architecture = { ...checkpoint.architecture, ...changes };
+const specs = {};
+
+/** With `changes` to its config.json, and perhaps `independent` labels. */
+export async function tinySpec({ name, changes = {}, independent = false }) {
+  const spec = await (specs[name] ??= readModel(tinyModel(name)));
+  const { reads, labels } = spec.architecture;
+  return {
+    ...spec,
+    architecture: architectureOf({ ...spec.encoder, ...changes }, { reads, labels, independent }),
+  };
+}
+
+/** Lends `work` a tiny model and a corpus. Its tensors are too small to share among threads. */
+export function withEngine({ sequences, job, ...which }, work) {
+  return EngineScope.run({ threads: 1, ...job }, async (scope) => {
+    const { architecture, weights, labels } = await tinySpec(which);
     const model = await scope.make('loadModel', { architecture, weights, device: DEVICE, seed: 0 });
     const corpus = await makeCorpus(scope, sequences);
-    const tagging = taskOf(name) === 'tagging';
-    const scheme = tagging && (await scope.make('createScheme', buildScheme(labels, 'bio').tables));
-    const names = [
-      ...weights.map((weight) => weight.name),
-      ...(tagging ? ['crf.transitions', 'crf.start'] : []),
-    ];
+    const scheme =
+      architecture.reads === 'tokens' &&
+      (await scope.make('createScheme', buildScheme(labels, 'bio').tables));
+    const names = [...weights, ...crfParameters(architecture)].map(({ name }) => name);
     const encode = ({ chosen = range(sequences.length), ...rest } = {}) =>
       scope.make('encode', {
         model,
@@ -73,7 +83,7 @@ export function withEngine({ name, sequences, job = {}, changes = {} }, work) {
         ...rest,
       });
     const logits = async (options) => scope.call('readLogits', { logits: await encode(options) });
-    return work({ scope, model, corpus, scheme, names, architecture, encode, logits });
+    return work({ scope, model, corpus, scheme, names, encode, logits });
   });
 }
 
@@ -86,12 +96,12 @@ export function stageOf(name) {
 async function makeTerm(
   { scope, model, corpus, scheme, encode },
   term,
-  { frozenDepth, cache, own: chosen, team },
+  { frozenDepth, cache, own: chosen, team, precision },
 ) {
   const { kind, weight = 1, temperature = 1, ...own } = term;
   if (kind === 'charts') {
     const charts = await scope.make('createCharts', { scheme, temperature });
-    await scope.call('buildCharts', { charts, model, logits: await encode({ chosen }), ...own });
+    await scope.call('buildCharts', { charts, model, logits: await encode({ chosen, precision }), ...own });
     return { charts, weight };
   }
   if (kind === 'teacher') {
@@ -106,7 +116,7 @@ async function makeTerm(
     };
   }
   const teaching = { temperature, sharpen: false, hard: false, threshold: 0, ...own };
-  const taught = { model, corpus, team, logits: await encode({ chosen }), sequences: chosen };
+  const taught = { model, corpus, team, logits: await encode({ chosen, precision }), sequences: chosen };
   return { labels: await makeSoftLabels(scope, { ...taught, ...teaching }), weight };
 }
 
@@ -138,7 +148,8 @@ export function trainSteps(plan, { inFull = false, team, owns = () => true } = {
         : await scope.make('createCache', { depth: frozenDepth, bytes: cacheBytes, precision });
     const terms = [];
     const own = range(plan.sequences.length).filter(owns);
-    for (const term of given) terms.push(await makeTerm(engine, term, { frozenDepth, cache, own, team }));
+    for (const term of given)
+      terms.push(await makeTerm(engine, term, { frozenDepth, cache, own, team, precision }));
     const trainer = await scope.make('createTrainer', { ...settings, model, corpus, cache, team });
     const read = async (chosen, where) =>
       Object.fromEntries(
@@ -150,13 +161,13 @@ export function trainSteps(plan, { inFull = false, team, owns = () => true } = {
     for (const batch of batches) {
       const share = { sequences: Int32Array.from(batch).filter(owns), batchSize: batch.length };
       steps.push(await scope.call('step', { trainer, ...share, terms, learningRate }));
-      gradients ??= await read(trained, (gradient) => ({ trainer, gradient }));
+      gradients ??= await read(trained, (name) => ({ trainer, name }));
     }
     const student = await scope.make('student', { trainer });
     const teacher = terms.find((term) => term.teacher)?.teacher;
     return {
       steps,
-      losses: steps.map(({ loss }) => loss),
+      losses: [...(await scope.call('drain', { trainer })).losses],
       gradients,
       source: inFull && (await read(names, (name) => ({ model, name }))),
       weights: await read(inFull ? names : trained, (name) => ({ model: student, name })),

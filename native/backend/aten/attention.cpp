@@ -2,7 +2,7 @@
 // so may be part of a graph.
 #include <ATen/ops/arange.h>
 
-#include "backend/aten/plain.h"
+#include "backend/backend.h"
 
 namespace acclimate {
 namespace {
@@ -16,7 +16,7 @@ std::vector<at::Tensor> inputs_of(const Attention& a) {
           a.distance_rows, a.batch.token_starts, a.dropout.row_keys};
 }
 
-at::Tensor context_of(const Attention& a, const std::vector<at::Tensor>& inputs) {
+at::Tensor context_of(const Backend& backend, const Attention& a, const std::vector<at::Tensor>& inputs) {
   const int64_t slots = a.batch.shape.slots;
   const int64_t longest = a.batch.shape.longest;
   const at::Tensor starts = inputs[kStarts].to(at::kLong).unsqueeze(1);
@@ -45,9 +45,13 @@ at::Tensor context_of(const Attention& a, const std::vector<at::Tensor>& inputs)
   if (a.window >= 0) seen = seen.logical_and(distances.abs().le(a.window));
   at::Tensor weights = scores.mul(a.scale).masked_fill(seen.logical_not(), kUnseen).softmax(3);
   if (a.dropout.rate > 0) {
+    // A query's row of the mask has its heads end to end, each as long as its own sequence.
+    const at::Tensor factors = weights.new_ones({slots * longest, (a.heads * longest + 3) / 4 * 4});
+    backend.dropout(factors, {inputs[kRowKeys].index_select(0, rows), a.dropout.site, a.dropout.rate});
     const at::Tensor firsts = lengths.mul(at::arange(a.heads, starts.options())).view({slots, a.heads, 1, 1});
-    const at::Tensor keys = inputs[kRowKeys].index_select(0, rows).view({slots, 1, longest, 1});
-    weights = weights.mul(dropout_factors(a.dropout, keys, firsts.add(places)));
+    weights = weights.mul(factors.view({slots, 1, longest, -1})
+                              .expand({-1, a.heads, -1, -1})
+                              .gather(3, firsts.add(places).expand(scores.sizes())));
   }
   const at::Tensor context =
       weights.matmul(part(2)).transpose(1, 2).flatten(2).mul(live.unsqueeze(2)).flatten(0, 1);
@@ -59,12 +63,12 @@ at::Tensor context_of(const Attention& a, const std::vector<at::Tensor>& inputs)
 }  // namespace
 
 at::Tensor Backend::attend(const Attention& attention, std::vector<at::Tensor>*) const {
-  return context_of(attention, inputs_of(attention));
+  return context_of(*this, attention, inputs_of(attention));
 }
 
 std::vector<at::Tensor> Backend::attend_backward(const Attention& attention, std::span<const at::Tensor>,
                                                  const at::Tensor& gradient) const {
-  return differentiate([&](const auto& inputs) { return context_of(attention, inputs); },
+  return differentiate([&](const auto& inputs) { return context_of(*this, attention, inputs); },
                        inputs_of(attention), gradient);
 }
 

@@ -3,7 +3,7 @@
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/stack.h>
 
-#include "backend/aten/plain.h"
+#include "backend/backend.h"
 
 namespace acclimate {
 namespace {
@@ -35,20 +35,13 @@ at::Tensor gated(Activation f, const at::Tensor& x) {
 
 }  // namespace
 
-at::Tensor dropout_factors(const Dropout& dropout, const at::Tensor& row_keys, const at::Tensor& elements) {
-  const Mask rule{.rate = dropout.rate};
-  const at::Tensor keys = fold_all(row_keys.to(at::kLong), elements.new_full({1}, int64_t{dropout.site}));
-  return fold_all(keys, elements)
-      .bitwise_right_shift(8)
-      .ge(rule.threshold())
-      .to(at::kFloat)
-      .mul_(rule.scale());
-}
-
 void Backend::dropout(const at::Tensor& x, const Dropout& dropout) const {
   if (dropout.rate == 0) return;
-  x.mul_(dropout_factors(dropout, dropout.row_keys.unsqueeze(1),
-                         at::arange(x.size(1), x.options().dtype(at::kLong))));
+  const Mask rule{.rate = dropout.rate};
+  const at::Tensor elements = at::arange(x.size(1), x.options().dtype(at::kLong));
+  const at::Tensor keys =
+      fold_all(dropout.row_keys.to(at::kLong).unsqueeze(1), elements.new_full({1}, int64_t{dropout.site}));
+  x.mul_(fold_all(keys, elements).bitwise_right_shift(8).ge(rule.threshold())).mul_(rule.scale());
 }
 
 void Backend::activate(Activation f, at::Tensor x, const at::Tensor& bias, const at::Tensor& slope) const {

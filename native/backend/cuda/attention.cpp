@@ -19,8 +19,9 @@ at::Tensor part(const Attention& a, int index) {
   return a.qkv.view({a.qkv.size(0), 3, a.heads, -1}).select(1, index);
 }
 
+// None where it hides nothing.
 std::optional<int64_t> window_of(const Attention& a) {
-  return a.window < 0 ? std::nullopt : std::optional(a.window);
+  return a.window < 0 || a.window + 1 >= a.batch.shape.longest ? std::nullopt : std::optional(a.window);
 }
 
 // libtorch leaves the rows of padding unset, and this zeroes them.
@@ -51,7 +52,7 @@ at::Tensor CudaBackend::attend(const Attention& a, std::vector<at::Tensor>* kept
     if (kept != nullptr) *kept = {output, log_sums, random_state, unused};
     return joined(a, {output.contiguous()});
   }
-  if (!suits || kept != nullptr || a.dropout.rate > 0 || a.window >= 0) return Backend::attend(a, kept);
+  if (!suits || kept != nullptr || a.dropout.rate > 0 || window_of(a)) return Backend::attend(a, kept);
   const auto results = at::_efficient_attention_forward(
       part(a, 0).unsqueeze(0), part(a, 1).unsqueeze(0), part(a, 2).unsqueeze(0), /*bias=*/std::nullopt,
       starts, starts, longest, longest, /*dropout_p=*/0, /*custom_mask_type=*/0, /*compute_log_sumexp=*/false,

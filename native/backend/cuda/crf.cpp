@@ -116,7 +116,6 @@ void Crf::add_chart_loss(const MoveScores& scores, const ChainBatch& chains, con
   launch(device(), view.count,
          AddChartLoss{view, all, charted, pointer<float>(weight), pointer<float>(sums.losses),
                       pointer<float>(sums.logit_gradient)});
-  if (!sums.transition_gradient.defined()) return;
 
   constexpr int kMostPartialSums = 1 << 20;
   const int moves = (tags_ + 1) * tags_;

@@ -29,7 +29,7 @@ struct ScanResult {
   at::Tensor log_partitions;  // [chains] fp64
 };
 
-// What the chart loss adds to. The last two may be undefined.
+// What the chart loss adds to.
 struct ChartSums {
   at::Tensor losses;
   at::Tensor logit_gradient;

@@ -1,13 +1,13 @@
 // Records each call to libtorch with its arguments, and each launch, and replays only those. What would break
 // a CUDA graph then gives an error or a wrong result here too.
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/core/InferenceMode.h>
 #include <c10/util/ScopeExit.h>
 #include <torch/library.h>
 
 #include <cstring>
 
 #include "backend/cuda/cuda.h"
-#include "backend/graphs.h"
 #include "core/failure.h"
 
 namespace acclimate::gpu {
@@ -27,7 +27,11 @@ void repeat(const c10::OperatorHandle& op, c10::Stack stack, const c10::Stack& f
   }
 }
 
-void record(const c10::OperatorHandle& op, c10::Stack* stack) {
+void record(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) {
+  // Autograd keeps tensors from inside a call that is made of others, so there a replay must repeat those.
+  if (!c10::InferenceMode::is_enabled() &&
+      op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd))
+    return op.redispatchBoxed(keys.remove(kRecorder), stack);
   const c10::impl::ExcludeDispatchKeyGuard inside(kRecorder);
   const c10::Stack arguments(stack->end() - std::ssize(op.schema().arguments()), stack->end());
   op.callBoxed(stack);

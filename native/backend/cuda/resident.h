@@ -18,7 +18,6 @@ class Resident {
 
   // Sets the start of `out` to the values of the sequences, end to end.
   void gather(std::span<const int32_t> sequences, const Write& write, const at::Tensor& out) {
-    use(out.device());
     std::vector<int32_t> missing;
     std::vector<int32_t> values;
     std::vector<int64_t> offsets = {0};
@@ -43,9 +42,9 @@ class Resident {
 
   // For values that were made on the device: sequences[i] has block[offsets[i] … offsets[i + 1] − 1].
   void keep(std::span<const int32_t> sequences, std::span<const int64_t> offsets, const at::Tensor& block) {
-    use(block.device());
-    if (static_cast<int64_t>(block.nbytes()) > bytes_left_) return;
-    bytes_left_ -= static_cast<int64_t>(block.nbytes());
+    if (!bytes_left_) bytes_left_ = CudaBackend(block.device()).free_bytes() / 16;
+    if (static_cast<int64_t>(block.nbytes()) > *bytes_left_) return;
+    *bytes_left_ -= static_cast<int64_t>(block.nbytes());
     for (size_t i = 0; i < sequences.size(); ++i)
       kept_[sequences[i]] = block.slice(0, offsets[i], offsets[i + 1]);
   }
@@ -55,15 +54,7 @@ class Resident {
   }
 
  private:
-  void use(at::Device device) {
-    if (device_ == device) return;
-    device_ = device;
-    kept_.clear();
-    bytes_left_ = CudaBackend(device).free_bytes() / 16;
-  }
-
-  std::optional<at::Device> device_;
-  int64_t bytes_left_ = 0;
+  std::optional<int64_t> bytes_left_;
   std::unordered_map<int32_t, at::Tensor> kept_;
 };
 

@@ -7,8 +7,6 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 
-#include <map>
-
 namespace acclimate::gpu::cuda {
 namespace {
 
@@ -111,13 +109,6 @@ int64_t free_bytes(c10::Device device) {
          stats.allocated_bytes[kAllPools].current;
 }
 
-int64_t peak_growth(c10::Device device) {
-  static std::map<c10::DeviceIndex, int64_t> before;
-  const auto taken = allocator::getDeviceStats(device.index()).allocated_bytes[kAllPools];
-  allocator::resetPeakStats(device.index());
-  return taken.peak - std::exchange(before[device.index()], taken.current);
-}
-
 void free_unused() {
   if (!allocator::get()->initialized()) return;
   // A failed capture may have left its workspace in a pool that is otherwise free.
@@ -149,7 +140,6 @@ namespace {
 
 void* current_stream(c10::Device) { absent(); }
 int64_t free_bytes(c10::Device) { absent(); }
-int64_t peak_growth(c10::Device) { absent(); }
 void free_unused() {}
 std::unique_ptr<Graphs> graphs(c10::Device) { absent(); }
 

@@ -10,8 +10,6 @@ namespace acclimate::gpu::cuda {
 void* current_stream(c10::Device device);
 // Counts what libtorch's allocator holds unused.
 int64_t free_bytes(c10::Device device);
-// The most that tensors have taken since the last call, beyond what they took then.
-int64_t peak_growth(c10::Device device);
 // Gives the allocator's spare memory back to the driver.
 void free_unused();
 

@@ -21,10 +21,13 @@ constexpr BlockKind look_up() {
 const DefineBlock kWords("words", look_up<&Batch::ids>());
 const DefineBlock kPositions("positions", look_up<&Batch::positions>());
 
-const DefineBlock kTypes("types", {[](const Turn& turn, std::vector<at::Tensor>&) {
-      return turn.weights[turn.block.weight][0].repeat({turn.batch.shape.tokens, 1});
-    },
-    [](const BackwardTurn& turn, at::Tensor& gradient) { turn.gradients[turn.block.weight][0].add_(gradient.sum(0)); }});
+const DefineBlock kTypes("types",
+                         {[](const Turn& turn, std::vector<at::Tensor>&) {
+                            return turn.weights[turn.block.weight][0].repeat({turn.batch.shape.tokens, 1});
+                          },
+                          [](const BackwardTurn& turn, at::Tensor& gradient) {
+                            turn.gradients[turn.block.weight][0].add_(gradient.sum(0));
+                          }});
 
 // Only the rows for the distances that can occur in the batch.
 at::Tensor reached(const at::Tensor& table, const Batch& batch) {

@@ -56,7 +56,7 @@ ACCLIMATE_DEVICE Quad operator*(const Quad& a, const Quad& b) {
   return quad_of([&](int k) { return a[k] * b[k]; });
 }
 
-// `data` is aligned for a quad. load() and store() count in quads, get() and set() in elements.
+// `data` is aligned for a quad. load() and store() count in quads.
 struct Values {
   void* data = nullptr;
   Format format = Format::kFp32;
@@ -73,19 +73,6 @@ struct Values {
     } else {
       const auto half = [&](int k) { return rounded(values[k], format); };
       static_cast<Halves*>(data)[quad] = Halves{{half(0), half(1), half(2), half(3)}};
-    }
-  }
-
-  ACCLIMATE_DEVICE float get(int64_t index) const {
-    if (format == Format::kFp32) return static_cast<const float*>(data)[index];
-    return widened(static_cast<const uint16_t*>(data)[index], format);
-  }
-
-  ACCLIMATE_DEVICE void set(int64_t index, float value) const {
-    if (format == Format::kFp32) {
-      static_cast<float*>(data)[index] = value;
-    } else {
-      static_cast<uint16_t*>(data)[index] = rounded(value, format);
     }
   }
 
