@@ -94,7 +94,7 @@ class Backend {
   at::Device device() const { return device_; }
   // Whether a kernel has ended, in the host's memory, when its call returns.
   virtual bool waits() const { return device_.is_cpu(); }
-  // Of hidden states, and of the operands of their products.
+  // Of the operands of the products below the head, and of most hidden states.
   virtual at::ScalarType activation_type(std::optional<Precision>) const { return at::kFloat; }
   // The shape in which a training batch runs.
   virtual Shape bucket_of(const Shape& shape) const { return shape; }
@@ -109,8 +109,6 @@ class Backend {
   virtual int64_t free_bytes() const { return 0; }
   virtual void upload(std::span<const std::byte> bytes, const at::Tensor& into) const;
   virtual Arriving download(const at::Tensor& values) const;
-  // Sets the first rows of `out` to the pieces, end to end.
-  static void concatenate(const std::vector<at::Tensor>& pieces, const at::Tensor& out);
 
   // The weight as a matrix [out, in], for products with states of this type.
   virtual at::Tensor operand(const Weight& weight, at::ScalarType type) const;

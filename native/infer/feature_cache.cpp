@@ -1,5 +1,7 @@
 #include "infer/feature_cache.h"
 
+#include <ATen/ops/cat.h>
+
 #include "model/encoder.h"
 
 namespace acclimate {
@@ -14,12 +16,16 @@ FeatureCache::FeatureCache(int depth, int64_t budget_bytes, std::optional<Precis
 void FeatureCache::fill(const Weights& weights, const Batch& batch, at::Tensor& states) {
   require(depth_ >= 0 && depth_ <= batch.encoder_depth, "a depth within the encoder");
   if (depth_ == 0) return;
-  if (!states.defined()) states = batch.room_for_states(depth_);
+  const int64_t hidden = weights.architecture->hidden;
+  const auto make_room = [&](at::ScalarType type) {
+    const int64_t rows = depth_ == batch.encoder_depth ? batch.shape.units : batch.shape.tokens;
+    if (!states.defined()) states = batch.backend.scratch({rows, hidden}, type);
+  };
   const bool on_host = batch.backend.waits();
+  if (on_host) make_room(at::kFloat);
   const std::vector<int64_t>& offsets = batch.offsets(depth_);
   const auto rows_of = [&](size_t i) {
-    return std::span(states.data_ptr<float>() + offsets[i] * batch.hidden,
-                     (offsets[i + 1] - offsets[i]) * batch.hidden);
+    return std::span(states.data_ptr<float>() + offsets[i] * hidden, (offsets[i + 1] - offsets[i]) * hidden);
   };
   std::vector<size_t> places;
   std::vector<int32_t> missing;
@@ -41,7 +47,9 @@ void FeatureCache::fill(const Weights& weights, const Batch& batch, at::Tensor& 
     const int32_t copy = batch.corpus.first_copy(sequence);
     pieces.push_back((fresh.contains(copy) ? fresh : on_device_).at(copy));
   }
-  Backend::concatenate(pieces, states);
+  make_room(pieces.front().scalar_type());
+  at::Tensor filled = states.slice(0, 0, offsets.back());
+  at::cat_out(filled, pieces);
   states.slice(0, offsets.back()).zero_();
 }
 

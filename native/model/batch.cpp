@@ -53,8 +53,7 @@ Batch::Batch(const Weights& weights, const Corpus& corpus, std::span<const int32
       precision(precision.value_or(Precision::kFp32)),
       type(backend.activation_type(precision)),
       noise(noise),
-      encoder_depth(weights.architecture->encoder_depth()),
-      hidden(weights.architecture->hidden) {
+      encoder_depth(weights.architecture->encoder_depth()) {
   const Architecture& a = *weights.architecture;
   BatchMemory own{shape_of(corpus, sequences)};
   require(own.shape.longest <= a.max_tokens, "sequences within the model's length");

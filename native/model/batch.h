@@ -31,19 +31,14 @@ struct Batch : Packed {
   const std::vector<int64_t>& offsets(int depth) const {
     return depth >= encoder_depth ? unit_offsets : token_offsets;
   }
-  // With any contents.
-  at::Tensor room_for_states(int depth) const {
-    return backend.scratch({depth >= encoder_depth ? shape.units : shape.tokens, hidden}, type);
-  }
 
   const Backend& backend;
   const Corpus& corpus;
   std::span<const int32_t> sequences;
   Precision precision;
-  at::ScalarType type;  // of the hidden states
+  at::ScalarType type;  // of the products' operands
   std::optional<Noise> noise;
   int encoder_depth;
-  int64_t hidden;
 
   // int64, on the model's device. An owner is an index in `sequences`.
   at::Tensor ids;

@@ -59,8 +59,8 @@ TapedPass::TapedPass(const Weights& weights, const Weights& gradients, const Bat
       depth_(depth),
       stages_(batch.encoder_depth + 1) {
   for (int stage = depth; stage <= batch.encoder_depth; ++stage) {
-    stages_[stage].values.push_back(
-        {stage == batch.encoder_depth ? at::kFloat : batch.type, stage > depth, {}});
+    const bool learns = stage > depth;
+    stages_[stage].values.push_back({learns ? states.scalar_type() : at::kFloat, learns, {}});
     states = run_stage(weights, batch, stage, std::move(states), &stages_[stage], &gradients);
   }
   logits_ = std::move(states);
@@ -106,7 +106,7 @@ void TapedPass::backward(at::Tensor logit_gradient, std::span<const int32_t> cho
     allow_interrupt();
     const std::vector<Block>& blocks = weights_.architecture->stages[stage];
     auto [values, kept] = std::move(stages_[stage]);
-    values.back().gradient = std::exchange(upstream, {}).to(values.back().type);
+    values.back().gradient = std::move(upstream);
     for (size_t i = blocks.size(); i-- > 0; kept.pop_back()) {
       at::Tensor gradient = std::move(values[i + 1].gradient);
       if (!gradient.defined()) continue;

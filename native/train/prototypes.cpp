@@ -21,7 +21,7 @@ at::Tensor directions(const Weights& weights, FeatureCache& cache, const Corpus&
     const Batch batch(weights, corpus, run, Precision::kFp32);
     at::Tensor states;
     cache.fill(weights, batch, states);
-    const at::Tensor features = states.cpu();
+    const at::Tensor features = states.to(at::kCPU, at::kFloat);
     parts.push_back(features.div(features.norm(2, 1, true).clamp_min_(1e-12)));
   }
   return at::cat(parts);

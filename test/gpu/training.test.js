@@ -41,6 +41,10 @@ const PLANS = [
   ['heads of an odd size, with ReLU', { config: ODD }],
 ];
 
+const plainRuns = {};
+/** Each is needed for several targets. */
+const trainPlain = (plan) => (plainRuns[JSON.stringify(plan)] ??= train(PLAIN, plan));
+
 function expectClose(actual, expected, tolerance) {
   const far = [['losses', distance(actual.history.losses, expected.history.losses)]];
   for (const kind of ['gradients', 'weights']) {
@@ -55,7 +59,7 @@ onEachGpu(
   (target) => {
     test.each(PLANS)('fp32 steps match the plain backend: %s', async (_, plan) => {
       const actual = await train(target, { ...plan, precision: 'fp32' });
-      expectClose(actual, await train(PLAIN, plan), 1e-4);
+      expectClose(actual, await trainPlain(plan), 1e-4);
       expect(actual.history.losses).toHaveLength(BATCHES.length);
       expect(actual.history.replays > 0).toBe(target !== CPU);
     });
@@ -112,7 +116,7 @@ onEachGpu(
         // Flash attention draws other masks than the plain backend.
         config: { ...config, attention_probs_dropout_prob: 0, attention_dropout: 0 },
       };
-      expectClose(await train(target, plan), await train(PLAIN, plan), 25 * target.halfEpsilon);
+      expectClose(await train(target, plan), await trainPlain(plan), 25 * target.halfEpsilon);
     });
 
     test("a seed decides attention's dropout, also in a replay", async () => {

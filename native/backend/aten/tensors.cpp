@@ -1,7 +1,6 @@
 // Memory, matrix products and autograd.
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/addmm.h>
-#include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/mm.h>
@@ -21,17 +20,6 @@ void Backend::upload(std::span<const std::byte> bytes, const at::Tensor& into) c
 
 Arriving Backend::download(const at::Tensor& values) const {
   return {values.cpu(), [](bool) { return true; }};
-}
-
-void Backend::concatenate(const std::vector<at::Tensor>& pieces, const at::Tensor& out) {
-  int64_t rows = 0;
-  for (const at::Tensor& piece : pieces) rows += piece.size(0);
-  at::Tensor filled = out.narrow(0, 0, rows);
-  if (pieces.front().dtype() == out.dtype()) {
-    at::cat_out(filled, pieces);
-  } else {
-    filled.copy_(at::cat(pieces));
-  }
 }
 
 at::Tensor Backend::operand(const Weight& weight, at::ScalarType) const { return weight.values.flatten(1); }

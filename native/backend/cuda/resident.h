@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ATen/ops/cat.h>
+
 #include <functional>
 #include <span>
 #include <unordered_map>
@@ -30,13 +32,16 @@ class Resident {
     const at::Tensor block = missing.empty() ? at::Tensor() : uploaded(out.device(), values);
     std::vector<at::Tensor> pieces;
     size_t next = 0;
+    int64_t total = 0;
     for (const int32_t sequence : sequences) {
       const auto found = kept_.find(sequence);
       pieces.push_back(found != kept_.end() ? found->second
                                             : block.slice(0, offsets[next], offsets[next + 1]));
       next += found != kept_.end() ? 0 : 1;
+      total += pieces.back().numel();
     }
-    Backend::concatenate(pieces, out);
+    at::Tensor filled = out.slice(0, 0, total);
+    at::cat_out(filled, pieces);
     if (!missing.empty()) keep(missing, offsets, block);
   }
 

@@ -18,7 +18,9 @@ const DefineBlock kDropout("dropout", {[](const Turn& turn, std::vector<at::Tens
                                          turn.give(0, dropped(turn, gradient));
                                        }});
 
+// In fp32: the sum over the layers of ModernBERT-base reaches half of the largest fp16.
 const DefineBlock kAdd("add", {[](const Turn& turn, std::vector<at::Tensor>& inputs) {
+                                 inputs[0] = inputs[0].to(at::kFloat);
                                  return turn.own(inputs[0]).add_(inputs[1]);
                                },
                                [](const BackwardTurn& turn, at::Tensor& gradient) {

@@ -54,15 +54,22 @@ void attend_backward(const BackwardTurn& turn, at::Tensor& gradient) {
 
 const DefineBlock kAttention("attention", {attend, attend_backward});
 
-const DefineBlock kUnits("units", {[](const Turn& turn, std::vector<at::Tensor>& inputs) {
-                                     at::Tensor rows = turn.room(turn.batch.shape.units, inputs[0].size(1));
-                                     return at::index_select_out(rows, inputs[0], 0, turn.batch.unit_rows);
-                                   },
-                                   [](const BackwardTurn& turn, at::Tensor& gradient) {
-                                     turn.give(0, turn.room(turn.batch.shape.tokens, gradient.size(1))
-                                                      .zero_()
-                                                      .index_add_(0, turn.batch.unit_rows, gradient));
-                                   }});
+at::Tensor room_like(const Turn& turn, const at::Tensor& matrix, int64_t rows) {
+  return turn.backend().scratch({rows, matrix.size(1)}, matrix.scalar_type());
+}
+
+at::Tensor units(const Turn& turn, std::vector<at::Tensor>& inputs) {
+  at::Tensor rows = room_like(turn, inputs[0], turn.batch.shape.units);
+  return at::index_select_out(rows, inputs[0], 0, turn.batch.unit_rows);
+}
+
+void units_backward(const BackwardTurn& turn, at::Tensor& gradient) {
+  turn.give(0, room_like(turn, gradient, turn.batch.shape.tokens)
+                   .zero_()
+                   .index_add_(0, turn.batch.unit_rows, gradient));
+}
+
+const DefineBlock kUnits("units", {units, units_backward});
 
 // A classifier has one unit in each sequence, so a token's owner is its unit.
 at::Tensor mean(const Turn& turn, const std::vector<at::Tensor>& inputs) {
