@@ -21,7 +21,7 @@ at::Tensor directions(const Weights& weights, FeatureCache& cache, const Corpus&
     const Batch batch(weights, corpus, run, Precision::kFp32);
     at::Tensor states;
     cache.fill(weights, batch, states);
-    const at::Tensor features = states.cpu();
+    const at::Tensor features = states.to(at::kCPU, at::kFloat);
     parts.push_back(features.div(features.norm(2, 1, true).clamp_min_(1e-12)));
   }
   return at::cat(parts);
@@ -100,8 +100,7 @@ at::Tensor nearest_classes(const at::Tensor& features, const std::vector<at::Ten
 PseudoLabels label_by_prototypes(const Weights& weights, FeatureCache& cache, const Outputs& outputs,
                                  std::span<const int32_t> sequences, const MemorySettings& settings,
                                  const Team& team) {
-  require(cache.depth() == weights.architecture->encoder_depth(),
-          "a classifier's cached features");
+  require(cache.depth() == weights.architecture->encoder_depth(), "a classifier's cached features");
   const Corpus& corpus = outputs.corpus();
   corpus.check(sequences);
   const int64_t most_tokens = settings.most_tokens;
