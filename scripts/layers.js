@@ -12,6 +12,7 @@ const LAYERS = [
     'entry',
     'api',
     'report',
+    'teachers',
     'methods',
     'training',
     'workspace',

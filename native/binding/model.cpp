@@ -69,8 +69,8 @@ const Command kGrowModel("growModel", [](const Fields& given) {
   const auto pieces = [](const Napi::Value& token) { return Fields(token).integers("pieces"); };
   return
       [model = given.handle<Weights>("model"), architecture = read_architecture(given.object("architecture")),
-       tokens = given.list("tokens", pieces), seed = given.integer("seed")] {
-        return std::make_shared<Weights>(model->grown(architecture, tokens, seed));
+       origins = given.integers("origins"), tokens = given.list("tokens", pieces), seed = given.integer("seed")] {
+        return std::make_shared<Weights>(model->grown(architecture, origins, tokens, seed));
       };
 });
 

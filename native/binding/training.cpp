@@ -18,7 +18,8 @@ const Command kCreateTrainer("createTrainer", [](const Fields& given) {
       .adam = {.beta1 = given.number("beta1", AdamSettings().beta1),
                .epsilon = given.number("epsilon"),
                .weight_decay = given.number("weightDecay"),
-               .clip_norm = given.number("clipNorm")},
+               .clip_norm = given.number("clipNorm"),
+               .head_rate = given.number("headRate", 1)},
   };
   return [model = given.handle<Weights>("model"), corpus = given.handle<Corpus>("corpus"),
           cache = given.optional_handle<FeatureCache>("cache"), team = given.handle_or_default<Team>("team"),

@@ -23,6 +23,9 @@ struct Parameter {
   int64_t first_row = 0;
 
   bool is_matrix() const { return shape.size() > 1; }
+  bool is_crf() const { return name.starts_with("crf."); }
+  // Whether its first axis is the labels. Every axis of the CRF's is.
+  bool is_by_label() const { return is_crf() || name.starts_with("head.output."); }
 };
 
 // What a matrix has a row for.

@@ -35,7 +35,13 @@ FlatBuffer Weights::allocate(int first, int last) {
   for (const int i : chosen) {
     offsets.push_back(offsets.back() +
                       (c10::multiply_integers(listed[i].shape) + kCacheLine - 1) / kCacheLine * kCacheLine);
-    if (listed[i].is_matrix()) buffer.matrix_values = offsets.back();
+    const FlatBuffer::Part part{offsets.back(), listed[i].is_matrix(), listed[i].is_by_label()};
+    if (part.matrices) buffer.matrix_values = part.end;
+    if (!buffer.parts.empty() && buffer.parts.back().matrices == part.matrices &&
+        buffer.parts.back().by_label == part.by_label) {
+      buffer.parts.pop_back();
+    }
+    buffer.parts.push_back(part);
   }
   buffer.values = at::empty({offsets.back()}, at::TensorOptions(device).dtype(at::kFloat));
   for (size_t at = 0; at < chosen.size(); ++at) {
@@ -75,7 +81,7 @@ void Weights::reset(int depth, uint64_t seed, double spread) {
   for (const int i : laid_out(depth, architecture->encoder_depth())) {
     allow_interrupt();
     const Parameter& parameter = architecture->parameters[i];
-    if (parameter.is_matrix() && !parameter.name.starts_with("crf.")) {
+    if (parameter.is_matrix() && !parameter.is_crf()) {
       all[i].values.copy_(at::empty(parameter.shape).normal_(0, spread, generator));
     } else {
       all[i].values.fill_(parameter.name.ends_with("norm.weight") ? 1 : 0);
@@ -98,23 +104,33 @@ int Weights::share_with(const Weights& other) {
   return depth;
 }
 
-Weights Weights::grown(std::shared_ptr<const Architecture> larger,
+Weights Weights::grown(std::shared_ptr<const Architecture> larger, const std::vector<int64_t>& origins,
                        const std::vector<std::vector<int64_t>>& new_tokens, uint64_t seed) const {
-  require(larger->parameters.size() == all.size() && larger->labels >= architecture->labels &&
+  require(larger->parameters.size() == all.size() && larger->labels == std::ssize(origins) &&
               larger->vocabulary == architecture->vocabulary + std::ssize(new_tokens),
-          "the same model, with no fewer labels and these tokens");
+          "the same model, with these labels and tokens");
+  require(std::ranges::all_of(origins, [&](int64_t label) { return label < architecture->labels; }),
+          "origins among the model's labels");
   Weights result = *this;
   result.architecture = std::move(larger);
   const int head = architecture->encoder_depth();
   result.allocate(head, head);
   result.reset(head, seed);
   if (!new_tokens.empty()) result.allocate(0, 0);
+  const at::Tensor origin = at::tensor(origins, at::kLong).to(device);
+  const at::Tensor kept = origin.ge(0).nonzero().squeeze(1);
+  const at::Tensor from = origin.index_select(0, kept);
   for (int i = 0; i < std::ssize(all); ++i) {
-    at::Tensor corner = result[i];
-    if (corner.is_same(all[i].values)) continue;
-    for (int64_t axis = 0; axis < corner.dim(); ++axis)
-      corner = corner.narrow(axis, 0, all[i].values.size(axis));
-    corner.copy_(all[i].values);
+    const Parameter& parameter = architecture->parameters[i];
+    at::Tensor old = all[i].values;
+    if (result[i].is_same(old)) continue;
+    if (parameter.is_crf() && parameter.is_matrix())
+      old = old.new_zeros({old.size(0), origin.size(0)}).index_copy_(1, kept, old.index_select(1, from));
+    if (parameter.is_by_label()) {
+      result[i].index_copy_(0, kept, old.index_select(0, from));
+    } else {
+      result[i].narrow(0, 0, old.size(0)).copy_(old);
+    }
   }
   const at::Tensor words = result.named("embeddings.word");
   int64_t row = architecture->vocabulary;

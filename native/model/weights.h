@@ -9,8 +9,16 @@ namespace acclimate {
 
 // The buffer behind a run of stages. Matrices come first, so that weight decay covers one range.
 struct FlatBuffer {
+  // Neighbouring parameters that an optimiser treats alike.
+  struct Part {
+    int64_t end;
+    bool matrices;
+    bool by_label;
+  };
+
   at::Tensor values;
   int64_t matrix_values = 0;
+  std::vector<Part> parts;
 };
 
 // A model's parameters, or their gradients. A copy shares every tensor, which is how an adapted model shares
@@ -32,8 +40,9 @@ struct Weights {
 
   // Drops its own copies of the leading stages that equal `other`'s, and returns their depth.
   int share_with(const Weights& other);
-  // With more labels, and with tokens that each start as the mean of the given ones. What was there is kept.
-  Weights grown(std::shared_ptr<const Architecture> larger,
+  // With other labels, each of which starts as the old one that `origins` names, or anew at -1; and with more
+  // tokens, each of which starts as the mean of the given ones.
+  Weights grown(std::shared_ptr<const Architecture> larger, const std::vector<int64_t>& origins,
                 const std::vector<std::vector<int64_t>>& new_tokens, uint64_t seed) const;
 
   // Undefined for kAbsent, and for a stage that was never allocated.

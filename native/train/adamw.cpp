@@ -48,14 +48,15 @@ at::Tensor AdamW::step(const at::Tensor& gradients, const at::Tensor& scaled_los
 
   steps_.add_(good);
   const at::Tensor skips = good.logical_not().to(at::kFloat);
-  const auto update = [&](int64_t begin, int64_t end, double decay) {
-    const auto part = [&](const at::Tensor& flat) { return flat.slice(0, begin, end); };
+  int64_t begin = 0;
+  for (const auto& [end, matrices, by_label] : weights_.parts) {
+    const auto part = [&, last = end](const at::Tensor& flat) { return flat.slice(0, begin, last); };
     at::_fused_adamw_(part(weights_.values), part(gradients), part(mean_), part(square_), {}, steps_,
-                      learning_rate, settings_.beta1, settings_.beta2, decay, settings_.epsilon, false, false,
-                      std::nullopt, skips);
-  };
-  update(0, weights_.matrix_values, settings_.weight_decay);
-  update(weights_.matrix_values, weights_.values.numel(), 0);
+                      learning_rate * (by_label ? settings_.head_rate : 1), settings_.beta1, settings_.beta2,
+                      matrices ? settings_.weight_decay : 0, settings_.epsilon, false, false, std::nullopt,
+                      skips);
+    begin = end;
+  }
   refresh_halves();
   return at::stack(
       {loss, overflowed.to(loss.dtype()), good.logical_or(overflowed).logical_not_().to(loss.dtype())});

@@ -16,6 +16,7 @@ struct AdamSettings {
   double epsilon = 1e-8;
   double weight_decay = 0;
   double clip_norm = 0;  // a longer gradient is scaled down to this; 0 for no limit
+  double head_rate = 1;  // the output layer and the CRF learn so many times as fast
 };
 
 class AdamW {

@@ -131,9 +131,14 @@ export interface Commands {
   copyModel: (given: OfModel & { depth?: number }) => Handle<'model'>;
   /** Frees the model's leading stages that equal the other's, and gives their depth. */
   shareStages: (given: OfModel & { other: Handle<'model'> }) => number;
-  /** With more labels, and with more tokens, each of which starts as the mean of its pieces. */
+  /** Each label starts as the old one in `origins`, or anew at -1. A new token starts as the mean of its pieces. */
   growModel: (
-    given: OfModel & { architecture: Architecture; tokens: { pieces: number[] }[]; seed: number },
+    given: OfModel & {
+      architecture: Architecture;
+      origins: number[];
+      tokens: { pieces: number[] }[];
+      seed: number;
+    },
   ) => Handle<'model'>;
   /** A weight or, of a trainer, its latest gradient. */
   readTensor: (
@@ -254,6 +259,8 @@ export interface Commands {
         weightDecay: number;
         /** 0 for no limit. */
         clipNorm: number;
+        /** The output layer and the CRF learn so many times as fast as the rest. */
+        headRate?: number;
         /** A sequence with a lower loss has no backward pass. */
         negligibleLoss: number;
         precision?: Precision | undefined;

@@ -7,6 +7,7 @@ import { MOST_MEMBERS } from '../pretrained/index.js';
 export interface FitSettings {
   epochs: number;
   learningRate: number;
+  headRate: number;
   batchSize: number;
   schedule: 'constant' | 'linear';
   warmup: number;
@@ -54,6 +55,7 @@ const memberSchema = z.looseObject({ seed: seedSchema.optional(), group: z.int32
 export const fitShape = {
   epochs: count,
   learningRate: z.number().min(0),
+  headRate: z.number().min(0),
   batchSize: count,
   schedule: z.enum(['constant', 'linear']),
   warmup: share,
@@ -87,6 +89,7 @@ export const fitShape = {
 };
 
 export const FIT_DEFAULTS: Omit<FitSettings, 'epochs' | 'learningRate' | 'batchSize'> = {
+  headRate: 1,
   schedule: 'constant',
   warmup: 0,
   weightDecay: 0,

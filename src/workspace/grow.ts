@@ -64,6 +64,7 @@ export async function withGrown<T>(
   const model = await scope.make('growModel', {
     model: source.network.members[0].model,
     architecture: grown,
+    origins: labels.map((label) => source.spec.labels.indexOf(label)),
     tokens: rows,
     seed,
   });
