@@ -52,6 +52,8 @@ function visit(file, path) {
   for (const imported of importsOf(file)) {
     if (depthOf(file) < 0 || depthOf(imported) < depthOf(file))
       refuse(`${file} imports ${imported}. Imports point down this list: ${LAYERS.join(' > ')}.`);
+    if (/^tasks\/.+\//.test(imported) && !file.startsWith('tasks/'))
+      refuse(`${file} imports ${imported}. Outside tasks/, a task is reached through tasks/index.ts.`);
     visit(imported, [...path, file]);
   }
 }

@@ -15,7 +15,7 @@ import type { User } from './user.js';
 /** Each command imports the library only when it runs, so that --help is quick. */
 export function createProgram(user: User): Command {
   const program = new Command('acclimate')
-    .description('Adapt a BERT or RoBERTa model to your own text, without its training data.')
+    .description('Adapt a tagger or a classifier to your own text, without its training data.')
     .version(version, '--version', 'show the version')
     .exitOverride()
     .configureOutput({

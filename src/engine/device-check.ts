@@ -14,6 +14,8 @@ const SIZES = {
   intermediate_size: 256,
   num_hidden_layers: 2,
   num_attention_heads: 2,
+  // Flash attention draws other masks than the CPU.
+  attention_probs_dropout_prob: 0,
 };
 /** Between them, they have every kind of attention, and every block that a GPU runs in a way of its own. */
 const MODELS = {
@@ -29,10 +31,10 @@ const MODELS = {
   },
 };
 const HEAD = { reads: 'tokens', labels: SCHEME.tags, independent: false } as const;
-const LENGTHS = [3, 9, 17, 40, 26];
+const LENGTHS = [3, 9, 17, 40, 26, 12];
 const WATCHED = /^(embeddings\.(word|distances)|layers\.\d\.(qkv|contract)\.weight|crf\.transitions)$/;
 /** The first runs directly, the second is captured as a graph, and the third replays that. */
-const STEPS = 3;
+const STEPS = [[0, 1, 2, 3, 4], [4, 3, 2, 1, 0], [3, 4, 2, 5, 0]];
 /** As a share of the length of the CPU's result. Rounding gives under a fifth of each. */
 const TOLERANCE = { fp32: 2e-3, half: 0.15 };
 
@@ -94,11 +96,12 @@ function tryModel(
       ...shared,
       ...optimizer,
       frozenDepth: 0,
-      dropout: false,
+      dropout: true,
       seed: 0,
     });
-    for (let step = 0; step < STEPS; step++)
-      await scope.call('step', { trainer, sequences, terms, learningRate: 0.02 });
+    // A replay that read an earlier step's inputs would show.
+    for (const batch of STEPS)
+      await scope.call('step', { trainer, sequences: Int32Array.from(batch), terms, learningRate: 0.02 });
 
     const trial: Trial = {
       logits: await scope.call('readLogits', { logits }),

@@ -112,7 +112,7 @@ export const deberta: Family<Settings> = {
   tokenizerClass: 'DebertaV2Tokenizer',
   prefix: 'deberta',
   encoderNames: /^(embeddings|encoder)\./,
-  idle: /^deberta\.embeddings\.(position_embeddings\.|word_embeddings\._weight)/,
+  idle: /^deberta\.embeddings\.(position_embeddings\.|word_embeddings\._weight)|\.self\.pos_(key|query)_proj\./,
   settings,
   build(own, wanted) {
     const model = bertBuilder(own, wanted);

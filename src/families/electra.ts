@@ -16,6 +16,8 @@ export const electra: Family<z.output<typeof settings>> = {
   tokenizerClass: 'BertTokenizer',
   prefix: 'electra',
   encoderNames: /^(embeddings(_project)?|encoder)\./,
+  // Google's own code saved this even where the config does without it.
+  idle: /^electra\.embeddings_project\./,
   settings,
   build(own, wanted) {
     const model = bertBuilder(own, wanted);

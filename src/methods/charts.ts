@@ -3,7 +3,7 @@ import { weightsOf } from '../model/state.js';
 import { sum } from '../numbers.js';
 import { withDocuments } from '../pipeline/blocks.js';
 import { startStage } from '../progress.js';
-import { chartsOf } from '../tasks/tagging/gold.js';
+import { chartsOf } from '../tasks/index.js';
 import { totals } from '../team.js';
 import { OUTSIDE } from '../text/labels.js';
 import type { ChartReport } from '../training/report.js';

@@ -4,7 +4,7 @@ import type { Backend, Decoder } from '../pipeline/backend.js';
 import { cutBlocks, type Part, pool, type TextBlock, tokenize } from '../pipeline/blocks.js';
 import { overlapped, withPauses } from '../pipeline/flow.js';
 import { type Control, startStage } from '../progress.js';
-import type { Rules } from '../tasks/tagging/rules.js';
+import type { Rules } from '../tasks/index.js';
 import { ALONE, inRounds, type Team } from '../team.js';
 import type { Document, Documents, Predicted } from '../text/document.js';
 import { type AnyState, backendOf } from './state.js';

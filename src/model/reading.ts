@@ -5,8 +5,7 @@ import { outsideOf } from '../formats/tags.js';
 import type { Reader } from '../pipeline/blocks.js';
 import { DEFAULT_MARKERS } from '../pipeline/segments.js';
 import type { TokenizerThread } from '../pipeline/tokenizer-thread.js';
-import { type Labeller, Rules, type Task, TASKS } from '../tasks/index.js';
-import type { Conventions } from '../tasks/tagging/conventions.js';
+import { type Conventions, type Labeller, Rules, type Task, TASKS } from '../tasks/index.js';
 import type { LoadOptions, WordList } from './options.js';
 import type { Description, Shared } from './state.js';
 

@@ -4,8 +4,7 @@ import type { OnnxPrecision } from '../onnx/layout.js';
 import type { OnnxRuntime } from '../onnx/runtime.js';
 import type { Backend } from '../pipeline/backend.js';
 import type { Manifest, ModelSpec } from '../pretrained/index.js';
-import type { Labeller, Task } from '../tasks/index.js';
-import { Rules } from '../tasks/tagging/rules.js';
+import { type Labeller, Rules, type Task } from '../tasks/index.js';
 import type { Cuts } from '../text/sentences.js';
 
 /** What is known of a model, whichever backend runs it. */

@@ -1,4 +1,4 @@
-// The scheme of native/matmul/int8.h. Both operands of a product are rotated by one orthogonal matrix, which leaves
+// The scheme of native/backend/cpu/matmul/int8.h. Both operands of a product are rotated by one orthogonal matrix, which leaves
 // the product as it was and spreads each of a model's few huge features over 128. One scale for each row then loses
 // little, and a token's result depends on no other token. DynamicQuantizeLinear has one scale for the whole batch.
 import { pacer } from '../pace.js';

@@ -1,7 +1,6 @@
 // Refuses a model that has lost a part, and would load all the same and give wrong answers.
 import { AcclimateError } from '../errors.js';
 import { familyOf, type StoredParameter } from '../families/index.js';
-import type { TaskName } from '../text/document.js';
 import { FOREIGN_CRF } from './crf.js';
 import { corrupt, unsupported } from './faults.js';
 import type { ModelFiles } from './files.js';
@@ -16,12 +15,12 @@ import { readValues } from './weights/tensors.js';
 export async function requireSavedFiles(
   files: ModelFiles,
   { config, tensors }: Parts,
-  task: TaskName,
+  hasCrf: boolean,
   found: { manifest: boolean; crf: boolean },
 ): Promise<void> {
   const isOurs =
     found.manifest || found.crf || (config.looksLikeOurs && (await files.mayHave?.(MANIFEST_FILE)));
-  const known = isOurs ? [MANIFEST_FILE, ...(task === 'tagging' ? [CRF_FILE] : [])] : [];
+  const known = isOurs ? [MANIFEST_FILE, ...(hasCrf ? [CRF_FILE] : [])] : [];
   for (const name of tensors.savedWith ?? known) {
     if (await files.find(name)) continue;
     const message = `The model has lost the ${name} that acclimate saved it with. Copy or download all of its files.`;
@@ -33,8 +32,6 @@ export async function requireSavedFiles(
 const IDLE = [
   /\.(position|token_type)_ids$|(^|\.)pooler\.|^_?(loss|criterion|class_weight)/,
   /^(cls|lm_head|qa_outputs|decoder|(lm|mask|discriminator)_predictions)\.|^vocab_/,
-  // Google's and Microsoft's own code saved these even where the config does without them.
-  /^electra\.embeddings_project\.|\.self\.pos_(key|query)_proj\./,
 ];
 
 export function refuseLeftovers(

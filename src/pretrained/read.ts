@@ -82,7 +82,7 @@ async function openSingle(
   const labels = newHead?.labels ?? labelsOfHead(config, task, tensors);
   const architecture = architectureFor(config, task, labels.length);
   const weights = weightsOf(parts, architecture, newHead !== undefined);
-  await requireSavedFiles(files, parts, task, {
+  await requireSavedFiles(files, parts, architecture.reads === 'tokens', {
     manifest: manifest !== undefined,
     crf: crfFile !== undefined,
   });

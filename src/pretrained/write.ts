@@ -68,13 +68,14 @@ export async function writeModel(
   content: ModelContent,
   control: Control = {},
 ): Promise<void> {
-  const { task, architecture } = spec;
+  const { architecture } = spec;
   const slicesOf = (parameter: Parameter) => checkedSlices(parameter, content, control);
   const parameters = storedParameters(architecture);
   const tokenizerFiles = storedTokenizerFiles(spec.tokenizer);
-  const others = [MANIFEST_FILE, ...(task === 'tagging' ? [CRF_FILE] : []), ...Object.keys(tokenizerFiles)];
+  const hasCrf = architecture.reads === 'tokens';
+  const others = [MANIFEST_FILE, ...(hasCrf ? [CRF_FILE] : []), ...Object.keys(tokenizerFiles)];
   await writeSafetensors(join(dir, 'model.safetensors'), parameters, slicesOf, others.sort());
-  if (task === 'tagging') await writeSafetensors(join(dir, CRF_FILE), crfParameters(architecture), slicesOf);
+  if (hasCrf) await writeSafetensors(join(dir, CRF_FILE), crfParameters(architecture), slicesOf);
   for (const [name, data] of Object.entries(tokenizerFiles)) {
     await writeFile(join(dir, name), data, { flush: true });
   }

@@ -1,7 +1,7 @@
 // The phrases on which one hint would settle the most doubt.
 import { sum } from '../numbers.js';
 import { pacer } from '../pace.js';
-import { NEAR_WORDS } from '../tasks/classification/cues.js';
+import { NEAR_WORDS } from '../tasks/index.js';
 import type { Range, Span } from '../text/document.js';
 import { namesIn } from '../text/labels.js';
 import { Phrases } from '../text/phrases.js';

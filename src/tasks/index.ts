@@ -5,6 +5,9 @@ import { multiLabel } from './multi-label/index.js';
 import { tagging } from './tagging/index.js';
 import type { Task } from './task.js';
 
+export { NEAR_WORDS } from './classification/cues.js';
+export type { Conventions, Probed } from './tagging/conventions.js';
+export { chartsOf } from './tagging/gold.js';
 export type { Candidate } from './doubt.js';
 export { type Hint, Hints } from './hints.js';
 export { Rules } from './tagging/rules.js';

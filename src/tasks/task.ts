@@ -56,7 +56,7 @@ export interface Task {
   readonly name: TaskName;
   readonly kind: 'tagger' | 'classifier' | 'multi-label';
   /** For messages and the report. */
-  readonly words: Record<'model' | 'unit' | 'gold' | 'formats' | 'tooFew' | 'fit' | 'hints', string> & {
+  readonly words: Record<'model' | 'unit' | 'gold' | 'formats' | 'tooFew' | 'fit' | 'hints' | 'methods', string> & {
     answers: [one: string, many: string];
   };
   /** Every input has one answer, so what counts is each class's share, and not their number. */

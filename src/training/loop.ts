@@ -60,8 +60,9 @@ export class Loop {
     const recorder =
       journal && new Recorder(journal, run, stepsPerEpoch(run, settings) * settings.epochs, fresh);
     const tally = recorder?.record.tally ?? fresh;
+    const { dropout, weightDecay, clipNorm, negligibleLoss, headRate } = settings;
     const trainer = await scope.make('createTrainer', {
-      ...settings,
+      ...{ dropout, weightDecay, clipNorm, negligibleLoss, headRate },
       model: weightsOf(run.source),
       corpus: corpus.handle,
       cache: settings.cacheFrozen ? corpus.cache : undefined,

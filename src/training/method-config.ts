@@ -89,7 +89,7 @@ export function checkFit({ method, settings }: MethodConfig, { task, spec, netwo
   if (!method.tasks.includes(task.name))
     throw new AcclimateError(
       'WRONG_TASK',
-      `The method ${method.name} is not for a ${task.words.model}. Use auto or teacher-student.`,
+      `The method ${method.name} is not for a ${task.words.model}. Use ${task.words.methods}.`,
     );
   if (network.members.length > 1) {
     throw new AcclimateError(

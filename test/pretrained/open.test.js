@@ -97,7 +97,6 @@ describe('a model that would compute something else', () => {
     [{ is_decoder: true }, /decoder/],
     [{ pruned_heads: { 0: [1] } }, /pruned/],
     [{ quantization_config: { bits: 4 } }, /quantised/],
-    [{ problem_type: 'multi_label_classification' }, /multi-label/],
     [{ problem_type: 'regression' }, /regression/],
     [{ hidden_act: 'silu' }, /"silu"/],
     [{ auto_map: { AutoModel: 'custom.Model' } }, /code of its own/],

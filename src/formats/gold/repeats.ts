@@ -53,7 +53,8 @@ export async function withoutRepeats<Each extends Entry>(entries: Each[], { pace
   const known = entries.filter(({ task, id, text }) => (task ?? id) !== undefined && text !== undefined);
   // Most ids are alone, and their texts need no comparing.
   const groups = [...groupBy(known, ({ task, id }) => task ?? String(id)).values()]
-    .filter((all) => all.length > 1 && all[0].origin.file !== undefined)
+    .filter((all) => all.length > 1)
+    .map((all) => all.filter(({ origin }) => origin.file !== undefined))
     .flatMap((all) => [...groupBy(all, ({ text, target }) => JSON.stringify([target, text])).values()]);
   const replaced = new Map<Each, Each[]>();
   const repeated: Entry[] = [];

@@ -39,6 +39,7 @@ export const classification: Task = {
     gold: 'a label',
     formats: 'labelled TSV, or rows with "label"',
     tooFew: 'only one class',
+    methods: 'auto, prototypes or teacher-student',
     fit: 'agreement beyond chance',
     hints:
       'The model is less sure than usual where these words occur. If one of them decides the class, a hint can say so.',

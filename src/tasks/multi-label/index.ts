@@ -43,6 +43,7 @@ export const multiLabel: Task = {
     formats: 'rows with "labels", or a column of 0 and 1 for each label',
     tooFew: 'fewer than two labels',
     fit: 'F1',
+    methods: 'auto or teacher-student',
     hints:
       'The model is less sure than usual where these words occur. If one of them shows a label, a hint can say so.',
   },

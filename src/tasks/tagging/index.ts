@@ -24,6 +24,7 @@ export const tagging: Task = {
     formats: 'CoNLL, Anafora, or rows with "spans"',
     tooFew: 'no entity',
     fit: 'F1',
+    methods: 'auto, ptst or teacher-student',
     hints:
       'The model is unsure of these phrases, or treats them now one way and now another. ' +
       'A hint gives a phrase its label, or O if it is never an entity. ' +
