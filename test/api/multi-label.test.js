@@ -21,13 +21,14 @@ import {
   train,
 } from './support.js';
 
-const unseen = multiLabelled(40, 9).map((row) => ({ ...row, text: `${row.text} .` }));
+const stopped = (rows) => rows.map((row) => ({ ...row, text: `${row.text} .` }));
+const unseen = stopped(multiLabelled(40, 9));
 const texts = textsOf(unseen);
 const sorted = ({ labels }) => labels.toSorted();
 
 let toy;
 beforeAll(async () => {
-  toy = await toyTagger({ data: multiLabelled(192) });
+  toy = await toyTagger({ data: [...multiLabelled(128), ...stopped(multiLabelled(128, 7))] });
 });
 
 test('gold with several labels on a row makes a multi-label model, which is saved as one', async () => {
@@ -44,7 +45,7 @@ test('the scores are the sigmoids of transformers, for its models and for ours',
   const some = texts.slice(0, 4);
   const expected = reference(
     'saved_models.py',
-    folders.map((folder) => ({ folder, task: 'classification', texts: some })),
+    folders.map((folder) => ({ job: 'read', folder, task: 'classification', texts: some })),
   );
   for (const [index, folder] of folders.entries()) {
     const predictions = await (await load(folder)).predict(some);
