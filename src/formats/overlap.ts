@@ -6,8 +6,8 @@ import { expandPattern, pathsOf } from './data.js';
 import { wrongOption } from './faults.js';
 
 /** The options of any call that may name what it reads. */
-const INPUTS = ['data', 'labelled', 'dev', 'test', 'hints', 'rules', 'config'] as const;
-export type Reads = Partial<Record<(typeof INPUTS)[number] | 'model', unknown>>;
+const INPUTS = ['data', 'labelled', 'dev', 'test', 'hints', 'rules', 'guidelines', 'config'] as const;
+export type Reads = Partial<Record<(typeof INPUTS)[number] | 'model' | 'teacher', unknown>>;
 
 /** In a model's folder, what loading may read. Its owner may keep other things there. */
 const MODEL_PART = /^(members|onnx|rules\.csv|vocab\.txt|merges\.txt)$|\.(json|safetensors|bin|model)$/;
@@ -40,9 +40,11 @@ async function wouldBeRead(output: string, input: string): Promise<boolean> {
 
 export async function refuseOverlap(output: string, reads: Reads): Promise<void> {
   const wrong = (message: string) => wrongOption(message, { file: output });
-  const given = INPUTS.flatMap((key) => pathsOf(reads[key]) ?? []);
+  const teacher = Object(reads.teacher) as { labels?: unknown; model?: unknown };
+  const given = [...INPUTS.map((key) => reads[key]), teacher.labels].flatMap((each) => pathsOf(each) ?? []);
   const stdin = given.includes('-') ? await redirected('stdin') : undefined;
-  const paths = [...given, ...(stdin ? [stdin] : []), ...(await modelParts(reads.model))];
+  const models = [...(await modelParts(reads.model)), ...(await modelParts(teacher.model))];
+  const paths = [...given, ...(stdin ? [stdin] : []), ...models];
   for (const input of paths) {
     for (const file of (await statOf(output)) ? await expandPattern(input) : [])
       if (await isWithin(output, file))
