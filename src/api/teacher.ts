@@ -32,8 +32,6 @@ export interface TeacherContext {
   open: boolean;
   labelled: Document[];
   pool: Pool;
-  /** The run's claimed folder, where it has an output. A function's answers are kept there. */
-  folder?: string | undefined;
 }
 
 /** Before any work or download. */
