@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AcclimateError } from '../errors.js';
 import { type Data, dataSchema, readDocuments } from '../formats/index.js';
 import { canBeReadTwice } from '../formats/pipes.js';
 import { chooseMethod, type MethodChoice, presetSchema } from '../methods/index.js';
@@ -6,13 +7,16 @@ import { withModel } from '../model/lend.js';
 import { type WordList, wordListSchema } from '../model/options.js';
 import { parseOptions } from '../options.js';
 import { invocationOf } from '../report/commands.js';
-import type { Document, TaskName } from '../text/document.js';
+import { TASKS } from '../tasks/index.js';
+import type { Document, Documents, TaskName } from '../text/document.js';
 import { checkFit } from '../training/method-config.js';
 import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
 import { seedSchema } from '../training/settings.js';
-import { withGrown } from '../workspace/grow.js';
-import { prepareLabelled, readKnowledge } from './open-workspace.js';
+import { headFor, labelSetSchema, namesWanted, respelled } from '../workspace/label-set.js';
+import { gather, poolOf, taskShown } from './gather.js';
+import { readKnowledge } from './open-workspace.js';
 import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
+import { asksAboutText, checkTeacher, type TeacherOptions, teacherReads, teacherShape } from './teacher.js';
 import {
   type CommonOptions,
   commonShape,
@@ -23,7 +27,7 @@ import {
 } from './training-call.js';
 
 export interface AdaptOptions<Kind extends TaskName | undefined = undefined>
-  extends CommonOptions<Kind>, ReportOptions, ResumeOptions {
+  extends CommonOptions<Kind>, ReportOptions, ResumeOptions, TeacherOptions {
   /** Its text is trained on. Its labels, if any, are never read. */
   data: Data;
   /** `auto` by default. */
@@ -32,6 +36,8 @@ export interface AdaptOptions<Kind extends TaskName | undefined = undefined>
   labelled?: Data | undefined;
   /** Gives the model the labels of `labelled` that it lacks. */
   addLabels?: boolean | undefined;
+  /** All the types or classes that are wanted. It may have new ones, and leave out the model's. */
+  labelSet?: readonly string[] | undefined;
   /** A word list that corrects the labels on which the model trains. */
   hints?: WordList | undefined;
   /** The paper's exact setting, under any that `method` gives. */
@@ -53,6 +59,8 @@ export const adaptSchema = z.strictObject({
   ...resumeShape,
   seed: seedSchema.optional(),
   addLabels: z.boolean().default(false),
+  labelSet: labelSetSchema.optional(),
+  ...teacherShape,
 });
 
 /** A missing or unreadable path fails here, before the model is downloaded. */
@@ -69,28 +77,43 @@ async function opened(documents: AsyncGenerator<Document>): Promise<AsyncIterabl
 export async function adapt<Kind extends TaskName | undefined = undefined>(
   given: AdaptOptions<Kind>,
 ): Promise<Result<Kind>> {
-  const { data, method, preset, seed, addLabels, ...options } = parseOptions(adaptSchema, given);
+  const { data, method, preset, seed, labelSet, ...options } = parseOptions(adaptSchema, given);
   chooseMethod(method, preset);
+  await checkTeacher(options);
   return TrainingCall.run(options, async (call) => {
-    await checkRunOutput(call, { ...options, data });
+    await checkRunOutput(call, { ...options, ...teacherReads(options), data });
     await call.planReport(invocationOf('adapt', given));
     const gold = { ...(await call.readGold()), ...(await readKnowledge(call, options)) };
-    return withCheckpoint(call, await canBeReadTwice(data), async (resuming) => {
+    const task = await taskShown(call, options, gold.labelled);
+    const teaches = options.labelled ?? options.teacher ?? (labelSet && options.hints);
+    const newHead = teaches ? headFor(task ?? TASKS.tagging, options.scheme) : undefined;
+    const rereads = await canBeReadTwice(data);
+    const read = () => readDocuments(data, { ...call.reading, ignoreLabels: true });
+    return withCheckpoint(call, rereads, async (resuming) => {
       const config = chooseMethod(method, preset, {}, resuming?.inherited);
-      const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
+      const reading = read();
       try {
-        const documents = await opened(reading);
-        return await withModel(options.model, call.loading, (source) => {
+        let documents: Documents = await opened(reading);
+        return await withModel(options.model, { ...call.loading, newHead }, async (loaded) => {
+          if (loaded.spec.bare && !task) {
+            const message = `This is a bare encoder, so name its task with --task (task): ${Object.keys(TASKS).join(', ')}.`;
+            throw new AcclimateError('OPTION_INVALID', message);
+          }
+          const wanted = labelSet && namesWanted(labelSet, loaded.task);
+          const source = wanted ? respelled(loaded, wanted) : loaded;
           checkFit(config, source);
-          const labelled = gold.labelled && prepareLabelled(call, gold.labelled, source, addLabels);
+          const pool = asksAboutText(options) ? await poolOf(call, source, rereads ? read() : documents) : [];
+          if (asksAboutText(options) && !rereads) documents = pool;
+          const { known, growth } = await gather(call, options, source, { ...gold, labelSet: wanted }, pool);
           return trainAndSave<Kind>({
-            ...{ call, resuming, source, config, seed },
+            call,
+            resuming,
+            source,
+            config,
+            seed,
+            growth,
             data: documents,
-            given: { ...gold, labelled: labelled?.documents },
-            grow: (scope, from, own, work) =>
-              labelled?.added.length
-                ? withGrown(scope, from, labelled, { units: undefined, seed: own }, work)
-                : work(from),
+            given: known,
           });
         });
       } finally {

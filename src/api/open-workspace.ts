@@ -25,15 +25,21 @@ export async function readKnowledge(
   };
 }
 
+/** A `labelSet` is in `wanted`, as the source's task takes it. */
 export function prepareLabelled(
   call: TrainingCall,
   documents: Document[],
   source: ModelState,
-  addLabels: boolean,
+  { addLabels = false, wanted }: { addLabels?: boolean; wanted?: readonly string[] | undefined } = {},
 ) {
-  const labelMap = { [source.scheme.outside]: 'O', ...call.options.labelMap };
-  const options = { labelMap, known: source.names, addLabels, warn: call.warn };
-  return prepareGold(documents, source.task, options);
+  const { bare } = source.spec;
+  return prepareGold(documents, source.task, {
+    labelMap: { [source.scheme.outside]: 'O', ...call.options.labelMap },
+    known: wanted ?? (bare ? [] : source.names),
+    addLabels: bare || addLabels,
+    closed: wanted !== undefined,
+    warn: call.warn,
+  });
 }
 
 /** `team` is what shares the corpora: the call's, or this rank alone. */
@@ -51,12 +57,18 @@ export async function openWorkspace(
 ): Promise<Workspace> {
   const { signal, onProgress, report, rules: listed, ignore, labelMap, positive } = call.options;
   const rules = listed ? await openRules(listed, original, signal) : original.rules;
-  const taught = readerFor({ ...original.reader, cuts }, known.labelled ?? [], false);
-  const reader = { ...taught, ...method.reading?.(settings, taught) };
+  const gold = [...(known.labelled ?? []), ...(known.taught?.documents ?? [])];
+  const shown = readerFor({ ...original.reader, cuts }, gold, false);
+  const reader = { ...shown, ...method.reading?.(settings, shown) };
   return Workspace.open(resources, withCuts({ ...original, reader, rules }, cuts), data, known, {
     ...readingSettings(settings),
-    keptFor: (known.hints ?? method.learnsFrom) ? 'training' : report === undefined ? undefined : 'quotes',
-    scoring: { ignore, labelMap, positive },
+    keptFor:
+      (known.hints ?? known.labelSet ?? method.learnsFrom)
+        ? 'training'
+        : report === undefined
+          ? undefined
+          : 'quotes',
+    scoring: { ignore, labelMap, positive, only: known.labelSet },
     control: { signal, onProgress },
     warn: call.warn,
   });

@@ -25,6 +25,7 @@ import { differences, identify } from '../training/resume/identity.js';
 import { inheritedFrom, sayGoingOn, type Settings } from '../training/resume/inherit.js';
 import { Journal } from '../training/resume/journal.js';
 import { type Outcome, runMethod } from '../training/run-method.js';
+import { type Growth, withGrown } from '../workspace/grow.js';
 import type { Knowledge } from '../workspace/workspace.js';
 import { openWorkspace, resourcesFor } from './open-workspace.js';
 import type { Result, TrainingCall } from './training-call.js';
@@ -45,13 +46,8 @@ interface TrainingJob {
   seed: number | undefined;
   data: AsyncIterable<Document> | Iterable<Document>;
   given: Knowledge;
-  /** Lends `work` the source, with whatever the gold needs added to it. */
-  grow: (
-    scope: EngineScope,
-    source: ModelState,
-    seed: number,
-    work: (grown: ModelState) => Promise<Outcome>,
-  ) => Promise<Outcome>;
+  /** What the source must grow to fit, if anything. */
+  growth: Growth | undefined;
 }
 
 /** A resumed run would only meet these again. */
@@ -122,22 +118,21 @@ export async function withCheckpoint<T>(
 
 /** `open` is given the source as it reads the data, once that has been read. */
 function train(job: TrainingJob, open?: (reading: ModelState) => Promise<Journal>): Promise<Outcome> {
-  const { call, source, config, data, given, grow } = job;
+  const { call, source, config, data, given, growth } = job;
   const seed = seedOf(job);
+  const original = source.spec.bare ? undefined : source;
+  async function within(scope: EngineScope, grown: ModelState): Promise<Outcome> {
+    const resources = await resourcesFor(scope, call, call.team);
+    const workspace = await openWorkspace(resources, call, grown, config, data, { ...given, original });
+    const journal = await open?.(workspace.source);
+    const quotes = call.options.report !== undefined;
+    return runMethod(workspace, config, { seed, original, quotes, journal });
+  }
+  const reading = withCuts(source, config.cuts);
   return EngineScope.run({ threads: source.threads, signal: call.options.signal }, (scope) =>
-    grow(scope, withCuts(source, config.cuts), seed, async (grown) => {
-      const workspace = await openWorkspace(
-        await resourcesFor(scope, call, call.team),
-        call,
-        grown,
-        config,
-        data,
-        given,
-      );
-      const journal = await open?.(workspace.source);
-      const [original, quotes] = [source.spec.bare ? undefined : source, call.options.report !== undefined];
-      return runMethod(workspace, config, { seed, original, quotes, journal });
-    }),
+    growth
+      ? withGrown(scope, reading, growth, seed, (grown) => within(scope, grown))
+      : within(scope, reading),
   );
 }
 
@@ -150,9 +145,15 @@ async function identityOf(scope: EngineScope, job: TrainingJob, reading: ModelSt
       labelled: await hashDocuments(given.labelled),
       dev: await hashDocuments(given.dev),
       hints: hashPhrases(given.hints),
+      teacher: await hashDocuments(given.taught?.documents),
       ...(given.dev && { rules: hashPhrases(reading.rules?.list) }),
     },
-    settings: { seed: seedOf(job), labelMap, ...(given.dev && { ignore, positive }) },
+    settings: {
+      seed: seedOf(job),
+      labelMap,
+      labelSet: given.labelSet,
+      ...(given.dev && { ignore, positive }),
+    },
     ranks: call.team.size,
   });
   await call.team.gather(hashOf([identity.contents, { ...identity.settings, threads: null }]), undefined);

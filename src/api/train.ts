@@ -10,8 +10,9 @@ import type { TaskName } from '../text/document.js';
 import { checkFit, configure, inheritedBy } from '../training/method-config.js';
 import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
 import { type FitSettings, fitShape, seedSchema } from '../training/settings.js';
-import { namedGold, prepareGold, taskOfGold } from '../workspace/gold.js';
-import { withGrown } from '../workspace/grow.js';
+import { namedGold, taskOfGold } from '../workspace/gold.js';
+import { headFor, labelSetSchema, namesWanted, respelled } from '../workspace/label-set.js';
+import { prepareLabelled } from './open-workspace.js';
 import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
 import {
   type CommonOptions,
@@ -29,6 +30,8 @@ export interface TrainOptions<Kind extends TaskName | undefined = undefined>
   labelled?: Data | undefined;
   /** Gives a trained model the gold's labels that it lacks. A bare encoder always gets them. */
   addLabels?: boolean | undefined;
+  /** All the types or classes that are wanted. It may have new ones, and leave out the model's. */
+  labelSet?: readonly string[] | undefined;
   seed?: number | undefined;
 }
 
@@ -39,6 +42,7 @@ const schema = z.strictObject({
   data: dataSchema.optional(),
   labelled: dataSchema.optional(),
   addLabels: z.boolean().default(false),
+  labelSet: labelSetSchema.optional(),
   seed: seedSchema.optional(),
   ...z.object(fitShape).partial().shape,
 });
@@ -48,7 +52,7 @@ export async function train<Kind extends TaskName | undefined = undefined>(
   given: TrainOptions<Kind>,
 ): Promise<Result<Kind>> {
   const options = parseOptions(schema, given);
-  const { labelMap, seed, units } = options;
+  const { labelMap, seed, units, labelSet, addLabels } = options;
   const data = options.data ?? options.labelled;
   if (data === undefined || (options.data !== undefined && options.labelled !== undefined)) {
     throw new AcclimateError(
@@ -71,10 +75,14 @@ export async function train<Kind extends TaskName | undefined = undefined>(
     const { added } = namedGold(all, task, { labelMap, known: [], addLabels: true, warn: () => undefined });
     const loading = {
       ...call.loading,
-      newHead: { task: task.name, labels: task.withNames([], added, options.scheme) },
+      newHead: labelSet
+        ? headFor(task, options.scheme)
+        : { task: task.name, labels: task.withNames([], added, options.scheme) },
     };
     return withCheckpoint(call, true, (resuming) =>
-      withModel(options.model, loading, (source) => {
+      withModel(options.model, loading, (loaded) => {
+        const wanted = labelSet && namesWanted(labelSet, loaded.task);
+        const source = wanted ? respelled(loaded, wanted) : loaded;
         const config = configure(
           supervised,
           settings,
@@ -82,18 +90,12 @@ export async function train<Kind extends TaskName | undefined = undefined>(
           inheritedBy('supervised', resuming?.inherited),
         );
         checkFit(config, source);
-        const { bare } = source.spec;
-        const gold = prepareGold(all, source.task, {
-          labelMap: { [source.scheme.outside]: 'O', ...labelMap },
-          known: bare ? [] : source.names,
-          addLabels: bare || options.addLabels,
-          warn: call.warn,
-        });
+        const gold = prepareLabelled(call, all, source, { addLabels, wanted });
         return trainAndSave<Kind>({
           ...{ call, resuming, source, config, seed },
           data: gold.documents,
-          given: { ...held, trained: gold.documents },
-          grow: (scope, from, own, work) => withGrown(scope, from, gold, { units, seed: own }, work),
+          given: { ...held, trained: gold.documents, labelSet: wanted },
+          growth: { ...gold, units },
         });
       }),
     );

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { TASK_NAMES } from '../text/document.js';
 import { goldFlag, wordListFlag } from './gold-flags.js';
 
 // Commander names each flag's value as the library names its option, and the library checks them all.
@@ -112,8 +113,17 @@ export const methodFlags = () => [
 export const resumeFlag = () =>
   new Option('--resume', "accept this run's finished output, and never replace a checkpoint");
 
+/** `drug,dose` is two names. One with such a comma goes by --set. */
+export const labelSetFlags = () => [
+  new Option('--label-set <name...>', "all the types or classes that you want, if not the model's").argParser(
+    (text, earlier: string[] | undefined) => [...(earlier ?? []), ...text.split(/,(?! )/).filter(Boolean)],
+  ),
+  new Option('--task <name>', "a bare encoder's task, if not that of the gold").choices(TASK_NAMES),
+];
+
 export const modelFlags = () => [
   resumeFlag(),
+  ...labelSetFlags(),
   new Option('--add-labels', "give a trained model the gold's labels that it lacks"),
   new Option('--report <file>', 'write a report as one HTML page, which quotes the text'),
   seedFlag(),

@@ -1,6 +1,14 @@
 import { type Command, Option } from 'commander';
 import type { SuggestOptions } from '../api/suggest.js';
-import { type DisplayFlags, inputFlags, loadFlags, MODEL_HELP, parseNumber, quietFlag } from './flags.js';
+import {
+  type DisplayFlags,
+  inputFlags,
+  labelSetFlags,
+  loadFlags,
+  MODEL_HELP,
+  parseNumber,
+  quietFlag,
+} from './flags.js';
 import { goldFlag } from './gold-flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
 import { showOnTerminal } from './terminal.js';
@@ -54,6 +62,6 @@ export function addSuggest(program: Command, user: User): void {
     .option('--overwrite', 'replace an earlier output')
     .option('--format <name>', 'jsonl, csv or label-studio (default: csv for a .csv file, else jsonl)')
     .action((model: string, paths: string[], flags: Flags) => run(user, model, paths, flags));
-  for (const flag of [...inputFlags(), ...loadFlags(), ...settingFlags(), quietFlag()])
+  for (const flag of [...labelSetFlags(), ...inputFlags(), ...loadFlags(), ...settingFlags(), quietFlag()])
     command.addOption(flag);
 }

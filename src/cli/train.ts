@@ -1,6 +1,5 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { invocationOf } from '../report/commands.js';
-import { TASK_NAMES } from '../text/document.js';
 import { type DisplayFlags, modelFlags, trainingFlags } from './flags.js';
 import { optionsOf, requireOutput, type SettingFlags, settingFlags } from './options.js';
 import type { User } from './user.js';
@@ -28,9 +27,6 @@ export function addTrain(program: Command, user: User): void {
     .argument('<model>', 'a bare encoder or a trained model: a hub name, or a folder')
     .argument('<gold...>', 'labelled files or folders')
     .option('-o, --output <folder>', 'where to save the model (required)')
-    .addOption(
-      new Option('--task <name>', "a bare encoder's task, if not that of the gold").choices(TASK_NAMES),
-    )
     .action((model: string, paths: string[], flags: Flags) => run(user, model, paths, flags));
   for (const flag of [...settingFlags(), ...modelFlags(), ...trainingFlags()]) command.addOption(flag);
 }

@@ -20,12 +20,15 @@ export function lessonOf(rows: Predicted[]): Lesson {
 export function applyHints({ source, warn }: Run, hints: Hints, rows: Predicted[], lesson: Lesson) {
   const matched = new Set<Hint>();
   let matches = 0;
-  const onMatch = (hint: Hint) => {
-    matched.add(hint);
-    matches++;
-  };
-  for (const row of rows)
+  const hinted = new Set<Document>();
+  for (const row of rows) {
+    const onMatch = (hint: Hint) => {
+      matched.add(hint);
+      hinted.add(row.document);
+      matches++;
+    };
     lesson.set(row.document, source.task.hinted(hints, source, row, lesson.get(row.document) ?? {}, onMatch));
+  }
   // Where inputs are read whole, a phrase that is labelled O only hides the cues inside it.
   const teaches = ({ labels }: Hint) => source.reader.units ?? labels.some((label) => label !== OUTSIDE);
   const unmatched = [...hints.all].filter((hint) => teaches(hint) && !matched.has(hint)).length;
@@ -33,7 +36,7 @@ export function applyHints({ source, warn }: Run, hints: Hints, rows: Predicted[
     warn(
       `${unmatched} of ${hints.all.size} hints match nothing in the text that was trained on, and so taught nothing.`,
     );
-  return { phrases: hints.all.size, matched: matched.size, matches };
+  return { counts: { phrases: hints.all.size, matched: matched.size, matches }, hinted };
 }
 
 /** The F1 of predictions against a lesson, which is 1 if they already obey it. */
@@ -64,7 +67,7 @@ function lessonJudge({ scope, source, corpus }: Run, lesson: Lesson): Judge {
   };
 }
 
-async function unchanged({ scope, source }: Run): Promise<Fitted> {
+export async function unchanged({ scope, source }: Run): Promise<Fitted> {
   const model = await scope.make('copyModel', { model: weightsOf(source) });
   const { temperature } = source.network;
   return { model, outputs: undefined, temperature, epochs: [], keptEpoch: 0, lossSeconds: 0 };

@@ -1,4 +1,4 @@
-// Choosing what to label. Doubt is spread over words, and each pick is the input that covers the most of the doubt
+// Choosing among candidates. Doubt is spread over words, and each pick is the input that covers the most of the doubt
 // that is left. So the picks are uncertain, typical of the text, and unlike each other.
 import { pacer } from '../pace.js';
 import type { Candidate } from '../tasks/index.js';

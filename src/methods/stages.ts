@@ -1,10 +1,15 @@
-// Hints and a few labels serve every method, as stages after it. So gold beats a hint, and a hint the source.
-import { withWeights } from '../model/state.js';
-import { laterStage } from '../progress.js';
-import type { Fitted, Method, Run, Stage } from '../training/run.js';
+// A teacher, hints and labels serve every method, as stages after it. Each overrules those before it.
+import { AcclimateError } from '../errors.js';
+import { documentsIn } from '../pipeline/blocks.js';
+import { keptIn, namesIn } from '../text/labels.js';
+import { fit } from '../training/fit.js';
+import type { Fitted, Method, Run } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
-import { applyHints, fitLesson, lessonOf } from './corrections.js';
-import { FINE_TUNING, fitGold } from './supervised.js';
+import { applyHints, fitLesson, type Lesson, lessonOf, unchanged } from './corrections.js';
+import { FINE_TUNING, joined, nextRun, stageOn } from './later-stage.js';
+import { isRelabelled, originalPredictions, taughtIn } from './old-labels.js';
+import { fitGold, goldTerms } from './supervised.js';
+import { thenTaught } from './taught.js';
 import { sourcePredictions } from './terms.js';
 
 /**
@@ -20,85 +25,116 @@ export const CORRECTING = {
   negligibleLoss: 0.05,
   patience: 3,
   fewestSteps: 0,
+  headRate: 1,
 } as const;
 
-/** A few labels need about this many steps, and many labels at least a few epochs. */
-const LABELLED = { batchSize: 8, steps: 120, fewestEpochs: 3, mostEpochs: 20 };
+const LABELLED = { steps: 120, fewestEpochs: 3, mostEpochs: 20 };
+const SEEDED = { steps: 60, fewestEpochs: 2, mostEpochs: 20 };
 
-/** A run that starts from where an earlier stage ended. */
-function nextRun(
-  run: Run,
-  earlier: Fitted,
-  name: Stage['name'],
-  settings: FitSettings,
-  corpus = run.corpus,
-): Run {
-  const { sequences, tokens } = corpus.select(name === 'hints' ? settings.maxSentenceTokens : null);
-  const advance = laterStage(run.workspace.control, 'train', tokens * settings.epochs);
-  let outputs = corpus === run.corpus ? earlier.outputs : undefined;
-  return {
-    ...run,
-    corpus,
-    source: withWeights(run.source, earlier.model, earlier.temperature),
-    stage: { ...run.stage, name, sequences, advance, guard: undefined },
-    sourceOutputs: async () =>
-      (outputs ??= await corpus.encode(run.scope, earlier.model, run.stage.precision)),
+/** Without its outputs, a tagger would give a type's entities its second choice. So they are taught as no entity. */
+async function thenLeftOut(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
+  const { workspace, source } = first;
+  const { original } = workspace.known;
+  if (!original || !source.reader.units || workspace.changes.dropped.length === 0) return earlier;
+  if (taughtIn(workspace).length > 0) return earlier;
+  const settings = {
+    ...given,
+    ...CORRECTING,
+    learningRate: given.labelledLearningRate,
+    headRate: given.headRate,
   };
+  const run = nextRun(first, earlier, 'method', settings);
+  const rows = await originalPredictions(run, original, documentsIn(run.corpus.blocks));
+  const wanted = (name: string) => source.names.includes(name);
+  const lesson: Lesson = new Map(
+    rows.map(({ document, prediction }) => [document, keptIn(prediction, wanted)]),
+  );
+  run.decide("Trained on the source's own entities, without the types that are left out.");
+  return joined(earlier, await fitLesson(run, settings, await sourcePredictions(run), lesson));
 }
 
-function joined(earlier: Fitted, later: Fitted): Fitted {
-  return {
-    ...later,
-    epochs: [...earlier.epochs, ...later.epochs],
-    keptEpoch: later.keptEpoch === 0 ? earlier.keptEpoch : earlier.epochs.length + later.keptEpoch,
-    lossSeconds: earlier.lossSeconds + later.lossSeconds,
-    diagnostics: { ...earlier.diagnostics, ...later.diagnostics },
-  };
+/** Whether the hints name labels that nothing else shows. */
+function hasSeeds({ workspace }: Run): boolean {
+  const shown = new Set(taughtIn(workspace).flatMap(namesIn));
+  const unseen = new Set(workspace.changes.added.filter((name) => !shown.has(name)));
+  return [...(workspace.hints?.all ?? [])].some(({ labels }) => labels.some((label) => unseen.has(label)));
 }
 
 async function thenHints(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
-  const listed = first.workspace.hints;
-  if (!listed || earlier.diagnostics?.hints) return earlier;
+  const { workspace, source, scope } = first;
+  const { hints: applied, teacher } = earlier.diagnostics ?? {};
+  if (!workspace.hints || (applied && !teacher?.used)) return earlier;
   const settings = { ...given, ...CORRECTING };
   const run = nextRun(first, earlier, 'hints', settings);
   const rows = await sourcePredictions(run);
-  const lesson = lessonOf(rows);
-  const hints = applyHints(run, listed, rows, lesson);
-  return joined(earlier, { ...(await fitLesson(run, settings, rows, lesson)), diagnostics: { hints } });
+  const knowsNothing = source.spec.bare && earlier.keptEpoch === 0;
+  const lesson: Lesson = knowsNothing
+    ? new Map(rows.map(({ document, prediction }) => [document, keptIn(prediction, () => false)]))
+    : lessonOf(rows);
+  const { hinted, counts: hints } = applyHints(run, workspace.hints, rows, lesson);
+  if (!hasSeeds(first))
+    return joined(earlier, { ...(await fitLesson(run, settings, rows, lesson)), diagnostics: { hints } });
+
+  // Elsewhere, the new labels' other phrases would be taught as nothing. Only old classes need examples from there.
+  const others = rows.filter(({ document }) => !hinted.has(document) && source.task.exclusive);
+  const seeded = [...hinted, ...others.slice(0, hinted.size).map(({ document }) => document)];
+  if (hinted.size === 0)
+    throw new AcclimateError(
+      'NOTHING_TO_LEARN',
+      'No hint matches the text, so nothing shows the new labels.',
+    );
+  const corpus = await workspace.read(
+    scope,
+    seeded.map((document) => ({ ...document, ...lesson.get(document) })),
+  );
+  const [own, ownSettings] = await stageOn(first, given, earlier, { name: 'hints', corpus, length: SEEDED });
+  const terms = await goldTerms({ ...own, warn: () => undefined });
+  first.decide(`The hints seeded new labels, in ${hinted.size} places of the text.`);
+  const later = await fit(own, ownSettings, { terms: () => terms });
+  return joined(earlier, { ...later, outputs: undefined, diagnostics: { hints } });
 }
 
 async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
-  const { labelled } = first.workspace;
-  if (!labelled) return earlier;
-  const { batchSize, steps, fewestEpochs, mostEpochs } = LABELLED;
-  const enough = Math.round(steps / Math.ceil(labelled.size.sentences / batchSize));
-  const epochs = given.labelledEpochs ?? Math.min(mostEpochs, Math.max(fewestEpochs, enough));
-  const settings = {
-    ...given,
-    ...FINE_TUNING,
-    epochs,
-    batchSize,
-    learningRate: given.labelledLearningRate,
-    patience: epochs,
-    fewestSteps: 0,
-  };
-  first.decide(`Then trained on the ${labelled.size.sentences} labelled sentences, for ${epochs} epochs.`);
-  const run = nextRun(first, earlier, 'labelled', settings, labelled);
-  await labelled.share([{ ...settings, sequences: run.stage.sequences, seed: run.seed }]);
-  const later = await fitGold(run, settings);
-  return joined(earlier, { ...later, outputs: undefined });
+  const { labelled: corpus } = first.workspace;
+  if (!corpus) return earlier;
+  const [run, settings] = await stageOn(first, given, earlier, {
+    name: 'labelled',
+    corpus,
+    length: LABELLED,
+  });
+  first.decide(
+    `Then trained on the ${corpus.size.sentences} labelled sentences, for ${settings.epochs} epochs.`,
+  );
+  return joined(earlier, { ...(await fitGold(run, settings)), outputs: undefined });
 }
 
 /** A method that was undone gives back the source as it was, without the method's temperature. */
 async function fitMethod(method: Method, run: Run, settings: FitSettings): Promise<Fitted> {
+  const { workspace, source } = run;
+  const loses = source.reader.units !== undefined && workspace.changes.dropped.length > 0;
+  const replaced = isRelabelled(workspace) || hasSeeds(run) || loses;
+  if (source.spec.bare || (method.name === 'auto' && settings.relabel && replaced)) {
+    if (!source.spec.bare)
+      run.decide(`The source's labels are being changed, so they were not corrected first.`);
+    return unchanged(run);
+  }
   const fitted = await method.fit(run, settings);
-  return fitted.keptEpoch === 0 ? { ...fitted, temperature: run.source.network.temperature } : fitted;
+  return fitted.keptEpoch === 0 ? { ...fitted, temperature: source.network.temperature } : fitted;
 }
 
 export function withStages(method: Method): Method {
   return {
     ...method,
-    fit: async (run, settings) =>
-      thenLabelled(run, settings, await thenHints(run, settings, await fitMethod(method, run, settings))),
+    async fit(run, settings) {
+      let fitted = await fitMethod(method, run, settings);
+      for (const stage of [thenLeftOut, thenTaught, thenHints, thenLabelled])
+        fitted = await stage(run, settings, fitted);
+      if (run.source.spec.bare && fitted.keptEpoch === 0)
+        throw new AcclimateError(
+          'NOTHING_TO_LEARN',
+          'Nothing was taught to the bare encoder. Give it labels.',
+        );
+      return fitted;
+    },
   };
 }

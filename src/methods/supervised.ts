@@ -7,17 +7,15 @@ import { documentsIn } from '../pipeline/blocks.js';
 import { startStage } from '../progress.js';
 import { points } from '../text/display.js';
 import { type Document, TASK_NAMES } from '../text/document.js';
-import type { Labels } from '../text/labels.js';
-import { Sweep } from '../text/ranges.js';
 import { fit } from '../training/fit.js';
 import { FITTED } from '../training/report.js';
 import type { Fitted, Method, Run } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape } from '../training/settings.js';
 import { passesOf } from '../workspace/batches.js';
 import { sampleDocuments } from '../workspace/sample.js';
+import { FINE_TUNING, onDocuments } from './later-stage.js';
+import { withOldLabels } from './old-labels.js';
 import { labelTerm, sourcePredictions, termContext } from './terms.js';
-
-export const FINE_TUNING = { schedule: 'linear', warmup: 0.1, weightDecay: 0.01, clipNorm: 1 } as const;
 
 /** Of the term that holds unmarked text, beside the gold's 1: a mark outweighs ten cases of the model's habit. */
 const HOLDING_WEIGHT = 0.1;
@@ -33,19 +31,15 @@ async function holdingTerm(run: Run) {
   const rows = run.source.spec.bare ? [] : await sourcePredictions(run);
   const found = new Map(rows.map(({ document, prediction }) => [document, prediction]));
   const term = await labelTerm(run, (document) => {
-    if (!isPartial(document)) return undefined;
-    const { spans = [], labels = [] }: Labels = found.get(document) ?? {};
-    if (!document.spans || !run.source.reader.units)
-      return { labels: [...labels, ...(document.labels ?? [])] };
-    const marked = document.spans;
-    const sweep = new Sweep(marked);
-    const unmarked = spans.filter((span) => sweep.touching(span).length === 0);
-    return { spans: [...marked, ...unmarked] };
+    const { spans, labels } = document;
+    return isPartial(document)
+      ? run.source.task.filled({ spans, labels }, found.get(document) ?? {})
+      : undefined;
   });
   return { ...term, weight: HOLDING_WEIGHT };
 }
 
-async function goldTerms(run: Run) {
+export async function goldTerms(run: Run) {
   const { source, corpus, warn } = run;
   const term = await source.task.term({ ...termContext(run, corpus), warn }, corpus.blocks);
   const documents = documentsIn(corpus.blocks);
@@ -70,7 +64,10 @@ const SECOND_TRY = 4;
 const DEAD = 0.1;
 
 /** A run whose length was left to us is tried again, longer, if it has not fitted its gold. */
-export async function fitGold(run: Run, settings: FitSettings): Promise<Fitted> {
+export async function fitGold(given: Run, settings: FitSettings): Promise<Fitted> {
+  const gold = documentsIn(given.corpus.blocks);
+  const filled = settings.relabel ? await withOldLabels(given, gold) : gold;
+  const run = filled === gold ? given : await onDocuments(given, settings, filled);
   const terms = await goldTerms(run);
   async function attempt(own: FitSettings, advance = run.stage.advance): Promise<Fitted> {
     const passes = passesOf({ ...own, sequences: run.stage.sequences });

@@ -15,6 +15,8 @@ export interface ScorerOptions extends ScoreOptions {
   outside?: string | undefined;
   /** Gold is spelled as these are: by default, as `names`. */
   spellings?: readonly string[] | undefined;
+  /** Any other label is ignored. */
+  only?: readonly string[] | undefined;
 }
 
 /** What a scorer needs of its task. */
@@ -36,7 +38,8 @@ export interface Total {
 }
 
 export abstract class Scorer {
-  protected readonly ignored: Set<string>;
+  readonly #ignored: Set<string>;
+  readonly #only: Set<string> | undefined;
   protected readonly confusion = new Confusion();
   /** The model's labels or, with no model, those predicted so far. */
   protected readonly known: Set<string>;
@@ -52,7 +55,8 @@ export abstract class Scorer {
     protected readonly options: ScorerOptions,
   ) {
     const { ignore, labelMap = {}, positive, names, spellings = names ?? [] } = options;
-    [this.ignored, this.known] = [new Set(ignore), new Set(names)];
+    [this.#ignored, this.known] = [new Set(ignore), new Set(names)];
+    this.#only = options.only && new Set(options.only);
     this.#labelMap = new Map(Object.entries(labelMap));
     this.#spelled = spellerOf(spellings);
     if (positive === undefined || task.exclusive) return;
@@ -85,7 +89,7 @@ export abstract class Scorer {
     const { confusion, documents, notes } = this.total();
     if (documents === 0) throw this.#nothingToScore();
     const counts = confusion.countsByLabel();
-    for (const label of this.ignored) counts.delete(label);
+    for (const label of counts.keys()) if (this.ignores(label)) counts.delete(label);
     const skipped: Total['notes'] = [
       [this.skipped.noGold, 'document(s) have no gold and were not scored.'],
       [
@@ -98,7 +102,7 @@ export abstract class Scorer {
     const warnings = [
       ...[...skipped, ...notes].filter(([count]) => count > 0).map((note) => note.join(' ')),
       ...warnOfUnknownLabels(counts, this.options.names),
-      ...warnOfUnusedNames('--ignore', this.ignored, (label) => inGold(label) || known.has(label)),
+      ...warnOfUnusedNames('--ignore', this.#ignored, (label) => inGold(label) || known.has(label)),
       ...warnOfUnusedNames('--label-map', this.#labelMap.keys(), inGold),
     ];
     const headline = this.headline(counts, documents, (warning) => warnings.push(warning));
@@ -118,7 +122,11 @@ export abstract class Scorer {
   protected rename(label: string): string | undefined {
     this.#goldLabels.add(label);
     const renamed = this.respell(label);
-    return this.ignored.has(label) || this.ignored.has(renamed) ? undefined : renamed;
+    return this.#ignored.has(label) || this.ignores(renamed) ? undefined : renamed;
+  }
+
+  protected ignores(name: string): boolean {
+    return this.#ignored.has(name) || this.#only?.has(name) === false;
   }
 
   protected reasonToSkip(gold: Document): Reason | undefined {

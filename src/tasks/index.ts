@@ -8,7 +8,7 @@ import type { Task } from './task.js';
 export { NEAR_WORDS } from './classification/cues.js';
 export type { Conventions, Probed } from './tagging/conventions.js';
 export { chartsOf } from './tagging/gold.js';
-export type { Candidate } from './doubt.js';
+export { type Candidate, noveltyOf } from './doubt.js';
 export { type Hint, Hints } from './hints.js';
 export { Rules } from './tagging/rules.js';
 export type { Finding, Labeller, Labelling, StoredBlock, Task } from './task.js';

@@ -56,7 +56,10 @@ export interface Task {
   readonly name: TaskName;
   readonly kind: 'tagger' | 'classifier' | 'multi-label';
   /** For messages and the report. */
-  readonly words: Record<'model' | 'unit' | 'gold' | 'formats' | 'tooFew' | 'fit' | 'hints' | 'methods', string> & {
+  readonly words: Record<
+    'model' | 'unit' | 'gold' | 'formats' | 'tooFew' | 'fit' | 'hints' | 'methods',
+    string
+  > & {
     answers: [one: string, many: string];
   };
   /** Every input has one answer, so what counts is each class's share, and not their number. */
@@ -67,6 +70,8 @@ export interface Task {
   // The model.
   /** A head's `outputs`, with those that new names need. */
   withNames(outputs: readonly string[], names: readonly string[], scheme?: SchemeName): string[];
+  /** What an output stands for, unless that is nothing. */
+  nameOf(model: Labelling, output: number): string | undefined;
   labelling(outputs: readonly string[], conventions?: Partial<Conventions>): Labelling;
   /** How a model was trained to be read, where its files do not say. */
   probe?(model: Probed): Promise<Conventions>;
@@ -80,6 +85,8 @@ export interface Task {
   // From gold to targets.
   /** What a document or a prediction says for this task, if anything. */
   labelsOf(said: Labels & Partial<Pick<Document, 'origin'>>): Labels | undefined;
+  /** Gold, with whatever of `found` does not contradict it. */
+  filled(gold: Labels, found: Labels): Labels;
   /** Without what the shared task leaves out. `known` are the model's names. */
   trainable?(gold: Document[], known: readonly string[], adding: boolean, warn: Warn): Document[];
   /** Warns of gold that the model could never give. */
@@ -98,7 +105,7 @@ export interface Task {
   // Scores.
   scorer(options: ScorerOptions): Scorer;
   /** From 0 to 1, how well a model has learned this gold. Undefined if it has nothing to learn. */
-  fitOn(rows: Predicted[]): number | undefined;
+  fitOn(rows: { document: Document; prediction: Labels }[]): number | undefined;
   /** The thresholds that score best on held-out gold. */
   thresholdsOn?(rows: Predicted[], options: ScorerOptions): Labelling['thresholds'];
 

@@ -89,6 +89,6 @@ export interface Suggestion {
   target?: Range;
   /** The document that the text is from, and where in it the text starts. */
   source: { id: string | number; start: number };
-  /** The model's guess, which is never taken for gold. */
+  /** The model's guess, which is never taken for gold. A class is empty where the model has none that is wanted. */
   suggested: { spans: Span[] } | { label: string; score: number } | { labels: string[] };
 }

@@ -38,3 +38,12 @@ export function renamedIn({ spans, label, labels }: Labels, rename: (name: strin
     ...(labels && { labels: [...new Set(labels.map(rename))] }),
   };
 }
+
+/** Without the names that are not `wanted`. A class that is not leaves no labels at all. */
+export function keptIn({ spans, label, labels }: Labels, wanted: (name: string) => boolean): Labels {
+  return {
+    spans: spans?.filter((span) => span.label === OUTSIDE || wanted(span.label)),
+    label: label !== undefined && wanted(label) ? label : undefined,
+    labels: labels?.filter(wanted),
+  };
+}

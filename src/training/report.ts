@@ -2,15 +2,17 @@ import type { Evaluation } from '../model/evaluator.js';
 import type { SchemeName } from '../pipeline/scheme.js';
 import type { UnitKind } from '../pipeline/sequences.js';
 import type { Source } from '../pretrained/index.js';
+import type { Metrics } from '../scoring/index.js';
 import type { Task } from '../tasks/index.js';
 import type { TaskName } from '../text/document.js';
 import type { Shift } from '../workspace/census.js';
 import type { Comparison } from '../workspace/gold-set.js';
+import type { TeacherReport } from '../workspace/taught.js';
 import { RATIO } from './bounds.js';
 
 export interface EpochReport {
-  /** Hints and labels are trained on after the method. */
-  stage: 'method' | 'hints' | 'labelled';
+  /** In the order in which they are trained on. The last is the model's own answers, once it has learned from gold. */
+  stage: 'method' | 'taught' | 'hints' | 'labelled' | 'self-taught';
   /** The mean over the epoch's sentences. */
   loss: number;
   seconds: number;
@@ -31,9 +33,17 @@ export interface ChartReport {
   goldShare?: number;
 }
 
+export interface CheckedTeacher extends TeacherReport {
+  /** Against the user's labels. Where it answered too few of those, a model that learned from it stands in. */
+  checked: 'directly' | 'through its student' | false;
+  score?: Metrics;
+  used: boolean;
+}
+
 /** What one method or another finds on its way. */
 export interface Diagnostics {
   charts?: ChartReport;
+  teacher?: CheckedTeacher;
   /** The share of units on which the first teacher was confident enough to teach. */
   taughtShare?: number;
   /** On a sample of the gold that was trained on: a tagger's F1, or a classifier's κ. */

@@ -33,6 +33,7 @@ export interface FitSettings {
   negligibleLoss: number;
   labelledEpochs: number | null;
   labelledLearningRate: number;
+  relabel: boolean;
   ensemble: boolean | EnsembleMember[];
 }
 
@@ -83,6 +84,7 @@ export const fitShape = {
   negligibleLoss: z.number().min(0),
   labelledEpochs: count.nullable(),
   labelledLearningRate: z.number().min(0),
+  relabel: z.boolean(),
   ensemble: z.union([z.boolean(), z.array(memberSchema).min(1).max(MOST_MEMBERS)], {
     error: `expected true, false, or a list of 1 to ${MOST_MEMBERS} members' settings`,
   }),
@@ -114,6 +116,7 @@ export const FIT_DEFAULTS: Omit<FitSettings, 'epochs' | 'learningRate' | 'batchS
   negligibleLoss: 0,
   labelledEpochs: null,
   labelledLearningRate: 5e-5,
+  relabel: true,
   ensemble: false,
 };
 

@@ -5,7 +5,7 @@ import { withRules } from '../model/predict.js';
 import type { ModelState } from '../model/state.js';
 import type { Reader } from '../pipeline/blocks.js';
 import type { Advance } from '../progress.js';
-import { type Interval, pairedBootstrap, type ScoreOptions, type ScorerOptions } from '../scoring/index.js';
+import { type Interval, pairedBootstrap, type ScorerOptions } from '../scoring/index.js';
 import { points, signed } from '../text/display.js';
 import type { Document, Predicted } from '../text/document.js';
 import { type Caching, Corpus, type Outputs, type Resources } from './corpus.js';
@@ -43,7 +43,7 @@ export class GoldSet {
     resources: Resources,
     documents: Document[],
     state: ModelState,
-    given: ScoreOptions,
+    given: ScorerOptions,
   ): Promise<GoldSet> {
     const options = { ...given, names: state.names, outside: state.scheme.outside };
     const scorer = state.task.scorer(options);

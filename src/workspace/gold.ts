@@ -3,7 +3,7 @@ import { AcclimateError, type Warn } from '../errors.js';
 import { listLabels, spellerOf, spellingKey } from '../scoring/index.js';
 import { type Task, taskOf } from '../tasks/index.js';
 import type { Document } from '../text/document.js';
-import { namesIn, renamedIn } from '../text/labels.js';
+import { hasLabels, keptIn, namesIn, renamedIn } from '../text/labels.js';
 import { findTypos } from './typos.js';
 
 export interface GoldOptions {
@@ -11,6 +11,8 @@ export interface GoldOptions {
   /** The model's labels, or none for a bare encoder. */
   known: readonly string[];
   addLabels: boolean;
+  /** Whether `known` is a `labelSet`, so that other labels are left out. */
+  closed?: boolean;
   warn: Warn;
 }
 
@@ -81,12 +83,28 @@ export function namedGold(all: readonly Document[], task: Task, options: GoldOpt
   return { documents, counts, added: [...counts.keys()].filter((label) => !known.has(label)).sort() };
 }
 
+function withoutUnwanted(documents: Document[], unwanted: string[], task: Task, warn: Warn): Document[] {
+  const gone = new Set(unwanted);
+  const kept = documents
+    .map((document) => ({ ...document, ...keptIn(document, (name) => !gone.has(name)) }))
+    .filter(hasLabels);
+  const countIn = (all: Document[]) => all.flatMap((document) => namesOf(document, task)).length;
+  if (countIn(kept) === 0) {
+    const message = 'The gold has no label of "labelSet". Rename its labels with --label-map (labelMap).';
+    throw new AcclimateError('INPUT_INVALID', message, documents[0].origin);
+  }
+  warn(
+    `"labelSet" lacks the gold label(s) ${listLabels(unwanted)}, so ${countIn(documents) - countIn(kept)} of the gold's ${task.words.answers[1]} were left out.`,
+  );
+  return kept;
+}
+
 /** As `namedGold`, but a new label is an error unless it was asked for and is no likely typo. */
 export function prepareGold(all: readonly Document[], task: Task, options: GoldOptions) {
   const { documents, counts, added } = namedGold(all, task, options);
   const placeOf = (label: string) =>
     documents.find((document) => namesOf(document, task).includes(label))?.origin;
-  if (!options.addLabels && added.length > 0) {
+  if (!options.addLabels && !options.closed && added.length > 0) {
     const lacking = new Set(added);
     const label = [...counts.keys()].find((each) => lacking.has(each)) ?? '';
     const shown = /^[\w.-]{1,32}$/.test(label) ? ` "${label}"` : '';
@@ -95,7 +113,11 @@ export function prepareGold(all: readonly Document[], task: Task, options: GoldO
   }
   const meant = new Set(Object.values(options.labelMap ?? {}));
   const typos = findTypos(counts, new Set(options.known)).filter(([label]) => !meant.has(label));
-  if (typos.length === 0) return { documents, added };
+  if (typos.length === 0) {
+    return options.closed && added.length > 0
+      ? { documents: withoutUnwanted(documents, added, task, options.warn), names: options.known }
+      : { documents, names: [...options.known, ...added] };
+  }
   const [wrong, right] = [0, 1].map((side) => listLabels(typos.map((pair) => pair[side])));
   const message =
     `The new label(s) ${wrong} look like typos of ${right}. Correct each with --label-map TYPO=LABEL (labelMap) ` +

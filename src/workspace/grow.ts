@@ -1,4 +1,4 @@
-// What a model needs before it can be trained on some gold: a head, more labels, marker tokens, or finer units.
+// What a model needs before it can be trained on some gold: a head, other labels, marker tokens, or finer units.
 import type { EngineScope } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import type { ModelState } from '../model/state.js';
@@ -6,8 +6,18 @@ import { hasTarget } from '../pipeline/segments.js';
 import type { UnitKind } from '../pipeline/sequences.js';
 import { TokenizerThread } from '../pipeline/tokenizer-thread.js';
 import { architectureFor, withAddedTokens } from '../pretrained/index.js';
+import { Rules } from '../tasks/index.js';
 import type { Document } from '../text/document.js';
+import { OUTSIDE } from '../text/labels.js';
 import { readerFor } from './habits.js';
+
+export interface Growth {
+  documents: Document[];
+  /** All the types or classes that it is to have. */
+  names: readonly string[];
+  /** Where the user has chosen them. */
+  units: UnitKind | undefined;
+}
 
 /** A bare encoder's markers become tokens. A trained model's stay as it learned them. */
 async function newTokens({ spec, reader }: ModelState, documents: Document[]) {
@@ -22,17 +32,28 @@ async function newTokens({ spec, reader }: ModelState, documents: Document[]) {
   return tokens;
 }
 
-/** Lends `work` the source, grown to fit the gold. `added` are the gold's labels that it lacks. */
+/** The outputs that stand for wanted names, and then those that the new names need. */
+function outputsFor(source: ModelState, names: readonly string[]): string[] {
+  const { task, spec, scheme } = source;
+  const [had, wanted] = [new Set(source.names), new Set(names)];
+  const added = names.filter((name) => !had.has(name));
+  return task.withNames(spec.labels, added, scheme.name).filter((_, index) => {
+    const name = index < spec.labels.length ? task.nameOf(source, index) : undefined;
+    return name === undefined || wanted.has(name);
+  });
+}
+
+/** Lends `work` the source, with these types or classes, and grown to fit the gold. */
 export async function withGrown<T>(
   scope: EngineScope,
   source: ModelState,
-  gold: { documents: Document[]; added: string[] },
-  { units: givenUnits, seed }: { units: UnitKind | undefined; seed: number },
+  { units: givenUnits, ...gold }: Growth,
+  seed: number,
   work: (grown: ModelState) => Promise<T>,
 ): Promise<T> {
-  const { task } = source;
+  const { task, rules } = source;
   const { architecture, encoder, bare, outside } = source.spec;
-  const labels = task.withNames(source.spec.labels, bare ? [] : gold.added, source.scheme.name);
+  const labels = outputsFor(source, gold.names);
   if (labels.length < 2)
     throw new AcclimateError(
       'NOTHING_TO_LEARN',
@@ -75,6 +96,7 @@ export async function withGrown<T>(
   };
   const units =
     (bare && !givenUnits && (await task.unitsFor?.(source, gold.documents))) || source.reader.units;
+  const kept = rules?.list.filter(({ label }) => label === OUTSIDE || labelling.names.includes(label)) ?? [];
   const tokenizer = tokens.length === 0 ? source.reader.tokenizer.share() : new TokenizerThread(files);
   try {
     return await work({
@@ -82,6 +104,7 @@ export async function withGrown<T>(
       ...labelling,
       spec,
       network,
+      rules: rules && new Rules(kept, labelling.names, rules.cuts),
       reader: { ...readerFor(source.reader, gold.documents, bare), tokenizer, units },
     });
   } finally {

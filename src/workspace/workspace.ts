@@ -1,5 +1,6 @@
 // What stays the same from one fit to the next: the source, the tokenised text and gold, the output of the frozen
 // stages on them, and what the source makes of the text.
+import type { EngineScope } from '../engine/index.js';
 import { AcclimateError, type Warn } from '../errors.js';
 import type { ListedPhrase } from '../formats/index.js';
 import type { ModelState } from '../model/state.js';
@@ -7,7 +8,7 @@ import type { Reader } from '../pipeline/blocks.js';
 import { lacksTarget } from '../pipeline/segments.js';
 import type { Segment } from '../pipeline/sequences.js';
 import { type Control, startStage } from '../progress.js';
-import type { ScoreOptions } from '../scoring/index.js';
+import type { ScorerOptions } from '../scoring/index.js';
 import { Hints } from '../tasks/index.js';
 import type { Document, Documents } from '../text/document.js';
 import { type Census, takeCensus } from './census.js';
@@ -17,6 +18,7 @@ import { GoldSet } from './gold-set.js';
 import { heldOut } from './held-out.js';
 import { EvenSample, MOST_QUOTED_TOKENS } from './quotes.js';
 import { type Sample, sampleDocuments, type Sampling } from './sample.js';
+import type { Taught } from './taught.js';
 
 /** What the user knows besides the text. */
 export interface Knowledge {
@@ -26,6 +28,11 @@ export interface Knowledge {
   /** Gold that is trained on as the data itself. */
   trained?: Document[] | undefined;
   hints?: ListedPhrase[] | undefined;
+  taught?: Taught | undefined;
+  /** Where the user has named all that is wanted. */
+  labelSet?: readonly string[] | undefined;
+  /** The model before its names were changed. Absent for a bare encoder. */
+  original?: ModelState | undefined;
 }
 
 export interface WorkspaceOptions {
@@ -34,7 +41,7 @@ export interface WorkspaceOptions {
   sampling: Sampling | undefined;
   /** What reads the text again, once it is tokenised. */
   keptFor: 'training' | 'quotes' | undefined;
-  scoring: ScoreOptions;
+  scoring: ScorerOptions;
   control: Control;
   warn: Warn;
 }
@@ -89,6 +96,7 @@ export class Workspace {
   dev: GoldSet | undefined;
   test: GoldSet | undefined;
   labelled: Corpus | undefined;
+  #caching: Caching | undefined;
 
   private constructor(
     /** As it reads this corpus. */
@@ -99,6 +107,8 @@ export class Workspace {
     /** For the report, in case the corpus was too large to keep its text. */
     readonly quotable: Document[],
     readonly hints: Hints | undefined,
+    readonly known: Knowledge,
+    readonly scoring: ScorerOptions,
     readonly control: Control,
   ) {}
 
@@ -119,7 +129,16 @@ export class Workspace {
       sampling,
     });
     const reader = { ...model.reader, needsTarget: model.reader.needsTarget || needsTarget };
-    const workspace = new Workspace({ ...model, reader }, corpus, size, quotable, hints, control);
+    const workspace = new Workspace(
+      { ...model, reader },
+      corpus,
+      size,
+      quotable,
+      hints,
+      known,
+      scoring,
+      control,
+    );
 
     workspace.labelled = known.labelled && (await Corpus.read(resources, known.labelled, reader));
     if (workspace.labelled?.size.units === 0)
@@ -135,7 +154,25 @@ export class Workspace {
 
   /** From now on, every model that is run here must share the source's stages up to `depth`. */
   async freeze(caching: Caching): Promise<void> {
+    this.#caching = caching;
     for (const corpus of [this.corpus, this.labelled]) await corpus?.useCache(caching);
+  }
+
+  /** More text to train on, for as long as `scope` lasts. */
+  async read(scope: EngineScope, documents: Document[]): Promise<Corpus> {
+    const corpus = await Corpus.read({ ...this.corpus.resources, scope }, documents, this.source.reader);
+    if (this.#caching) await corpus.useCache(this.#caching);
+    return corpus;
+  }
+
+  /** The names that the user's model lacks, and those of its own that are left out. */
+  get changes(): Record<'added' | 'dropped', string[]> {
+    const [had, has] = [this.known.original ?? this.source, this.source].map(({ names }) => new Set(names));
+    if (this.source.spec.bare) return { added: [...has], dropped: [] };
+    return {
+      added: [...has].filter((name) => !had.has(name)),
+      dropped: [...had].filter((name) => !has.has(name)),
+    };
   }
 
   readonly sourceOutputs = async (): Promise<Outputs> => {

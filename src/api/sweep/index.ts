@@ -201,7 +201,7 @@ export async function sweep<Kind extends TaskName | undefined = undefined>(
       );
     return withModel(options.model, call.loading, async (source) => {
       for (const { config } of fresh) checkFit(config, source);
-      gold.labelled &&= prepareLabelled(call, gold.labelled, source, false).documents;
+      gold.labelled &&= prepareLabelled(call, gold.labelled, source).documents;
       const fingerprint = await fingerprintOf(call, source, documents, gold);
       await call.team.gather(hashOf([fingerprint, points, seeds]), undefined);
       const run = (store?: SweepStore) =>

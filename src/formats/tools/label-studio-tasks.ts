@@ -13,7 +13,8 @@ export const CONTROL = { from_name: 'label', to_name: 'text' };
 function predictionOf({ text, suggested }: Suggestion) {
   const chosen = (choices: string[]) => [{ ...CONTROL, type: 'choices', value: { choices } }];
   if ('labels' in suggested) return { result: suggested.labels.length > 0 ? chosen(suggested.labels) : [] };
-  if ('label' in suggested) return { score: suggested.score, result: chosen([suggested.label]) };
+  if ('label' in suggested)
+    return suggested.label ? { score: suggested.score, result: chosen([suggested.label]) } : { result: [] };
   const offsets = new Offsets(text);
   const result = suggested.spans.map((span, index) => ({
     id: `span${index}`,

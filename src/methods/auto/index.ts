@@ -43,9 +43,9 @@ export const auto: Method = {
   async fit(run, settings) {
     const rows = await sourcePredictions(run);
     const lesson = await (LESSONS[run.source.task.name] ?? noLesson)(run, rows);
-    const hints = run.workspace.hints && applyHints(run, run.workspace.hints, rows, lesson);
+    const hints = run.workspace.hints && applyHints(run, run.workspace.hints, rows, lesson).counts;
     if (hints) run.decide(`${hints.matched} hints, in ${hints.matches} places, overruled the source.`);
-    const fitted = await fitLesson(run, { ...settings, dropout: false }, rows, lesson);
+    const fitted = await fitLesson(run, { ...settings, dropout: false, headRate: 1 }, rows, lesson);
     if (fitted.epochs.length === 0)
       run.decide("There was nothing to correct, so the source's weights were kept.");
     return { ...fitted, diagnostics: hints && { hints } };

@@ -53,6 +53,7 @@ export const classification: Task = {
       'If a class has a comma in its name, name it in --label-map, as CLASS=CLASS (labelMap).';
     throw new AcclimateError('INPUT_INVALID', message, origin);
   },
+  filled: ({ label }, found) => ({ label: label ?? found.label }),
   trainable: withoutZeros,
   term: (context, blocks) =>
     classTerm(context, blocks, ({ label }) => [label === undefined ? -1 : context.names.indexOf(label)]),

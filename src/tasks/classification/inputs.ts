@@ -72,6 +72,7 @@ export function doubtOf({ document, segments }: Part, doubt: number, stratum: st
 export const WHOLE_INPUTS = {
   foreignOptions: ['units', 'scheme'],
   withNames: (outputs, names) => [...outputs, ...names],
+  nameOf: ({ names }, output) => names[output],
   // They are never decoded as a chain, so one tag serves, however many labels there are.
   labelling: (names) => ({ names, scheme: buildScheme(names.slice(0, 1), 'plain') }),
   saved: ({ reader, thresholds }) => ({

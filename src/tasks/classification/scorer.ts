@@ -54,7 +54,7 @@ export class ClassScorer extends Scorer {
   protected headline(counts: Map<string, Counts>, documents: number, warn: Warn): Headline {
     const accuracy = sumOf([...counts.values()]).correct / documents;
     const { names = [...counts.keys()], positive: given } = this.options;
-    const isBinary = this.#isPolar() && !counts.has(NEGATION.skipped) && !this.ignored.has(NEGATION.negated);
+    const isBinary = this.#isPolar() && !counts.has(NEGATION.skipped) && !this.ignores(NEGATION.negated);
     const positive = given !== undefined ? this.#findPositive(given, names) : isBinary && NEGATION.negated;
     if (positive === false) return { ...macroRates([...counts.values()]), accuracy };
     const own = counts.get(positive) ?? sumOf([]);
@@ -79,7 +79,7 @@ export class ClassScorer extends Scorer {
 
   /** It may be given by its name in the gold or in the model. */
   #findPositive(given: string, labels: readonly string[]): string {
-    const known = labels.filter((label) => !this.ignored.has(label));
+    const known = labels.filter((label) => !this.ignores(label));
     const found = [given, this.respell(given)].find((label) => known.includes(label));
     if (found !== undefined) return found;
     const message = `--positive (positive) must be one of ${listLabels(known)}; got ${listLabels([given])}.`;

@@ -54,6 +54,10 @@ export const multiLabel: Task = {
     const own = labels ?? (label === undefined ? spans?.length === 0 && [] : [label]);
     return own ? { labels: own, complete } : undefined;
   },
+  filled: ({ labels = [], complete }, { labels: found = [] }) => ({
+    labels: [...new Set([...labels, ...found])],
+    complete,
+  }),
   term: (context, blocks) =>
     classTerm(context, blocks, ({ labels, complete }) =>
       context.names.map((name) =>
@@ -81,7 +85,14 @@ export const multiLabel: Task = {
 
   scorer: (options) => new LabelsScorer(multiLabel, options),
   fitOn(rows) {
-    const { f1, gold } = chooseThresholds(rows, goldOf);
+    // A teacher's answer has no scores, and is sure of itself.
+    const scored = rows.map(({ document, prediction: { labels = [], ...rest } }) => {
+      const sure = [...goldOf(document), ...labels].map(
+        (name) => [name, Number(labels.includes(name))] as const,
+      );
+      return { document, prediction: { id: 0, labels, scores: Object.fromEntries(sure), ...rest } };
+    });
+    const { f1, gold } = chooseThresholds(scored, goldOf);
     return gold > 0 ? f1 : undefined;
   },
   thresholdsOn(rows, options) {

@@ -8,8 +8,7 @@ export class LabelsScorer extends Scorer {
     const gold = new Set(given.flatMap((label) => this.rename(label) ?? []));
     for (const label of gold) this.confusion.add(label, labels.includes(label) ? label : null);
     if (document.complete === false) return;
-    for (const label of labels)
-      if (!gold.has(label) && !this.ignored.has(label)) this.confusion.add(null, label);
+    for (const label of labels) if (!gold.has(label) && !this.ignores(label)) this.confusion.add(null, label);
   }
 
   protected headline(counts: Map<string, Counts>): Headline {

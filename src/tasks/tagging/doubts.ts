@@ -1,11 +1,8 @@
 import { softmax } from '../../numbers.js';
 import type { TextBlock } from '../../pipeline/blocks.js';
 import type { Document } from '../../text/document.js';
-import { type Candidate, entropy, SOFTENING, wordKey } from '../doubt.js';
+import { type Candidate, entropy, ORDINARY_LENGTH, SOFTENING, wordKey } from '../doubt.js';
 import { unitsByPart } from './constraints.js';
-
-/** In units. A longer input costs more to label. */
-const ORDINARY_LENGTH = 50;
 
 /** `logits` are [units, tags], at temperature 1. Each document must be one sentence. */
 export function* taggerDoubts(block: TextBlock, logits: Float32Array): Generator<[Document, Candidate]> {

@@ -2,6 +2,7 @@
 import { AcclimateError } from '../../errors.js';
 import { buildScheme, schemeOfLabels, tagsOf } from '../../pipeline/scheme.js';
 import { OUTSIDE } from '../../text/labels.js';
+import { Sweep } from '../../text/ranges.js';
 import type { Task } from '../task.js';
 import { warnOfSpansOffUnits } from './boundaries.js';
 import { probeConventions, probeSpaces } from './conventions.js';
@@ -46,12 +47,18 @@ export const tagging: Task = {
     const scheme = buildScheme(outputs, name, outside);
     return { names: scheme.types, scheme };
   },
+  nameOf: ({ scheme: { types, tables } }, tag) => types[tables.types[tag]],
   probe: probeConventions,
   probeTokens: probeSpaces,
   unitsFor,
   saved: ({ reader, scheme }) => ({ units: reader.units, scheme: scheme.name }),
 
   labelsOf: ({ spans, complete }) => spans && { spans, complete },
+  filled({ spans: marked = [], complete }, { spans = [] }) {
+    const sweep = new Sweep(marked);
+    const unmarked = spans.filter((span) => sweep.touching(span).length === 0);
+    return { spans: [...marked, ...unmarked].sort((a, b) => a.start - b.start), complete };
+  },
   trainable: withoutEvents,
   checkGold: warnOfSpansOffUnits,
   term: spanTerm,

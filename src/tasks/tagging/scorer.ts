@@ -27,7 +27,7 @@ export class SpanScorer extends Scorer {
       const isOutside = label === undefined || label === OUTSIDE || label === this.options.outside;
       return isOutside ? [] : [{ ...span, label }];
     });
-    let predicted = spans.filter(({ label }) => label !== OUTSIDE && !this.ignored.has(label));
+    let predicted = spans.filter(({ label }) => label !== OUTSIDE && !this.ignores(label));
     if (runs) predicted = joinedRuns(predicted, text);
     if (complete === false) predicted = touchingMarked(predicted, marked, text.length);
     const confusion = origin.format === 'anafora' ? this.#anafora : this.confusion;

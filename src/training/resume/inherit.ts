@@ -5,7 +5,14 @@ import type { Cuts } from '../../text/sentences.js';
 export type Settings = Record<string, unknown>;
 
 /** Settings that came after format version 1, with the values under which a run does what it did without them. */
-export const BEFORE_THEY_CAME: Settings = { guard: false, fewestSteps: 0, cuts: 1, headRate: 1 };
+export const BEFORE_THEY_CAME: Settings = {
+  guard: false,
+  fewestSteps: 0,
+  cuts: 1,
+  headRate: 1,
+  relabel: false,
+  labelSet: null,
+};
 
 export const cutsIn = (stored: Settings): Cuts => (stored.cuts === 1 ? 1 : 2);
 
