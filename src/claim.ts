@@ -13,11 +13,11 @@ const LONGEST_NAME = 60;
 /** What cluster file systems with no locks answer. A run there goes without. */
 const NO_LOCKS = /^(ENOLCK|ENOSYS|ENOTSUP|EINVAL|Unknown system error)/;
 
-async function folderBeside(output: string): Promise<string> {
+export async function hiddenBeside(output: string, ending = 'checkpoint'): Promise<string> {
   const target = await realDestination(output);
   const name = basename(target);
   const short = createHash('sha256').update(JSON.stringify(name)).digest('hex').slice(0, 32);
-  return join(dirname(target), `.${name.length > LONGEST_NAME ? short : name}.checkpoint`);
+  return join(dirname(target), `.${name.length > LONGEST_NAME ? short : name}.${ending}`);
 }
 
 /** The system lets go of it when the process ends, however it ends. Undefined if another holds it. */
@@ -45,7 +45,7 @@ async function sweepUp(folder: string): Promise<string[]> {
 }
 
 async function take(output: string): Promise<{ folder: string; handle: FileHandle | undefined }> {
-  const folder = await folderBeside(output);
+  const folder = await hiddenBeside(output);
   await mkdir(dirname(folder), { recursive: true });
   await mkdir(folder, { recursive: true, mode: 0o700 });
   return { folder, handle: await lock(join(folder, LOCK_FILE)) };

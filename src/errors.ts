@@ -9,6 +9,7 @@ export type ErrorCode =
   | 'EMPTY_CORPUS'
   | 'ENGINE_FAILED'
   | 'FORMAT_UNCLEAR'
+  | 'HOST_NOT_ALLOWED'
   | 'INPUT_INVALID'
   | 'INPUT_NOT_FOUND'
   | 'LIMIT_EXCEEDED'
@@ -28,6 +29,7 @@ export type ErrorCode =
   | 'QUEUE_FULL'
   | 'RANK_FAILED'
   | 'RUNTIME_UNAVAILABLE'
+  | 'TEACHER_FAILED'
   | 'WRITE_FAILED'
   | 'WRONG_TASK';
 

@@ -18,6 +18,7 @@ export type { LoadOptions, WordList } from './model/options.js';
 export type { SaveOptions } from './model/save.js';
 export type { Progress } from './progress.js';
 export type { Metrics } from './scoring/index.js';
+export type { TeacherAnswer, TeacherChoice, TeacherFunction, TeacherQuestion } from './teachers/choice.js';
 export type {
   ClassifierPrediction,
   Input,

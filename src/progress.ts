@@ -1,13 +1,15 @@
 export interface Progress {
   /** More stages may be added in later releases. */
-  stage: 'download' | 'read' | 'encode' | 'chart' | 'train' | 'check' | 'predict';
-  /** Bytes for `download`, characters for `predict`, and tokens for the other stages. */
+  stage: 'download' | 'read' | 'ask' | 'encode' | 'chart' | 'train' | 'check' | 'predict';
+  /** Bytes for `download`, requests for `ask`, characters for `predict`, and tokens for the other stages. */
   done: number;
   /** Absent while it is unknown, as it is for a stream. */
   total?: number;
   secondsLeft?: number;
   /** The file being downloaded. */
   file?: string;
+  /** Before the first request to a teacher's endpoint: about how many tokens all the prompts have. */
+  tokens?: number;
   /** While training: the epoch, counted from 1, and the last step's loss. */
   epoch?: number;
   loss?: number;

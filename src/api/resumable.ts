@@ -195,7 +195,7 @@ async function leave(folder: RunFolder, journal: Journal, error: unknown): Promi
   const code = error instanceof AcclimateError ? error.code : undefined;
   if (code && RECURRING.includes(code)) return folder.clear();
   await journal.saveLast(code === 'ABORTED' || code === 'RANK_FAILED');
-  if (journal.isEmpty) await folder.clear();
+  if (journal.isEmpty) await folder.keepOnly([]);
 }
 
 export async function trainAndSave<Kind extends TaskName | undefined>(

@@ -3,9 +3,10 @@ import type { AdaptOptions } from '../api/adapt.js';
 import { invocationOf } from '../report/commands.js';
 import { type DisplayFlags, methodFlags, MODEL_HELP, modelFlags, trainingFlags } from './flags.js';
 import { optionsWithMethod, requireOutput, type SettingFlags, settingFlags } from './options.js';
+import { type TeacherFlags, teacherFlags, withTeacherFlags } from './teacher-flags.js';
 import type { User } from './user.js';
 
-type Flags = SettingFlags & DisplayFlags;
+type Flags = SettingFlags & DisplayFlags & TeacherFlags;
 
 async function run(
   user: User,
@@ -14,7 +15,9 @@ async function run(
   { json, quiet, ...flags }: Flags,
 ): Promise<void> {
   const { adapt, adaptSchema } = await import('../api/adapt.js');
-  const options = await optionsWithMethod(flags, Object.keys(adaptSchema.shape));
+  const options = await withTeacherFlags<SettingFlags>(flags, (others) =>
+    optionsWithMethod(others, Object.keys(adaptSchema.shape)),
+  );
   requireOutput(options);
   const call: object = { ...options, ...user.work(quiet), model, data: { paths } };
   const { printReport } = await import('./report.js');
@@ -29,6 +32,12 @@ export function addAdapt(program: Command, user: User): void {
     .argument('<data...>', 'files or folders of text; their labels are never read')
     .option('-o, --output <folder>', 'where to save the adapted model (required)')
     .action((model: string, paths: string[], flags: Flags) => run(user, model, paths, flags));
-  for (const flag of [...methodFlags(), ...settingFlags(), ...modelFlags(), ...trainingFlags()])
+  for (const flag of [
+    ...methodFlags(),
+    ...teacherFlags(),
+    ...settingFlags(),
+    ...modelFlags(),
+    ...trainingFlags(),
+  ])
     command.addOption(flag);
 }

@@ -4,13 +4,13 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { AcclimateError } from '../errors.js';
 import { pathsOf } from '../formats/data.js';
 
-const GOLD_FLAG = /^--(labelled|dev|test)(=|$)/;
+const GOLD_FLAG = /^--(labelled|dev|test|teacher-labels)(=|$)/;
 /** The model and the first path. */
 const REQUIRED_OPERANDS = 2;
 
 type Paths = string | { paths: string[] };
 
-export const goldFlag = (name: 'labelled' | 'dev' | 'test', meaning: string) =>
+export const goldFlag = (name: 'labelled' | 'dev' | 'test' | 'teacher-labels', meaning: string) =>
   new Option(`--${name} <gold>`, `${meaning}; may be repeated`).argParser(
     (path, earlier: Paths | undefined): Paths => {
       const paths = pathsOf(earlier);

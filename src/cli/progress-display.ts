@@ -1,10 +1,11 @@
 import { SingleBar } from 'cli-progress';
 import type { Progress } from '../progress.js';
-import { count, duration, printable } from './text.js';
+import { count, counted, duration, printable } from './text.js';
 
 const STAGES: Record<Progress['stage'], { name: string; unit: string }> = {
   download: { name: 'downloading', unit: 'bytes' },
   read: { name: 'reading', unit: 'tokens' },
+  ask: { name: 'asking the teacher', unit: 'requests' },
   encode: { name: 'running the source model', unit: 'tokens' },
   chart: { name: 'building charts', unit: 'tokens' },
   train: { name: 'training', unit: 'tokens' },
@@ -46,6 +47,13 @@ export class ProgressDisplay {
   }
 
   show(progress: Progress): void {
+    const { total = 0, tokens } = progress;
+    if (tokens !== undefined) {
+      this.clear();
+      this.#stream.write(
+        `acclimate: The teacher will get ${counted(total, 'request')}, with about ${count(tokens)} tokens in all.\n`,
+      );
+    }
     if (this.#stream.isTTY && process.env.TERM !== 'dumb') {
       this.#draw(progress);
     } else if (performance.now() - this.#logged >= LOG_EVERY_MILLISECONDS) {

@@ -1,6 +1,6 @@
 import { printable } from '../text/display.js';
 
-export { count, duration, percent, printable } from '../text/display.js';
+export { count, counted, duration, percent, printable } from '../text/display.js';
 
 export function printableLines(text: string): string {
   return text.split('\n').map(printable).join('\n');

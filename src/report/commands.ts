@@ -15,6 +15,7 @@ const FLAGS = [
   ...['method', 'preset', 'labelled', 'hints', 'dev', 'test', 'rules', 'addLabels', 'random'],
   ...['ignore', 'labelMap', 'positive', 'inputFormat', 'revision', 'units', 'scheme', 'precision'],
   ...['textColumn', 'labelColumn', 'idColumn', 'device', 'threads', 'memory', 'disk', 'seed', 'report'],
+  ...['guidelines'],
 ];
 /** What a program may pass from memory, and a command only as a file. */
 const INPUTS = ['model', 'data', 'labelled', 'hints', 'dev', 'test', 'rules'];
@@ -31,7 +32,12 @@ function quoted(word: string): string {
 
 /** The words that stand for inputs which came from memory. */
 export function placeholders(options: Options): string[] {
-  return INPUTS.filter((key) => options[key] && !pathsOf(options[key])).map((key) => key.toUpperCase());
+  const { labels, model } = Object(options.teacher) as Options;
+  const inputs = [
+    ...INPUTS.map((key) => [key, options[key]] as const),
+    ['teacher', labels ?? model] as const,
+  ];
+  return inputs.filter(([, given]) => given && !pathsOf(given)).map(([key]) => key.toUpperCase());
 }
 
 /** The method's name and settings, as options beside the others. */
@@ -41,16 +47,36 @@ function flattened({ method, ...options }: Options): Options {
   return { method: name, ...options, preset, ...settings };
 }
 
-/** False for a method of the program's own. */
-function hasCommand({ method }: Options): boolean {
+/** False for a method or a teacher of the program's own. */
+function hasCommand({ method, teacher }: Options): boolean {
+  if (typeof teacher === 'function') return false;
   if (typeof method !== 'object' || method === null) return true;
   if ('method' in method) return false;
   const { name, using } = method as Options;
   return typeof name !== 'object' && hasCommand({ method: using });
 }
 
+const repeated = (flag: string, words: string[]) =>
+  words.flatMap((word) => (word.startsWith('-') ? [`${flag}=${word}`] : [flag, word]));
+
+/** A URL is written without the parts that could hold a secret. */
+function teacherFlags({ labels, model, url, name, budget, timeout }: Options): string[] {
+  if (labels) return repeated('--teacher-labels', pathsOf(labels) ?? ['TEACHER']);
+  if (typeof url !== 'string') return repeated('--teacher', pathsOf(model) ?? ['TEACHER']);
+  const address = URL.canParse(url) ? new URL(url) : undefined;
+  const given = (value: unknown) => (value === undefined ? [] : [value].map(String));
+  return [
+    ...['--teacher', address?.host ? address.origin + address.pathname : 'URL'],
+    ...repeated('--teacher-name', given(name)),
+    ...repeated('--teacher-budget', given(budget)),
+    ...flagsOf('teacher.timeout', timeout),
+  ];
+}
+
 function flagsOf(key: string, given: unknown): string[] {
   if (given === undefined || LEFT_OUT.includes(key)) return [];
+  if (key === 'teacher') return teacherFlags(given as Options);
+  if (key === 'allowHosts') return repeated('--allow-host', given as string[]);
   if (key === 'rules' && given === false) return ['--no-rules'];
   const paths = INPUTS.includes(key) ? (pathsOf(given) ?? [key.toUpperCase()]) : undefined;
   const value = paths ? (paths.length === 1 ? paths[0] : { paths }) : given;
@@ -63,7 +89,7 @@ function flagsOf(key: string, given: unknown): string[] {
   const pairs = key === 'labelMap' ? Object.entries(value as Record<string, string>) : undefined;
   if (pairs?.some(([gold]) => !/^[^=]+$/.test(gold))) return ['--set', `${key}=${JSON.stringify(value)}`];
   const words = pairs?.map((pair) => pair.join('=')) ?? [value].flat().map(String);
-  return words.flatMap((word) => (word.startsWith('-') ? [`${flag}=${word}`] : [flag, word]));
+  return repeated(flag, words);
 }
 
 export function commandLine(name: string, options: Options): string {

@@ -30,8 +30,10 @@ export interface EndpointChoice {
   url: string;
   /** The model. It may be left out where the server has only one. */
   name?: string | undefined;
-  /** The most texts to ask about. */
+  /** The most requests that the server is to work on. */
   budget?: number | undefined;
+  /** How long an answer may take, in seconds. */
+  timeout?: number | undefined;
 }
 
 export type TeacherChoice = { labels: Data } | { model: string | Model } | EndpointChoice | TeacherFunction;
@@ -43,6 +45,7 @@ const KINDS = {
     url: z.string().min(1),
     name: z.string().min(1).optional(),
     budget: z.int().min(1).optional(),
+    timeout: z.number().positive().max(86_400).optional(),
   }),
 };
 

@@ -4,16 +4,10 @@ import type { Labels } from '../text/labels.js';
 import { countBefore } from '../text/ranges.js';
 import { namedGold } from '../workspace/gold.js';
 import type { Taught } from '../workspace/taught.js';
+import { questionKey } from './questions.js';
 import type { Syllabus } from './syllabus.js';
 
-const squeezed = (text: string) => text.replace(/\s+/g, '');
 const inkOf = (text: string) => Array.from(text.matchAll(/\S/g), ({ index }) => index);
-
-/** The same for a text and its target, however they are spaced. */
-export function questionKey({ text, target }: Document): string {
-  const ends = target && [target.start, target.end].map((end) => squeezed(text.slice(0, end)).length);
-  return `${ends?.join() ?? ''} ${squeezed(text)}`;
-}
 
 /** Moves labels to a text that differs only in its white space. */
 function moved(labels: Labels, from: string, to: string): Labels {

@@ -11,7 +11,7 @@ function wordsWith(unspaced: string): RegExp {
 }
 
 /** Lower case first, since the capital of "ß" is "SS" and that of "ẞ" is itself. Turkish has an "i" with and without a dot. */
-function folded(word: string): string {
+export function folded(word: string): string {
   if (/^[!-~]*$/.test(word)) return word.toLowerCase();
   return word
     .normalize('NFKC')

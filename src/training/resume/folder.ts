@@ -11,10 +11,13 @@ export class RunFolder {
   readonly index: string;
   /** Of one that predicts. */
   readonly log: string;
+  /** Of a teacher that is a function. They come before the index, and last until the run is given up or done. */
+  readonly answers: string;
 
   constructor(readonly path: string) {
     this.index = join(path, 'run.json');
     this.log = join(path, 'predictions.log');
+    this.answers = join(path, 'answers.log');
   }
 
   readonly fileOf = (id: FileId) => join(this.path, `${id}.bin`);
@@ -31,15 +34,16 @@ export class RunFolder {
     await handle.datasync().finally(() => handle.close());
   }
 
-  /** Deletes all but these files. The index goes first, so that a kill leaves a whole checkpoint or none. */
+  /** Deletes all but these files and the answers. The index goes first, so that a kill leaves a whole checkpoint or none. */
   async keepOnly(files: string[]): Promise<void> {
-    const kept = new Set([LOCK_FILE, ...files.map((file) => basename(file))]);
+    const kept = new Set([LOCK_FILE, ...[this.answers, ...files].map((file) => basename(file))]);
     for (const name of [basename(this.index), ...(await readdir(this.path))])
       if (!kept.has(name)) await rm(join(this.path, name), { recursive: true, force: true });
   }
 
-  clear(): Promise<void> {
-    return this.keepOnly([]);
+  async clear(): Promise<void> {
+    await this.keepOnly([]);
+    await rm(this.answers, { force: true });
   }
 
   /** The output is in place, so a failure here is only a warning. */
