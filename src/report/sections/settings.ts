@@ -29,7 +29,7 @@ export function settingsSection(report: Report, call: Invocation): Section {
     typeof value === 'string' ? value : JSON.stringify(value),
   ]);
   const body = html`<p>
-      ${command ? advice : 'The method is defined in a program, so no command repeats this run.'}
+      ${command ? advice : 'The method or the teacher is defined in a program, so no command repeats this run.'}
     </p>
     ${commandBlock(command)} ${list('facts', [...factsOf(report), ['time', duration(report.seconds.total)]])}
     <h3>Every setting</h3>
