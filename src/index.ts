@@ -20,6 +20,7 @@ export type { Progress } from './progress.js';
 export type { Metrics } from './scoring/index.js';
 export type { TeacherAnswer, TeacherChoice, TeacherFunction, TeacherQuestion } from './teachers/choice.js';
 export type {
+  Abstention,
   ClassifierPrediction,
   Input,
   MultiLabelPrediction,

@@ -1,11 +1,11 @@
-// Runs a method over six shifts and prints F1 before and after. docs/results.md gives the method.
+// Runs a method over some shifts and prints F1 before and after. docs/results.md gives the method.
 import { Argument, Option } from 'commander';
 import { parseNumber } from '../../dist/cli/flags.js';
-import { adapt, evaluate, load, suggest } from '../../dist/index.js';
-import { Random } from '../../dist/random.js';
+import { adapt, evaluate, load } from '../../dist/index.js';
 import { mean, points, printTable, signed, spread } from './figures.js';
+import { inputsFor } from './inputs.js';
 import { experimentCommand, seedsOf } from './options.js';
-import { goldOf, sampleOf, shiftsIn, SIX_SHIFTS } from './shifts.js';
+import { shiftsIn, SIX_SHIFTS } from './shifts.js';
 import { stored } from './store.js';
 
 /** @type {(text: string) => Record<string, unknown>} */
@@ -33,55 +33,33 @@ const program = experimentCommand('yardstick', 3)
     ]),
   )
   .option('-n <count>', 'how many labels', parseNumber, 96)
+  .addOption(
+    new Option('--teacher <use>', "the shift's teacher: alone, with -n labels, or those labels alone").choices(['alone', 'both', 'neither']),
+  )
+  .option('--teacher-labels <file>', "with --teacher, another teacher's answers for the same text")
+  .option('--encoder <name>', "a bare encoder, in place of the shift's source")
   .option('--held-out', 'score another sample than the one that was adapted to', false)
   .parse();
 const { data, models, seeds, firstSeed, store, threads, ...setting } = program.opts();
-const { tokens, hints, rules, labels, n, heldOut, precision } = setting;
+const { hints, rules, precision, teacherLabels, encoder } = setting;
 const method = { trainingPrecision: precision, ...setting.method };
-
-/** @typedef {Awaited<ReturnType<typeof goldOf>>} Documents @typedef {import('../../dist/index.js').Model} Model */
-
-/** @type {<Item>(items: Item[], seed: number) => Item[][]} */
-const halves = (items, seed) => {
-  const order = Array.from(new Random(seed).shuffled([...items.keys()]), (index) => items[index]);
-  return [order.slice(0, order.length >> 1), order.slice(order.length >> 1)];
-};
-
-/** @type {<Row extends { text: string }>(rows: Row[]) => { text: string }[]} */
-const unlabelled = (rows) => rows.map(({ text }) => ({ text }));
-
-/** The text to adapt to, any labels to train on, and the gold to score. @param {Model} model @param {Documents} gold @param {number} seed */
-async function inputsFor(model, gold, seed) {
-  if (!labels && !heldOut) {
-    const test = await sampleOf(model, gold, tokens, seed);
-    return { data: unlabelled(test), test };
-  }
-  const [pool, rest] = halves(gold, seed);
-  const inputs = {
-    data: unlabelled(await sampleOf(model, pool, tokens, seed)),
-    test: await sampleOf(model, rest, tokens, seed),
-  };
-  if (!labels) return inputs;
-  const sentences = await sampleOf(model, pool, Infinity, seed);
-  const offered = sentences.map(({ id, text }) => ({ id, text }));
-  const chosen = await suggest({ model, data: offered, n, random: labels === 'random', seed });
-  return { ...inputs, labelled: chosen.map(({ source }) => sentences[Number(source.id)]), addLabels: true };
-}
 
 /** @param {import('./shifts.js').Shift} shift @param {number} seed */
 async function runOnce(shift, seed) {
   const model = await load(shift.model, { precision, threads });
   try {
-    const inputs = await inputsFor(model, await goldOf(shift), seed);
+    const inputs = await inputsFor(model, shift, /** @type {import('./inputs.js').Setting} */ (setting), seed);
     if (rules) {
       const ruled = await evaluate({ model, data: inputs.test, rules, ...shift.scoring });
       return { before: ruled.withoutRules?.f1 ?? NaN, after: ruled.f1 };
     }
-    const result = await adapt({ model, ...inputs, method, hints, seed, ...shift.scoring });
+    const changes = { ...(teacherLabels && { teacher: { labels: teacherLabels } }), ...(encoder && { model: encoder, precision, threads }) };
+    const result = await adapt({ model, ...inputs, ...changes, method, hints, seed, ...shift.scoring });
     await result.model.dispose();
-    const { test, decisions, warnings, epochs, seconds } = result.report;
+    const { test, decisions, warnings, crossValidation, teacher, seconds } = result.report;
     const scores = { before: test?.source?.f1 ?? NaN, after: test?.adapted.f1 ?? NaN };
-    return { ...scores, decisions, warnings, epochs, seconds: seconds.total };
+    const estimates = { crossValidated: crossValidation?.adapted.f1, teacher: teacher?.score?.f1 };
+    return { ...scores, ...estimates, decisions, warnings, seconds: seconds.total };
   } finally {
     await model.dispose();
   }

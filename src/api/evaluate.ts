@@ -10,7 +10,7 @@ import {
 import { type Evaluation, Evaluator } from '../model/evaluator.js';
 import { modelSchema, withAnyModel } from '../model/lend.js';
 import type { Model } from '../model/model.js';
-import { type LoadOptions, loadShape } from '../model/options.js';
+import { type LoadOptions, loadShape, minScoreSchema } from '../model/options.js';
 import { predictDocuments } from '../model/predict.js';
 import { parseOptions } from '../options.js';
 import { type Decoder, DECODERS } from '../pipeline/backend.js';
@@ -21,12 +21,15 @@ export interface EvaluateOptions extends LoadOptions, ScoreOptions, InputOptions
   /** With gold labels. */
   data: Data;
   decoder?: Decoder | undefined;
+  /** What scores under it is left out, and so missed if it was right. */
+  minScore?: number | undefined;
 }
 
 const schema = z.strictObject({
   model: modelSchema,
   data: dataSchema,
   decoder: z.enum(DECODERS).optional(),
+  minScore: minScoreSchema,
   ...inputShape,
   ...scoreShape,
   ...loadShape,
@@ -34,7 +37,7 @@ const schema = z.strictObject({
 
 /** Predicts on labelled data, and scores the predictions. */
 export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
-  const { model, data, decoder, ...rest } = parseOptions(schema, options);
+  const { model, data, decoder, minScore, ...rest } = parseOptions(schema, options);
   const { signal, onProgress } = rest;
   const warnings: string[] = [];
   const onWarning = (message: string) => void warnings.push(message);
@@ -44,7 +47,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
   reading.named.check();
 
   return withAnyModel(model, rest, async (state) => {
-    const evaluator = new Evaluator(state, rest);
+    const evaluator = new Evaluator(state, rest, minScore);
     await state.task.checkGold?.(documents, state.reader, onWarning, signal);
     let total = 0;
     for await (const { text } of evaluator.wanted(documents)) total += text.length;

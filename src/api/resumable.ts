@@ -126,7 +126,7 @@ function train(job: TrainingJob, open?: (reading: ModelState) => Promise<Journal
     const workspace = await openWorkspace(resources, call, grown, config, data, { ...given, original });
     const journal = await open?.(workspace.source);
     const quotes = call.options.report !== undefined;
-    return runMethod(workspace, config, { seed, original, quotes, journal });
+    return runMethod(workspace, config, { seed, original, quotes, journal, validates: true });
   }
   const reading = withCuts(source, config.cuts);
   return EngineScope.run({ threads: source.threads, signal: call.options.signal }, (scope) =>

@@ -127,7 +127,7 @@ export class TrainingCall {
   }
 
   async finish<Kind extends TaskName | undefined>(
-    { state, report, predictions }: Outcome,
+    { state, report, predictions, slips = [] }: Outcome,
     hints: ListedPhrase[] = [],
     placing?: Placing,
   ): Promise<Result<Kind>> {
@@ -145,7 +145,14 @@ export class TrainingCall {
     if (this.#page) {
       const { file, call } = this.#page;
       warnings.push(
-        ...(await writeReport(file, { report: finished, call, predictions, reader: state.reader, hints })),
+        ...(await writeReport(file, {
+          report: finished,
+          call,
+          predictions,
+          slips,
+          reader: state.reader,
+          hints,
+        })),
       );
     }
     return { model: modelOf(state) as ModelFor<Kind>, report: finished };

@@ -4,6 +4,7 @@ import {
   type DisplayFlags,
   jsonFlag,
   loadFlags,
+  minScoreFlag,
   MODEL_HELP,
   quietFlag,
   scoreFlags,
@@ -40,6 +41,7 @@ export function addEvaluate(program: Command, user: User): void {
     .action((model: string, paths: string[], flags: Flags) => run(user, model, paths, flags));
   for (const flag of [
     decoderFlag(),
+    minScoreFlag(),
     ...scoreFlags(),
     ...loadFlags(),
     ...settingFlags(),

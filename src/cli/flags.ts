@@ -78,6 +78,12 @@ export const decoderFlag = () =>
     'argmax',
   ]);
 
+export const minScoreFlag = () =>
+  new Option(
+    '--min-score <score>',
+    'leave out a span or label that scores under this, from 0 to 1',
+  ).argParser(parseNumber);
+
 export const scoreFlags = () => [
   ...inputFlags(),
   new Option('--ignore <label...>', 'labels to leave out of the score'),

@@ -4,6 +4,7 @@ import {
   type DisplayFlags,
   inputFlags,
   loadFlags,
+  minScoreFlag,
   MODEL_HELP,
   quietFlag,
   resumeFlag,
@@ -45,6 +46,7 @@ export function addPredict(program: Command, user: User): void {
   for (const flag of [
     resumeFlag(),
     decoderFlag(),
+    minScoreFlag(),
     ...inputFlags(),
     ...loadFlags(),
     ...settingFlags(),

@@ -1,6 +1,6 @@
 // JSON Lines, and files that are one JSON value.
 import type { Place } from '../errors.js';
-import type { Document, Prediction, Suggestion } from '../text/document.js';
+import type { Answered, Document, Suggestion } from '../text/document.js';
 import { nestsDeeperThan } from '../text/json.js';
 import { Offsets } from '../text/offsets.js';
 import { invalid, LIMITS, tooLarge } from './faults.js';
@@ -43,7 +43,7 @@ export async function* readJsonValues(stream: TextStream): AsyncGenerator<Placed
 }
 
 type Asked = Pick<Document, 'id' | 'text' | 'target'>;
-type Answer = Prediction | Suggestion['suggested'];
+type Answer = Answered['prediction'] | Suggestion['suggested'];
 
 /** An input with a prediction, or with a guess under `suggested`. Files count offsets in code points. */
 export function formatJsonl({ id, text, target }: Asked, answer: Answer, source?: Suggestion['source']) {

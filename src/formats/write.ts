@@ -3,7 +3,7 @@ import { emitWarning } from '../errors.js';
 import { parseOptions } from '../options.js';
 import { checkOutput, type OutputRules, writeWhole } from '../output.js';
 import { pacer } from '../pace.js';
-import type { Document, LabelledSpan, Predicted, TaskName } from '../text/document.js';
+import type { Answered, Document, LabelledSpan, TaskName } from '../text/document.js';
 import { formatConll } from './conll/write.js';
 import { unstorable, wrongOption } from './faults.js';
 import { formatJsonl } from './jsonl.js';
@@ -31,7 +31,7 @@ function checkKind(format: OutputFormat, task: TaskName): void {
 }
 
 /** None for a classifier's prediction, which the format must then be able to hold. */
-function spansIn({ prediction: said }: Predicted, format: OutputFormat): LabelledSpan[] {
+function spansIn({ prediction: said }: Answered, format: OutputFormat): LabelledSpan[] {
   checkKind(format, 'spans' in said ? 'tagging' : 'labels' in said ? 'multi-label' : 'classification');
   return 'spans' in said ? said.spans : [];
 }
@@ -54,7 +54,7 @@ export async function checkPredictionOutput(options: WriteOptions, task?: TaskNa
 }
 
 /** The text of a format that is one file, in whole lines. */
-export async function* formatPredictions(rows: AsyncIterable<Predicted>, format: OutputFormat) {
+export async function* formatPredictions(rows: AsyncIterable<Answered>, format: OutputFormat) {
   const pace = pacer();
   let [written, inexact] = [0, 0];
   for await (const row of rows) {
@@ -63,6 +63,7 @@ export async function* formatPredictions(rows: AsyncIterable<Predicted>, format:
     else if (format === 'conll') yield formatConll(document, spans, () => inexact++);
     else if (format === 'csv' || !('label' in prediction))
       yield formatCsv(row, written++ === 0, format === 'csv' ? ',' : '\t');
+    else if (prediction.label === null) yield '\n';
     else if (/^[^\t\r\n]+$/.test(prediction.label)) yield `${prediction.label}\n`;
     else throw unstorable('A label is empty, or holds a tab or line break', 'TSV');
     await pace();
@@ -71,7 +72,7 @@ export async function* formatPredictions(rows: AsyncIterable<Predicted>, format:
   if (inexact > 0) emitWarning(`In ${inexact} sentence(s), a span ends inside a token. ${rule}`);
 }
 
-export async function writePredictions(rows: AsyncIterable<Predicted>, options: WriteOptions): Promise<void> {
+export async function writePredictions(rows: AsyncIterable<Answered>, options: WriteOptions): Promise<void> {
   const rules = await rulesFor(options);
   const { format, output } = options;
   if (rules.kind === 'file' || !output) return writePieces(formatPredictions(rows, format), options);

@@ -11,8 +11,10 @@ import { fit } from '../training/fit.js';
 import { FITTED } from '../training/report.js';
 import type { Fitted, Method, Run } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape } from '../training/settings.js';
+import { crossValidate } from '../training/validation/cross-validate.js';
 import { passesOf } from '../workspace/batches.js';
 import { sampleDocuments } from '../workspace/sample.js';
+import { unchanged } from './corrections.js';
 import { FINE_TUNING, onDocuments } from './later-stage.js';
 import { withOldLabels } from './old-labels.js';
 import { labelTerm, sourcePredictions, termContext } from './terms.js';
@@ -66,6 +68,7 @@ const DEAD = 0.1;
 /** A run whose length was left to us is tried again, longer, if it has not fitted its gold. */
 export async function fitGold(given: Run, settings: FitSettings): Promise<Fitted> {
   const gold = documentsIn(given.corpus.blocks);
+  if ((await crossValidate(given, settings, gold, goldTerms))?.harmful) return unchanged(given);
   const filled = settings.relabel ? await withOldLabels(given, gold) : gold;
   const run = filled === gold ? given : await onDocuments(given, settings, filled);
   const terms = await goldTerms(run);

@@ -1,6 +1,6 @@
 import { type Metrics, type Scorer, type ScorerOptions, sumOf } from '../scoring/index.js';
 import type { Document, Documents, Predicted } from '../text/document.js';
-import { withRules } from './predict.js';
+import { finished } from './predict.js';
 import type { AnyState } from './state.js';
 
 export interface Evaluation extends Metrics {
@@ -21,6 +21,7 @@ export class Evaluator {
   constructor(
     private readonly state: AnyState,
     options: ScorerOptions,
+    private readonly minScore?: number,
   ) {
     const scorer = () => state.task.scorer({ names: state.names, outside: state.scheme.outside, ...options });
     this.#bare = scorer();
@@ -41,8 +42,8 @@ export class Evaluator {
   add(row: Predicted): void {
     this.#goldFile ??= row.document.origin.file;
     this.#looksPredicted ||= row.document.origin.predicted === true;
-    this.#bare.add(row.document, row.prediction);
-    this.#ruled?.add(row.document, withRules(row, this.state.rules).prediction);
+    this.#bare.add(row.document, finished(row, undefined, this.minScore).prediction);
+    this.#ruled?.add(row.document, finished(row, this.state.rules, this.minScore).prediction);
   }
 
   result(): Evaluation {

@@ -7,6 +7,7 @@ import { type Decoder, DECODERS } from '../pipeline/backend.js';
 import { Batcher } from '../pipeline/batcher.js';
 import type { Control } from '../progress.js';
 import type {
+  Abstention,
   ClassifierPrediction,
   Input,
   MultiLabelPrediction,
@@ -15,7 +16,8 @@ import type {
   TaskName,
 } from '../text/document.js';
 import { Lease } from './lease.js';
-import { after, predictDocuments, withRules } from './predict.js';
+import { minScoreSchema } from './options.js';
+import { after, finished, predictDocuments } from './predict.js';
 import { saveModel, type SaveOptions } from './save.js';
 import { type AnyState, backendOf, inEngine } from './state.js';
 
@@ -27,19 +29,31 @@ export interface PredictOptions extends Control, InputOptions {
 /** Here a string is a text, and only a URL object names a file. So nothing that came from JSON can. */
 export type Inputs = Files | Iterable<Input> | AsyncIterable<Input>;
 
-interface Predictor<Prediction> {
+interface StreamOptions extends PredictOptions {
+  /** To resume: how many predictions an earlier stream of the same inputs has given. */
+  skip?: number | undefined;
+}
+
+interface Cut {
+  /** From 0 to 1. A span or label that scores under it is left out, and a classifier's `label` is then null. */
+  minScore?: number | undefined;
+}
+
+interface Uncut {
+  minScore?: undefined;
+}
+
+/** `Unsure` is what a call with a `minScore` may give besides. */
+interface Predictor<Prediction, Unsure = never> {
   /** Its entity types, classes or labels. */
   readonly labels: readonly string[];
-  predict(input: Input, options?: PredictOptions): Promise<Prediction>;
-  predict(inputs: Inputs, options?: PredictOptions): Promise<Prediction[]>;
+  predict(input: Input, options?: PredictOptions & Uncut): Promise<Prediction>;
+  predict(inputs: Inputs, options?: PredictOptions & Uncut): Promise<Prediction[]>;
+  predict(input: Input, options?: PredictOptions & Cut): Promise<Prediction | Unsure>;
+  predict(inputs: Inputs, options?: PredictOptions & Cut): Promise<(Prediction | Unsure)[]>;
   /** In order, reading only a little ahead of the caller. */
-  predictStream(
-    inputs: Inputs,
-    options?: PredictOptions & {
-      /** To resume: how many predictions an earlier stream of the same inputs has given. */
-      skip?: number | undefined;
-    },
-  ): AsyncGenerator<Prediction>;
+  predictStream(inputs: Inputs, options?: StreamOptions & Uncut): AsyncGenerator<Prediction>;
+  predictStream(inputs: Inputs, options?: StreamOptions & Cut): AsyncGenerator<Prediction | Unsure>;
   /** Writes a Hugging Face folder, whole or not at all. */
   save(dir: string, options?: SaveOptions): Promise<void>;
   /** Refuses new calls, and frees the model's memory as soon as those under way have ended. */
@@ -50,7 +64,7 @@ export interface Tagger extends Predictor<TaggerPrediction> {
   readonly kind: 'tagger';
 }
 
-export interface Classifier extends Predictor<ClassifierPrediction> {
+export interface Classifier extends Predictor<ClassifierPrediction, Abstention> {
   readonly kind: 'classifier';
 }
 
@@ -69,6 +83,7 @@ export type ModelFor<Kind extends TaskName | undefined> = Kind extends TaskName 
 
 const predictSchema = z.strictObject({
   decoder: z.enum(DECODERS).optional(),
+  minScore: minScoreSchema,
   skip: z.int().min(0).default(0),
   ...inputShape,
   ...controlShape,
@@ -132,7 +147,7 @@ class LoadedModel {
   }
 
   async *predictStream(given: Input | Inputs, options: PredictOptions = {}) {
-    const { skip, ...rest } = parseOptions(predictSchema, options);
+    const { skip, minScore, ...rest } = parseOptions(predictSchema, options);
     const inputs = inputsOf(given);
     const state = this.#lease.borrow();
     try {
@@ -145,7 +160,7 @@ class LoadedModel {
       const predicting = { ...rest, total: countCharacters(inputs, skip), live };
       const backend = this.#batcher.backend(rest.signal);
       for await (const row of predictDocuments(state, after(skip, documents), predicting, backend)) {
-        yield withRules(row, state.rules).prediction;
+        yield finished(row, state.rules, minScore).prediction;
       }
     } finally {
       this.#calls--;

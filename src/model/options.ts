@@ -32,6 +32,8 @@ export const wordListSchema = z.union([z.string().min(1), z.array(z.object({ phr
   error: 'expected a file, or an array of { phrase, label }',
 });
 
+export const minScoreSchema = z.number().min(0).max(1).optional();
+
 export const engineShape = {
   device: z
     .custom<Device>(

@@ -4,9 +4,10 @@ import type { Backend, Decoder } from '../pipeline/backend.js';
 import { cutBlocks, type Part, pool, type TextBlock, tokenize } from '../pipeline/blocks.js';
 import { overlapped, withPauses } from '../pipeline/flow.js';
 import { type Control, startStage } from '../progress.js';
+import { calibrated, type Calibration } from '../scoring/index.js';
 import type { Rules } from '../tasks/index.js';
 import { ALONE, inRounds, type Team } from '../team.js';
-import type { Document, Documents, Predicted } from '../text/document.js';
+import type { Answered, Document, Documents, Predicted } from '../text/document.js';
 import { type AnyState, backendOf } from './state.js';
 
 export interface PredictingOptions extends Control {
@@ -24,6 +25,23 @@ export function withRules(row: Predicted, rules: Rules | undefined): Predicted {
   const { document, prediction } = row;
   if (!rules || !('spans' in prediction)) return row;
   return { document, prediction: { ...prediction, spans: rules.apply(document.text, prediction.spans) } };
+}
+
+export function withCalibration(row: Predicted, calibration: Calibration | undefined): Predicted {
+  return calibration ? { ...row, prediction: calibrated(row.prediction, calibration) } : row;
+}
+
+/** Without what scores under `minScore`. The rules come after that, so none of their spans is left out. */
+export function finished(row: Predicted, rules: Rules | undefined, minScore = 0): Answered {
+  const { document, prediction } = row;
+  if ('spans' in prediction) {
+    const spans = prediction.spans.filter(({ score }) => score >= minScore);
+    return withRules({ document, prediction: { ...prediction, spans } }, rules);
+  }
+  if ('label' in prediction)
+    return prediction.score < minScore ? { document, prediction: { ...prediction, label: null } } : row;
+  const labels = prediction.labels.filter((label) => prediction.scores[label] >= minScore);
+  return { document, prediction: { ...prediction, labels } };
 }
 
 /** The documents that follow the first `count`. */
@@ -87,20 +105,21 @@ export async function* predictDocuments(
     }
     advance(characters);
     for (const row of assemble(block, output)) {
-      yield row;
+      yield withCalibration(row, state.calibration);
       await pace();
     }
   }
 }
 
-/** Of documents that have been read before, and so need no warnings. */
+/** Of documents that have been read before, and so need no warnings. The scores are not calibrated. */
 export async function predictAll(
   state: AnyState,
   documents: Document[],
   options: PredictingOptions,
 ): Promise<Predicted[]> {
   const rows: Predicted[] = [];
-  for await (const row of predictDocuments(state, documents, { ...options, onWarning: () => undefined }))
+  const raw = { ...state, calibration: undefined };
+  for await (const row of predictDocuments(raw, documents, { ...options, onWarning: () => undefined }))
     rows.push(row);
   return rows;
 }

@@ -87,6 +87,7 @@ export async function openReading(
     reader,
     ...task.labelling(spec.labels, conventions),
     thresholds: manifest?.thresholds,
+    calibration: manifest?.calibration,
   };
   return { ...model, rules: await openRules(options.rules, model, options.signal) };
 }

@@ -45,6 +45,7 @@ export function manifestOf(state: ModelState): ModelContent['manifest'] {
     task: spec.task,
     temperature: network.temperature,
     ...task.saved(state),
+    calibration: state.calibration,
     respaced: reader.respaced,
     runOn: reader.runOn && [...reader.runOn],
     maxTokens,
@@ -88,7 +89,8 @@ export function saveModel(
     if (members.length === 0) return write(root, network.members[0].model, whole);
     for (const [index, { folder }] of members.entries()) {
       await mkdir(join(root, folder), { recursive: true });
-      await write(join(root, folder), network.members[index].model, single);
+      // The calibration is of the members' joint scores.
+      await write(join(root, folder), network.members[index].model, { ...single, calibration: undefined });
     }
     await writeDescription(root, spec, whole);
   });

@@ -4,6 +4,7 @@ import type { OnnxPrecision } from '../onnx/layout.js';
 import type { OnnxRuntime } from '../onnx/runtime.js';
 import type { Backend } from '../pipeline/backend.js';
 import type { Manifest, ModelSpec } from '../pretrained/index.js';
+import type { Calibration } from '../scoring/index.js';
 import { type Labeller, Rules, type Task } from '../tasks/index.js';
 import type { Cuts } from '../text/sentences.js';
 
@@ -19,6 +20,8 @@ export interface Shared extends Labeller {
   device: string;
   threads: number | undefined;
   rules: Rules | undefined;
+  /** Of the scores that the user gets. Training reads them as they were. */
+  calibration?: Calibration | undefined;
 }
 
 /** All that a model in the engine is. It owns its network's handles, and one share of its tokenizer. */
@@ -60,6 +63,7 @@ export function withWeights(source: ModelState, model: Handle<'model'>, temperat
   return {
     ...source,
     rules: undefined,
+    calibration: undefined,
     network: { ...source.network, members: [{ model, group: 0 }], temperature },
   };
 }

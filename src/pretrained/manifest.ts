@@ -22,6 +22,8 @@ export const manifestSchema = z.object({
   markers: z.tuple([z.string(), z.string()]).optional(),
   /** From what probability each of several labels holds. */
   thresholds: z.record(z.string(), z.number()).optional(),
+  /** What makes probabilities of the scores. The thresholds are for the scores before it. */
+  calibration: z.object({ slope: z.number().positive(), bias: z.number() }).optional(),
   /** A classifier reads only the target's sentence. */
   targetSentence: z.boolean().optional(),
   /** It reads Chinese, Japanese and Thai in one spacing. */

@@ -1,6 +1,7 @@
 // The cheapest thing to do after a run, with the commands that do it.
 import { pathsOf } from '../formats/data.js';
 import { inputShape } from '../formats/index.js';
+import { counted } from '../text/display.js';
 import type { Report } from '../training/report.js';
 import { again, commandLine, type Invocation } from './commands.js';
 import { type Conclusion, unitOf } from './verdict.js';
@@ -86,12 +87,31 @@ class Adviser {
     ];
   }
 
+  /** Reading a few labels again is cheaper than making new ones. */
+  check(finding: Conclusion): NextStep[] {
+    const slips = this.report.crossValidation?.slips.length ?? 0;
+    if (finding === 'spared') {
+      const advice =
+        'Check that the labels are consistent. If they are right, train on them without the guard.';
+      return [{ advice, command: again(this.call, 'unguarded', { guard: false }) }];
+    }
+    if (slips === 0 || this.report.test) return [];
+    const advice = `Check ${counted(slips, 'label that looks like a slip', 'labels that look like slips')}, and run again if you correct any.`;
+    return [{ advice, command: again(this.call, 'checked') }];
+  }
+
   /** Costs no labels, so it comes first where the run was not guarded. */
   retry(): NextStep[] | undefined {
     if (this.call.command === 'train' || this.report.method === 'auto') return undefined;
     const advice = 'Run the default method, which goes back to the source when training turns bad.';
     return [{ advice, command: again(this.call, 'auto', { method: undefined, preset: undefined }) }];
   }
+}
+
+/** Whether the last doubling of the labels gained a point of F1, so that the next should gain too. */
+function stillRises({ crossValidation }: Report): boolean {
+  const [half, all] = crossValidation?.curve.slice(-2).map(({ f1 }) => f1) ?? [0, 0];
+  return all - half >= 0.01;
 }
 
 export function adviceOn(report: Report, finding: Conclusion, call: Invocation): Advice {
@@ -102,12 +122,12 @@ export function adviceOn(report: Report, finding: Conclusion, call: Invocation):
       call.command === 'train' ? { fewestSteps: LONG_RUN_STEPS } : { labelledEpochs: 4 * last.length };
     return { next: [{ advice, command: again(call, 'longer', changes) }], later: [] };
   }
-  const harmed = finding === 'collapsed' || finding === 'worse';
+  const harmed = finding === 'collapsed' || finding === 'worse' || finding === 'doubtful';
   const adviser = new Adviser(report, call, harmed);
-  const first = harmed
-    ? adviser.retry()
-    : ['changed', 'drifted', 'trained', 'thin'].includes(finding)
-      ? adviser.measure()
-      : undefined;
-  return first ? { next: first, later: adviser.improve() } : { next: adviser.improve(), later: [] };
+  const unmeasured = ['changed', 'drifted', 'trained', 'thin', 'doubtful'].includes(finding);
+  const levelled = ['promising', 'undecided', 'estimated'].includes(finding) && !stillRises(report);
+  const first =
+    (harmed ? adviser.retry() : undefined) ?? (unmeasured || levelled ? adviser.measure() : undefined);
+  const next = [...adviser.check(finding), ...(first ?? adviser.improve())];
+  return { next, later: first ? adviser.improve() : [] };
 }

@@ -15,7 +15,7 @@ const FLAGS = [
   ...['method', 'preset', 'labelled', 'hints', 'dev', 'test', 'rules', 'addLabels', 'random'],
   ...['ignore', 'labelMap', 'positive', 'inputFormat', 'revision', 'units', 'scheme', 'precision'],
   ...['textColumn', 'labelColumn', 'idColumn', 'device', 'threads', 'memory', 'disk', 'seed', 'report'],
-  ...['guidelines'],
+  ...['guidelines', 'labelSet'],
 ];
 /** What a program may pass from memory, and a command only as a file. */
 const INPUTS = ['model', 'data', 'labelled', 'hints', 'dev', 'test', 'rules'];

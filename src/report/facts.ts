@@ -1,6 +1,7 @@
 // What was run, as names and values. The page and the terminal both show these.
 import { count, counted, percent } from '../text/display.js';
 import type { Report } from '../training/report.js';
+import { describeAnswers } from './teacher.js';
 
 export type Fact = [name: string, value: string];
 
@@ -20,6 +21,7 @@ function describeCharts({
 
 export function factsOf(report: Report): Fact[] {
   const { source, corpus, members, charts, taughtShare, prototypes, hints, labelled, spilledBytes } = report;
+  const { teacher, calibration } = report;
   const sizes = `${counted(corpus.documents, 'document')}, ${count(corpus.tokens)} tokens, ${counted(corpus.sentences, 'sentence')}`;
   const memory = Object.entries(prototypes?.sizes ?? {}).map(([label, size]) => `${size} of ${label}`);
   return known([
@@ -37,6 +39,8 @@ export function factsOf(report: Report): Fact[] {
     ],
     ['hints', hints && `${hints.matched} of ${hints.phrases} match, in ${counted(hints.matches, 'place')}`],
     ['labelled', labelled && counted(labelled.sentences, 'sentence')],
+    ['taught by', teacher && describeAnswers(teacher)],
+    ['calibrated', calibration && (calibration.on === 'dev' ? 'on the dev set' : 'by cross-validation')],
     ['charts', charts && describeCharts(charts)],
     ['teacher', taughtShare !== undefined && `confident on ${percent(taughtShare)} of units`],
     [

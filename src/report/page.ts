@@ -4,6 +4,7 @@ import type { Segmenting } from '../pipeline/segments.js';
 import { counted } from '../text/display.js';
 import type { Quoted } from '../training/evidence.js';
 import type { Report } from '../training/report.js';
+import type { QuotedSlip } from '../training/validation/slips.js';
 import { version } from '../version.js';
 import { classChanges, findChanges, spanChanges } from './changes.js';
 import type { Invocation } from './commands.js';
@@ -18,6 +19,9 @@ import type { Section } from './sections/parts.js';
 import { scoresSection } from './sections/scores.js';
 import { settingsSection } from './sections/settings.js';
 import { summary } from './sections/summary.js';
+import { teacherSection } from './sections/teacher.js';
+import { tradeoffSection } from './sections/tradeoff.js';
+import { validationSection } from './sections/validation.js';
 import { STYLE } from './style.js';
 import { unitOf, verdictOf } from './verdict.js';
 
@@ -26,6 +30,7 @@ export interface Subject {
   call: Invocation;
   /** On the text that was trained on. `train` has none. */
   predictions: Quoted | undefined;
+  slips: QuotedSlip[];
   reader: Segmenting;
   hints: readonly ListedPhrase[];
 }
@@ -56,7 +61,7 @@ function sectionOf({ id, title, basis, body }: Section) {
 }
 
 export async function pageOf(subject: Subject): Promise<string> {
-  const { report, call } = subject;
+  const { report, call, slips } = subject;
   const { source, method, members, corpus } = report;
   const verdict = verdictOf(report);
   const { changes, hints } = await quotingSections(subject);
@@ -66,6 +71,9 @@ export async function pageOf(subject: Subject): Promise<string> {
     changes,
     scoresSection(report, 'test'),
     scoresSection(report, 'dev'),
+    validationSection(report, slips),
+    tradeoffSection(report),
+    teacherSection(report),
     hints,
     settingsSection(report, call),
   ].filter((section) => section !== undefined);
@@ -94,8 +102,9 @@ export async function pageOf(subject: Subject): Promise<string> {
           ${sections.map(sectionOf)}
         </main>
         <footer>
-          Written by acclimate ${version}. This page ${changes && 'quotes your text and '}names your files, so
-          share it as you would share them.
+          Written by acclimate ${version}. This page
+          ${(changes !== undefined || slips.length > 0) && 'quotes your text and '}names your files, so share
+          it as you would share them.
         </footer>
       </body>
     </html>`.source;

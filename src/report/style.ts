@@ -60,6 +60,7 @@ export const STYLE = html`<style>
     margin: 0.35rem 0 0; padding: 0.55rem 0.8rem; border-radius: 6px; background: var(--well);
     font: 0.82rem/1.55 var(--mono); white-space: pre-wrap; user-select: all;
   }
+  code { font: 0.88em var(--mono); }
   .command span { display: inline-block; max-width: 100%; }
   .label { font-size: 0.92em; font-weight: 600; }
 
@@ -97,7 +98,8 @@ export const STYLE = html`<style>
   tbody th bdi { display: inline-block; width: max-content; max-width: 14rem; }
   tbody th { overflow-wrap: break-word; }
   .figures td, .figures thead th + th { text-align: right; white-space: nowrap; }
-  .counts, .scores, .words { width: 100%; }
+  .plots .scroll { align-self: center; }
+  .counts, .scores, .words, .plots table { width: 100%; }
   .counts td:last-child { width: 55%; padding: 0 0 0 1.5rem; }
   .bar { height: 7px; margin: 2px 0; border-radius: 0 3px 3px 0; background: var(--tone); }
   .scores tbody tr:last-child > * { border-top: 2px solid var(--rule); border-bottom: 0; font-weight: 600; }

@@ -1,9 +1,10 @@
 // What a run's figures come to, in plain words. The page and the terminal both show this.
-import type { Metrics } from '../scoring/index.js';
+import { FEWEST_GOLD, goldIn, type Metrics } from '../scoring/index.js';
 import { TASKS } from '../tasks/index.js';
 import { count, counted, percent, points, signed } from '../text/display.js';
 import { RATIO } from '../training/bounds.js';
 import { FITTED, type Report } from '../training/report.js';
+import type { CrossValidation } from '../training/validation/estimate.js';
 import type { Shift } from '../workspace/census.js';
 import type { Comparison } from '../workspace/gold-set.js';
 
@@ -13,6 +14,11 @@ const FINDINGS = {
   level: ['unknown', 'The test set shows no clear difference from the source.'],
   thin: ['unknown', 'The test set is too small to judge the new model by.'],
   scored: ['unknown', 'The model was trained, and scored on the test set.'],
+  promising: ['good', 'Cross-validation on your labels finds the new model better than its source.'],
+  doubtful: ['bad', 'Cross-validation on your labels finds the new model worse than its source.'],
+  undecided: ['unknown', 'Cross-validation on your labels cannot tell the new model from its source.'],
+  estimated: ['unknown', 'The model was trained, and cross-validated on your labels.'],
+  spared: ['unknown', 'Training on your labels did harm in cross-validation, so they were not trained on.'],
   collapsed: ['bad', 'The run has collapsed. Do not use this model.'],
   unfitted: ['bad', 'The model has not learned the gold that it was trained on. Do not use it.'],
   drifted: ['bad', 'The model has drifted far from its source, and has not been tested.'],
@@ -34,22 +40,21 @@ export interface Verdict {
   signal: string;
 }
 
-/** With fewer gold labels than this, a bootstrap interval is too narrow to be believed. */
-const FEWEST_GOLD = 20;
-
 export const shiftOf = ({ entities, classes }: Report) => entities ?? classes;
 export const membersOf = (report: Report) => (report.members.length > 0 ? report.members : [report]);
 export const unitOf = ({ task }: Report) => TASKS[task].words.unit;
 
-export function comparisonOf({ test }: Report): Comparison | undefined {
-  return test?.interval && (test as Comparison);
+export function comparisonOf(
+  report: Report,
+  on: 'test' | 'crossValidation' = 'test',
+): Comparison | undefined {
+  return report[on]?.interval && (report[on] as Comparison);
 }
 
-/** The gold labels that the F1 rests on. */
-function goldIn({ byLabel, positive }: Metrics): number {
-  return Object.entries(byLabel)
-    .filter(([label]) => positive === undefined || label === positive)
-    .reduce((total, [, { gold }]) => total + gold, 0);
+function estimateIn({ adapted, interval }: CrossValidation): Conclusion {
+  if (!interval) return 'estimated';
+  const enough = goldIn(adapted) >= FEWEST_GOLD;
+  return enough && interval[0] > 0 ? 'promising' : enough && interval[1] < 0 ? 'doubtful' : 'undecided';
 }
 
 /** Labels and hints may rightly move the counts a long way. */
@@ -67,8 +72,10 @@ function findingOf(report: Report): Conclusion {
   if (report.collapsed) return 'collapsed';
   if (membersOf(report).some(({ goldFit = 1 }) => goldFit < FITTED)) return 'unfitted';
   if (enough && high < 0) return 'worse';
+  if (report.crossValidation?.harmful) return 'spared';
   if (membersOf(report).every(({ keptEpoch }) => keptEpoch === 0) && !comparison?.difference) return 'kept';
   if (report.test) return !enough ? 'thin' : comparison ? 'level' : 'scored';
+  if (report.crossValidation) return estimateIn(report.crossValidation);
   if (!shift) return 'trained';
   if (hasDrifted(report)) return 'drifted';
   return shift.changedSentences === 0 ? 'unmoved' : 'changed';
@@ -84,24 +91,31 @@ export function sizeOf({ task }: Report, metrics: Metrics): string {
   return positive === undefined ? inputs : `${inputs}, ${count(gold)} of the class ${positive}`;
 }
 
+function describeScore(report: Report, adapted: Metrics, comparison: Comparison | undefined): string {
+  if (!comparison) return `F1 ${points(adapted.f1)}, on ${sizeOf(report, adapted)}.`;
+  const { source, difference, interval } = comparison;
+  const spread = `${signed(difference)}, 95% interval ${signed(interval[0])} to ${signed(interval[1])}`;
+  return `F1 ${points(source.f1)} → ${points(adapted.f1)} (${spread}), on ${sizeOf(report, adapted)}.`;
+}
+
+function describeEstimate(report: Report, { adapted }: CrossValidation): string {
+  return (
+    `Cross-validated ${describeScore(report, adapted, comparisonOf(report, 'crossValidation'))} ` +
+    `That is a quick fit's estimate, and the ${unitOf(report)}s that suggest chooses are harder than the rest.`
+  );
+}
+
 function measuredIn(report: Report): string {
   const { test, dev } = report;
-  const comparison = comparisonOf(report);
-  const said: string[] = [];
-  if (comparison) {
-    const { source, adapted, difference, interval } = comparison;
-    const spread = `${signed(difference)}, 95% interval ${signed(interval[0])} to ${signed(interval[1])}`;
-    said.push(
-      `Test F1 ${points(source.f1)} → ${points(adapted.f1)} (${spread}), on ${sizeOf(report, adapted)}.`,
-    );
-  } else if (test) {
-    said.push(`Test F1 ${points(test.adapted.f1)}, on ${sizeOf(report, test.adapted)}.`);
-  }
+  const said = test ? [`Test ${describeScore(report, test.adapted, comparisonOf(report))}`] : [];
   if (test?.adapted.macro) said.push(`That is micro F1; macro F1 is ${points(test.adapted.macro.f1)}.`);
   if (test?.adapted.withoutRules)
     said.push(`Without the rules it is ${points(test.adapted.withoutRules.f1)}.`);
   if (dev) said.push(`Dev F1 ${points(dev.f1)}, which is optimistic if dev chose the epoch or the settings.`);
-  return said.join(' ') || 'Nothing: the run had no test set and no dev set.';
+  if (!test && report.crossValidation) said.push(describeEstimate(report, report.crossValidation));
+  if (said.length === 0) said.push('Nothing: the run had no test set and no dev set.');
+  if (report.teacher?.checked === false) said.push('The teacher is unchecked.');
+  return said.join(' ');
 }
 
 function describeShift(

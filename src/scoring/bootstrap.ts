@@ -19,6 +19,8 @@ export interface Interval {
   resampled: 'documents' | 'sentences';
 }
 
+/** With fewer gold labels than this, an interval is too narrow to be believed. */
+export const FEWEST_GOLD = 20;
 const RESAMPLES = 1000;
 /** Sentences of one document are not independent, but with fewer documents than this there is nothing else. */
 const ENOUGH_DOCUMENTS = 20;

@@ -1,4 +1,6 @@
-export { type Interval, pairedBootstrap } from './bootstrap.js';
+export { FEWEST_GOLD, type Interval, pairedBootstrap } from './bootstrap.js';
+export { calibrated, calibratedScores, type Calibration } from './calibration.js';
+export { calibrationOn, type Claim, claimsIn } from './claims.js';
 export { Confusion } from './confusion.js';
 export { cohensKappa } from './kappa.js';
 export { matchPredictions, showId } from './match.js';

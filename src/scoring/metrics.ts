@@ -47,6 +47,13 @@ export function sumOf(labels: Counts[]): Counts {
   return { gold: sum('gold'), predicted: sum('predicted'), correct: sum('correct') };
 }
 
+/** The gold labels that the F1 rests on. */
+export function goldIn({ byLabel, positive }: Metrics): number {
+  return Object.entries(byLabel)
+    .filter(([label]) => positive === undefined || label === positive)
+    .reduce((total, [, { gold }]) => total + gold, 0);
+}
+
 export function macroRates(labels: Counts[]): Rates {
   const rates = labels.map(ratesOf);
   const mean = (key: keyof Rates) => rates.reduce((total, each) => total + each[key], 0) / rates.length;

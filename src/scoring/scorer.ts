@@ -1,6 +1,6 @@
 // Adds up documents' gold and predictions. Each task says how they pair up, and docs/formats.md has the rules.
 import { AcclimateError, type Warn } from '../errors.js';
-import type { Document, TaskName } from '../text/document.js';
+import type { Abstention, Document, TaskName } from '../text/document.js';
 import { hasLabels, type Labels, namesIn } from '../text/labels.js';
 import { Confusion } from './confusion.js';
 import { type Counts, type Metrics, type Rates, ratesOf } from './metrics.js';
@@ -74,10 +74,10 @@ export abstract class Scorer {
     return reason === undefined;
   }
 
-  /** With no prediction, all of the document's gold is missed. */
-  add(gold: Document, prediction: Labels | undefined): void {
+  /** With no prediction, or an abstention, all of the document's gold is missed. */
+  add(gold: Document, prediction: Labels | Abstention | undefined): void {
     if (!this.wants(gold)) return;
-    const said = prediction ? this.task.labelsOf(prediction) : {};
+    const said = prediction && prediction.label !== null ? this.task.labelsOf(prediction) : {};
     if (!said)
       throw new AcclimateError('WRONG_TASK', `This prediction is not for ${this.task.name}.`, gold.origin);
     this.documents++;

@@ -67,6 +67,11 @@ export interface ClassifierPrediction {
   scores: Record<string, number>;
 }
 
+/** A classifier's answer where no class reaches `minScore`. `score` is the likeliest one's. */
+export interface Abstention extends Omit<ClassifierPrediction, 'label'> {
+  label: null;
+}
+
 export interface MultiLabelPrediction {
   id: string | number;
   /** Those that hold, the likeliest first. */
@@ -80,6 +85,12 @@ export type Prediction = TaggerPrediction | ClassifierPrediction | MultiLabelPre
 export interface Predicted {
   document: Document;
   prediction: Prediction;
+}
+
+/** As the user gets it: after any `minScore`, and any rules. */
+export interface Answered {
+  document: Document;
+  prediction: Prediction | Abstention;
 }
 
 /** A sentence, or a classifier's input, that is worth labelling. */

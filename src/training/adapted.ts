@@ -11,6 +11,7 @@ interface Trained {
   models: Handle<'model'>[];
   temperature: number;
   thresholds: Labelling['thresholds'];
+  calibration: ModelState['calibration'];
   seed: number;
 }
 
@@ -19,13 +20,14 @@ export async function adaptedState(
   scope: EngineScope,
   source: ModelState,
   { settings, members, shown }: MethodConfig,
-  { models, temperature, thresholds, seed }: Trained,
+  { models, temperature, thresholds, calibration, seed }: Trained,
 ): Promise<ModelState> {
   const { spec, reader, network } = source;
   const scheme = scope.keep(await scope.make('createScheme', source.scheme.tables));
   const adapted: ModelState = {
     ...source,
     thresholds,
+    calibration,
     spec: { ...spec, bare: false },
     reader: { ...reader, tokenizer: reader.tokenizer.share() },
     network: {
@@ -57,10 +59,10 @@ export async function sendAdapted(
   if (!handle) return own as ModelState;
   const all = await team.gather(
     'the holder of a model',
-    own && { temperature: own.network.temperature, thresholds: own.thresholds },
+    own && { temperature: own.network.temperature, thresholds: own.thresholds, calibration: own.calibration },
   );
   const from = all.findIndex((held) => held !== undefined);
-  const { temperature = 1, thresholds } = all[from] ?? {};
+  const { temperature = 1, thresholds, calibration } = all[from] ?? {};
   const depth = frozenDepth(config.settings, source.spec.architecture.layers);
   const models: Handle<'model'>[] = [];
   for (const index of config.members.keys()) {
@@ -71,5 +73,5 @@ export async function sendAdapted(
     await scope.call('shareState', { state, team: handle, from });
     models.push(model);
   }
-  return own ?? adaptedState(scope, source, config, { models, temperature, thresholds, seed });
+  return own ?? adaptedState(scope, source, config, { models, temperature, thresholds, calibration, seed });
 }

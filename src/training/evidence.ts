@@ -1,16 +1,20 @@
 // What a finished run is judged by: gold, and how its predictions differ from the source's.
-import { predictAll } from '../model/predict.js';
+import { predictAll, withCalibration } from '../model/predict.js';
 import type { ModelState } from '../model/state.js';
 import { startStage } from '../progress.js';
+import { calibratedScores, calibrationOn } from '../scoring/index.js';
 import { points } from '../text/display.js';
 import type { Predicted } from '../text/document.js';
 import { shiftFrom } from '../workspace/census.js';
 import type { Outputs } from '../workspace/corpus.js';
-import type { GoldSet } from '../workspace/gold-set.js';
+import type { GoldSet, ScoredModel } from '../workspace/gold-set.js';
 import { type Encoded, predictionsOn } from '../workspace/predictions.js';
 import type { MethodConfig } from './method-config.js';
 import { hasCollapsed, type Report, warnOfShift } from './report.js';
 import type { Fitted, Run } from './run.js';
+import { estimateOf } from './validation/estimate.js';
+import type { QuotedSlip } from './validation/slips.js';
+import { tradeoffOn } from './validation/tradeoff.js';
 
 /** On the text that was trained on, or on a sample of it: the same documents, by the source and by the new model. */
 export interface Quoted {
@@ -19,33 +23,65 @@ export interface Quoted {
   sampled: boolean;
 }
 
-/** The `state` that it gives has any thresholds that `dev` chose. */
+/** Its scores, and so its thresholds as the user sees them, are calibrated. */
+function tunedOnDev(run: Run, { options }: GoldSet, { state, rows }: ScoredModel) {
+  const { thresholds } = state;
+  const { respell } = state.task.scorer(options);
+  const ignore = options.ignore?.flatMap((label) => [label, respell(label)]);
+  const calibration = calibrationOn(rows, { respell, ignore });
+  if (thresholds) run.decide("Each label's threshold was chosen on the dev set.");
+  return {
+    state: { ...state, calibration },
+    ...(thresholds && { thresholds: calibration ? calibratedScores(thresholds, calibration) : thresholds }),
+    ...(calibration && { calibration: { ...calibration, on: 'dev' as const } }),
+  };
+}
+
+async function crossValidated(run: Run, state: ModelState) {
+  const validation = await run.validating?.result;
+  if (!validation) return { state };
+  const predicting = { signal: run.workspace.control.signal, team: run.corpus.resources.team };
+  const { calibration, ...found } = await estimateOf(validation, state, run.workspace.scoring, predicting);
+  return {
+    ...found,
+    state: { ...state, calibration },
+    ...(calibration && { calibration: { ...calibration, on: 'crossValidation' as const } }),
+  };
+}
+
+/** The `state` that it gives has any thresholds and calibration that gold chose. `test` chooses nothing. */
 export async function scoreRun(
   run: Run,
   { method, settings }: MethodConfig,
-  state: ModelState,
+  trained: ModelState,
   { diagnostics = {} }: Fitted,
   original: ModelState | undefined,
-): Promise<Partial<Report> & { state: ModelState }> {
+): Promise<Partial<Report> & { state: ModelState; slips?: QuotedSlip[] }> {
   const { dev, test, control } = run.workspace;
   const caching = { depth: run.stage.depth, megabytes: settings.cacheMegabytes };
-  const score = async (gold: GoldSet, tuning = false) => {
-    const total = (await gold.corpusFor(state)).size.tokens * state.network.members.length;
-    return gold.score(state, caching, { tuning, advance: startStage(control, 'check', total) });
+  const score = async (gold: GoldSet, own: ModelState, tuning = false) => {
+    const total = (await gold.corpusFor(own)).size.tokens * own.network.members.length;
+    return gold.score(own, caching, { tuning, advance: startStage(control, 'check', total) });
   };
-  const scores: Partial<Report> = {};
-  if (dev) {
-    ({ state, metrics: scores.dev } = await score(dev, true));
-    if (state.thresholds) scores.thresholds = state.thresholds;
-    if (state.thresholds) run.decide("Each label's threshold was chosen on the dev set.");
-  }
+  const onDev = dev && (await score(dev, trained, true));
+  const { state, ...found } = onDev
+    ? tunedOnDev(run, dev, onDev)
+    : await crossValidated(run, trained);
+  const scores: Partial<Report> = { ...(onDev && { dev: onDev.metrics }), ...found };
+  const tradeoff = (on: 'dev' | 'test', { options }: GoldSet, { rows }: ScoredModel) => {
+    const calibrated = rows.map((row) => withCalibration(row, state.calibration));
+    return tradeoffOn(on, calibrated, () => state.task.scorer(options), state.rules);
+  };
   if (test) {
-    const after = await score(test);
+    const after = await score(test, state);
     const before = original && (await test.score(original, caching, { lasting: true }));
     const summary = `F1 ${points(after.metrics.f1)}.`;
     scores.test = before
       ? await test.compare(before, after, control.signal)
       : { adapted: after.metrics, summary };
+    scores.tradeoff = tradeoff('test', test, after);
+  } else if (onDev) {
+    scores.tradeoff = tradeoff('dev', dev, onDev);
   }
   for (const warning of scores.dev?.warnings ?? []) run.warn(`In dev: ${warning}`);
   for (const warning of scores.test?.adapted.warnings ?? []) run.warn(`In test: ${warning}`);
@@ -55,8 +91,10 @@ export async function scoreRun(
 
 async function quote({ scope, workspace }: Run, encoded: Encoded): Promise<Predicted[]> {
   const { corpus, quotable, control } = workspace;
-  if (corpus.blocks.length > 0) return predictionsOn(scope, corpus, encoded);
-  return predictAll(encoded.state, quotable, { signal: control.signal, team: corpus.resources.team });
+  const rows = await (corpus.blocks.length > 0
+    ? predictionsOn(scope, corpus, encoded)
+    : predictAll(encoded.state, quotable, { signal: control.signal, team: corpus.resources.team }));
+  return rows.map((row) => withCalibration(row, encoded.state.calibration));
 }
 
 export async function compareWithSource(

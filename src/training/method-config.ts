@@ -32,6 +32,7 @@ const SHARED = [
   'sampleTokens',
   'sampleSeed',
   'denoise',
+  'folds',
   'ensemble',
 ];
 

@@ -2,13 +2,15 @@ import type { Evaluation } from '../model/evaluator.js';
 import type { SchemeName } from '../pipeline/scheme.js';
 import type { UnitKind } from '../pipeline/sequences.js';
 import type { Source } from '../pretrained/index.js';
-import type { Metrics } from '../scoring/index.js';
+import type { Calibration, Metrics } from '../scoring/index.js';
 import type { Task } from '../tasks/index.js';
 import type { TaskName } from '../text/document.js';
 import type { Shift } from '../workspace/census.js';
 import type { Comparison } from '../workspace/gold-set.js';
 import type { TeacherReport } from '../workspace/taught.js';
 import { RATIO } from './bounds.js';
+import type { CrossValidation } from './validation/estimate.js';
+import type { Tradeoff } from './validation/tradeoff.js';
 
 export interface EpochReport {
   /** In the order in which they are trained on. The last is the model's own answers, once it has learned from gold. */
@@ -96,6 +98,11 @@ export interface Report extends Omit<MemberReport, 'group'> {
   dev?: Evaluation;
   /** From a bare encoder there is no source to compare with. */
   test?: Comparison | ({ adapted: Evaluation; summary: string } & Partial<Comparison>);
+  /** Where there are labels and no `dev`. */
+  crossValidation?: CrossValidation;
+  /** How the model's scores were made to agree with gold. */
+  calibration?: Calibration & { on: 'dev' | 'crossValidation' };
+  tradeoff?: Tradeoff;
   warnings: string[];
   /** `loss` is the part of `train` that went into the loss terms. */
   seconds: { total: number; train: number; loss: number };

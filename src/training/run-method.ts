@@ -3,6 +3,7 @@ import { AcclimateError, type Warn } from '../errors.js';
 import { warnOfPrecision } from '../model/open.js';
 import { freeState, type ModelState } from '../model/state.js';
 import { sum } from '../numbers.js';
+import { documentsIn } from '../pipeline/blocks.js';
 import { laterStage } from '../progress.js';
 import { passesOf } from '../workspace/batches.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -13,6 +14,7 @@ import type { MemberReport, Report } from './report.js';
 import type { Journal } from './resume/journal.js';
 import type { Fitted, Run, Stage } from './run.js';
 import { frozenDepth } from './settings.js';
+import type { QuotedSlip } from './validation/slips.js';
 
 export interface RunOptions {
   seed: number;
@@ -21,6 +23,8 @@ export interface RunOptions {
   /** Whether the outcome is to have `predictions`. */
   quotes?: boolean;
   journal?: Journal | undefined;
+  /** Whether labels that are trained on are cross-validated. */
+  validates?: boolean;
 }
 
 export interface Outcome {
@@ -28,6 +32,7 @@ export interface Outcome {
   state: ModelState;
   report: Report;
   predictions?: Quoted | undefined;
+  slips?: QuotedSlip[] | undefined;
 }
 
 /** What the members of an ensemble share. Each gets its own scope and seed. */
@@ -87,17 +92,35 @@ export function runMethod(workspace: Workspace, config: MethodConfig, options: R
 
   return corpus.resources.scope.nested(async (scope) => {
     const { stage, corpus: sizes } = await prepare(workspace, config, options, warn);
-    const run: Run = { workspace, scope, source, corpus, stage, seed, sourceOutputs, warn, decide };
+    // Text that was kept only for the page must not change the model.
+    const text = config.method.learnsFrom === 'text' ? documentsIn(corpus.blocks) : [];
+    const validating = options.validates ? { original: options.original, text } : undefined;
+    const run: Run = {
+      workspace,
+      scope,
+      source,
+      corpus,
+      stage,
+      validating,
+      seed,
+      sourceOutputs,
+      warn,
+      decide,
+    };
     const fitted = await trainMembers(run, config);
+    const untouched = fitted.length === 1 && fitted[0].keptEpoch === 0;
+    const harmful = (await run.validating?.result)?.harmful === true;
     const trained = await adaptedState(scope, source, config, {
       models: fitted.map(({ model }) => model),
       temperature: (fitted.find(({ keptEpoch }) => keptEpoch > 0) ?? fitted[0]).temperature,
       // Those of the source were chosen for its own scores, which gold moves.
-      thresholds: labelled || config.method.learnsFrom === 'gold' ? undefined : source.thresholds,
+      thresholds:
+        !harmful && (labelled || config.method.learnsFrom === 'gold') ? undefined : source.thresholds,
+      calibration: untouched ? source.calibration : undefined,
       seed,
     });
     try {
-      const { state, ...scores } = await scoreRun(run, config, trained, fitted[0], options.original);
+      const { state, slips, ...scores } = await scoreRun(run, config, trained, fitted[0], options.original);
       const { predictions, ...shift } = await compareWithSource(run, config, state, fitted, options.quotes);
       const members = fitted.map(({ epochs, keptEpoch, diagnostics }, index): MemberReport => {
         const { seed: own, group } = config.members[index];
@@ -132,7 +155,7 @@ export function runMethod(workspace: Workspace, config: MethodConfig, options: R
           loss: sum(fitted.map(({ lossSeconds }) => lossSeconds)),
         },
       };
-      return { state, report, predictions };
+      return { state, report, predictions, slips };
     } catch (error) {
       await freeState(trained);
       throw error;

@@ -13,6 +13,7 @@ import type { Bounds } from './bounds.js';
 import type { Diagnostics, EpochReport } from './report.js';
 import type { Journal } from './resume/journal.js';
 import type { EnsembleMember, FitSettings } from './settings.js';
+import type { Validating } from './validation/validation.js';
 
 /** What `fit` needs to know of the stage under way. */
 export interface Stage {
@@ -43,6 +44,8 @@ export interface Run {
   corpus: Corpus;
   /** @internal */
   stage: Stage;
+  /** @internal Absent where the labels are not to be cross-validated, as in a sweep. */
+  validating?: Validating | undefined;
   seed: number;
   /** The source's logits on the corpus, which are computed once. */
   sourceOutputs: () => Promise<Outputs>;

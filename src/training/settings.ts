@@ -24,6 +24,7 @@ export interface FitSettings {
   earlyStopping: boolean;
   patience: number;
   guard: boolean;
+  folds: number;
   fewestSteps: number;
   cacheFrozen: boolean;
   cacheMegabytes: number;
@@ -75,6 +76,11 @@ export const fitShape = {
   earlyStopping: z.boolean(),
   patience: count,
   guard: z.boolean(),
+  folds: z
+    .int()
+    .min(0)
+    .max(20)
+    .refine((folds) => folds !== 1, 'expected 0, or 2 to 20'),
   fewestSteps: count.or(z.literal(0)),
   cacheFrozen: z.boolean(),
   cacheMegabytes: z.number().min(0).max(1e9),
@@ -107,6 +113,7 @@ export const FIT_DEFAULTS: Omit<FitSettings, 'epochs' | 'learningRate' | 'batchS
   earlyStopping: true,
   patience: 2,
   guard: true,
+  folds: 4,
   fewestSteps: 0,
   cacheFrozen: true,
   cacheMegabytes: 1024,

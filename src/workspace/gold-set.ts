@@ -126,7 +126,7 @@ export class GoldSet {
   }
 }
 
-function summarize({
+export function summarize({
   source,
   adapted,
   difference,

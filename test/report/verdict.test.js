@@ -36,6 +36,31 @@ test.each([
   expect(adviceOn(report, finding, call).next[0].advice).toMatch(advice);
 });
 
+function validated(low, high, more, gold) {
+  const curve = [{ f1: 0.4 }, { f1: 0.5 }];
+  return { crossValidation: { ...tested(low, high, gold).test, curve, slips: [], ...more } };
+}
+
+test.each([
+  ['promising', validated(0.01, 0.05), /^To improve/],
+  ['promising', validated(0.01, 0.05, { curve: [{ f1: 0.5 }, { f1: 0.5 }] }), /^To measure/],
+  ['undecided', validated(-0.01, 0.05, { slips: [{}, {}] }), /^Check 2 labels/],
+  ['undecided', validated(0.01, 0.05, {}, 5), /^To improve/],
+  ['doubtful', validated(-0.05, -0.01), /^Run the default method/],
+  ['spared', validated(-0.05, -0.01, { harmful: true }), /^Check that the labels/],
+  ['estimated', validated(0, 0, { interval: undefined }), /^To improve/],
+])('case %#: with no test set, cross-validation finds %s, as an estimate', (expected, changes, advice) => {
+  const report = { ...RUN, ...changes };
+  const { finding, measured } = verdictOf(report);
+  expect([finding, measured]).toEqual([
+    expected,
+    expect.stringMatching(/^Cross-validated F1 .*quick fit.*harder/),
+  ]);
+  const call = { command: 'adapt', options: { model: 'm', data: 'd', output: 'o' } };
+  expect(adviceOn(report, finding, call).next[0].advice).toMatch(advice);
+  expect(verdictOf({ ...report, ...tested(0.01, 0.05) }).finding).toBe('better');
+});
+
 test('no sentence is drawn for one kind of gold that is already in another', () => {
   const options = { model: 'm', data: 'd', output: 'o', labelled: 'l.csv', test: 't.csv' };
   const { next, later } = adviceOn(RUN, 'thin', { command: 'adapt', options });

@@ -19,13 +19,13 @@ import { redirected, refuseOverlap } from '../../formats/overlap.js';
 import { canBeReadTwice } from '../../formats/pipes.js';
 import { formatByName } from '../../formats/sinks.js';
 import { withAnyModel } from '../../model/lend.js';
-import { loadShape } from '../../model/options.js';
-import { after, predictDocuments, withRules } from '../../model/predict.js';
+import { loadShape, minScoreSchema } from '../../model/options.js';
+import { after, finished, predictDocuments } from '../../model/predict.js';
 import { type AnyState, withCuts } from '../../model/state.js';
 import { parseOptions } from '../../options.js';
 import { type Decoder, DECODERS } from '../../pipeline/backend.js';
 import { isEcho, lead, leads, type Team } from '../../team.js';
-import type { Document, Predicted } from '../../text/document.js';
+import type { Answered, Document, Predicted } from '../../text/document.js';
 import { RunFolder } from '../../training/resume/folder.js';
 import { isUnusable, resumeShape, stoppedAtCheckpoint } from '../../training/resume/format.js';
 import { identifyPredictor } from '../../training/resume/identity.js';
@@ -38,13 +38,14 @@ const schema = z.strictObject({
   ...resumeShape,
   ...inputShape,
   decoder: z.enum(DECODERS).optional(),
+  minScore: minScoreSchema,
   ...loadShape,
   ...mpiShape,
 });
 
 type Rows = AsyncIterable<Predicted>;
 /** Takes the predictions where there is no output. */
-export type Printer = (rows: Rows, format: WriteOptions['format']) => Promise<void>;
+export type Printer = (rows: AsyncIterable<Answered>, format: WriteOptions['format']) => Promise<void>;
 
 interface PredictionJob {
   team: Team;
@@ -52,7 +53,7 @@ interface PredictionJob {
   documents: AsyncGenerator<Document>;
   /** Once the first `skipped` characters have been dealt with. */
   predict: (documents: AsyncIterable<Document>, skipped?: number) => Rows;
-  finished: (rows: Rows) => Rows;
+  finish: (rows: Rows) => AsyncIterable<Answered>;
 }
 
 /** Whether another run's checkpoint may be destroyed. A call that asks to go on never does that. */
@@ -76,7 +77,7 @@ async function* joined(first: Document[], rest: AsyncIterable<Document>) {
 }
 
 async function writeWithLog(job: PredictionJob, folder: RunFolder, log: PredictionLog): Promise<void> {
-  const { team, writing, documents, predict, finished } = job;
+  const { team, writing, documents, predict, finish } = job;
   async function* rows() {
     let skipped = 0;
     const saved = log.replay(documents, replaces(writing));
@@ -91,7 +92,7 @@ async function writeWithLog(job: PredictionJob, folder: RunFolder, log: Predicti
   }
   await folder.keepOnly([log.file]);
   try {
-    await writePredictions(finished(rows()), { ...writing, staging: folder.path });
+    await writePredictions(finish(rows()), { ...writing, staging: folder.path });
   } catch (error) {
     throw existsSync(log.file) ? stoppedAtCheckpoint(error) : error;
   } finally {
@@ -138,7 +139,7 @@ export async function predictFiles(
     state: AnyState,
     team: Team,
     total: number | undefined,
-    decoder: Decoder | undefined,
+    { decoder, minScore }: { decoder: Decoder | undefined; minScore: number | undefined },
     folder?: RunFolder,
   ) {
     const job: PredictionJob = {
@@ -153,18 +154,23 @@ export async function predictFiles(
           onProgress,
           total: total && total - skipped,
         }),
-      async *finished(rows) {
-        for await (const row of rows) yield withRules(row, state.rules);
+      async *finish(rows) {
+        for await (const row of rows) yield finished(row, state.rules, minScore);
       },
     };
     if (!leads(team)) return help(job);
     await checkPredictionOutput(writing, state.spec.task);
     if (!folder) {
       await lead(team, () => Promise.resolve(0));
-      return print(job.finished(job.predict(job.documents)), format);
+      return print(job.finish(job.predict(job.documents)), format);
     }
-    const chosen = (['decoder', 'precision'] as const).filter((key) => options[key] !== undefined);
-    const identify = async () => ({ ...(await identifyPredictor(name, state, decoder)), given: chosen });
+    const chosen = (['decoder', 'precision', 'minScore'] as const).filter(
+      (key) => options[key] !== undefined,
+    );
+    const identify = async () => ({
+      ...(await identifyPredictor(name, state, decoder, minScore)),
+      given: chosen,
+    });
     await writeWithLog(job, folder, new PredictionLog(folder.log, identify));
   }
 
@@ -182,10 +188,11 @@ export async function predictFiles(
     );
     const decoder = options.decoder ?? DECODERS.find((each) => each === stored.decoder);
     const precision = options.precision ?? PRECISIONS.find((each) => each === stored.precision);
+    const minScore = options.minScore ?? minScoreSchema.safeParse(stored.minScore).data;
     const cuts = cutsIn(replaces(writing) ? {} : stored);
     const loading = { ...options, precision, ...(await placeOn(team, options)) };
     await withAnyModel(name, loading, (state) =>
-      predictWith(withCuts(state, cuts), team, total, decoder, folder),
+      predictWith(withCuts(state, cuts), team, total, { decoder, minScore }, folder),
     );
   }
 

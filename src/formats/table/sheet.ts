@@ -1,6 +1,6 @@
 // Our own CSV: predictions, and suggestions that a person labels in a spreadsheet.
 import { stringify } from 'csv-stringify/sync';
-import type { Document, Predicted, Suggestion } from '../../text/document.js';
+import type { Answered, Document, Suggestion } from '../../text/document.js';
 import { formatMarkup, formatTarget } from '../gold/markup.js';
 import { storable } from '../sinks.js';
 import { guardCell, NO_LABEL } from './cells.js';
@@ -23,14 +23,14 @@ const targetOf = ({ text, target }: Pick<Document, 'text' | 'target'>) => ({
   target_in_text: target ? formatTarget(text, target) : '',
 });
 
-export function formatCsv({ document, prediction }: Predicted, first: boolean, delimiter = ','): string {
+export function formatCsv({ document, prediction }: Answered, first: boolean, delimiter = ','): string {
   const { id, text } = document;
   const answer: Row =
     'spans' in prediction
       ? { spans: formatMarkup(text, prediction.spans) }
       : 'labels' in prediction
         ? { labels: JSON.stringify(prediction.labels), ...targetOf(document) }
-        : { label: prediction.label, score: prediction.score, ...targetOf(document) };
+        : { label: prediction.label ?? '', score: prediction.score, ...targetOf(document) };
   return formatRow({ id, text, ...answer }, first, delimiter);
 }
 

@@ -8,12 +8,12 @@ import { type Classified, overlap, type Tagged, windowOn } from '../quotes.js';
 import { unitOf } from '../verdict.js';
 import { folded, labelOf, type Mark, quote, type Section } from './parts.js';
 
-const LONGEST_QUOTE = 400;
+export const LONGEST_QUOTE = 400;
 const LONGEST_ID = 120;
 const UNFOLDED = 8;
 const MOST_KINDS = 12;
 
-function placeOf({ id, origin }: Document): Content {
+export function placeOf({ id, origin }: Document): Content {
   const name = String(id).replace(/^\d+$/, 'id $&');
   const { end } = windowOn(name, { start: 0, end: 0 }, LONGEST_ID);
   const line = origin.line !== undefined && `, line ${origin.line}`;

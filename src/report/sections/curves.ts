@@ -1,9 +1,9 @@
-import { scaleLinear } from 'd3-scale';
 import { duration, points } from '../../text/display.js';
 import type { EpochReport, MemberReport, Report } from '../../training/report.js';
 import { type Content, html } from '../html.js';
 import { membersOf } from '../verdict.js';
 import { folded, type Section, table } from './parts.js';
+import { acrossAxis, BOX, figure, rateDomain, upAxis } from './plot.js';
 
 type Member = Pick<MemberReport, 'epochs' | 'keptEpoch' | 'seed'>;
 
@@ -18,7 +18,6 @@ const MEASURES = [
   },
 ] as const;
 
-const BOX = { width: 420, height: 210, left: 52, right: 406, top: 22, bottom: 174 };
 const MOST_DOTS = 30;
 /** The style sheet has this many colours for lines. */
 const COLOURS = 6;
@@ -33,18 +32,10 @@ function plot(members: Member[], { key, title, scale, note }: (typeof MEASURES)[
   if (values.length === 0) return undefined;
   const last = Math.max(...members.map(({ epochs }) => epochs.length));
   const [low, high] = [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b)));
-  // Rates get at least two points of axis, so that noise does not look like a cliff.
-  const domain =
-    key === 'loss' ? [Math.min(0, low), high || 1] : [Math.max(0, low - 2), Math.min(100, high + 2)];
-  const x = scaleLinear([0.5, last + 0.5], [BOX.left, BOX.right]);
-  const y = scaleLinear(domain, [BOX.bottom, BOX.top]).nice(4);
+  const x = acrossAxis([0.5, last + 0.5]);
+  const y = upAxis(key === 'loss' ? [Math.min(0, low), high || 1] : rateDomain(values));
   const [across, up] = [x, y].map((axis) => (value: number) => axis(value).toFixed(1));
 
-  const level = (value: number) =>
-    html`<path class="grid" d="M${BOX.left} ${up(value)}H${BOX.right}" />
-      <text x="${BOX.left - 8}" y="${up(value)}" dy="4" text-anchor="end">${value}</text>`;
-  const tick = (epoch: number) =>
-    html`<text x="${across(epoch)}" y="${BOX.bottom + 16}" text-anchor="middle">${epoch}</text>`;
   const starts = ({ stage }: EpochReport, index: number, all: EpochReport[]) =>
     index > 0 &&
     stage !== all[index - 1].stage &&
@@ -69,14 +60,9 @@ function plot(members: Member[], { key, title, scale, note }: (typeof MEASURES)[
     return html`<g class="line colour-${member % COLOURS}"><path d="${path}" />${own.map(dot)}</g>`;
   };
 
-  return html`<figure>
-    <figcaption><b>${title}</b> ${note}</figcaption>
-    <svg viewBox="0 0 ${BOX.width} ${BOX.height}" role="img" aria-label="${title}, by epoch">
-      ${y.ticks(4).map(level)} ${x.ticks(Math.min(last, 8)).filter(Number.isInteger).map(tick)}
-      <text x="${(BOX.left + BOX.right) / 2}" y="${BOX.height - 4}" text-anchor="middle">epoch</text>
-      ${members.length === 1 && members[0].epochs.map(starts)} ${lines.map(line)}
-    </svg>
-  </figure>`;
+  const ticks = x.ticks(Math.min(last, 8)).filter(Number.isInteger);
+  const stages = members.length === 1 && members[0].epochs.map(starts);
+  return figure({ title, note, by: 'epoch', x, y, ticks }, [stages, lines.map(line)]);
 }
 
 function figures(members: Member[]): Content {

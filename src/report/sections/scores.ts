@@ -11,7 +11,7 @@ const MOST_MATRIX_LABELS = 20;
 const WIDEST_LEVEL_NAMES = 60;
 const NARROWEST_COLUMN = 7;
 
-function byLabel(metrics: Metrics, source: Metrics | undefined): Content {
+export function byLabel(metrics: Metrics, source: Metrics | undefined): Content {
   const earlier = new Map(Object.entries(source?.byLabel ?? {}));
   const rates = (now: Metrics | LabelMetrics, was: Metrics | LabelMetrics | undefined) => {
     const shown = (rate: number | undefined) => (rate === undefined ? '–' : points(rate));

@@ -40,7 +40,7 @@ function notes(kind: string, title: string, items: string[]): Content {
 }
 
 export function summary(report: Report, verdict: Verdict, call: Invocation): Content {
-  const comparison = comparisonOf(report);
+  const comparison = comparisonOf(report, report.test ? 'test' : 'crossValidation');
   const { next, later } = adviceOn(report, verdict.finding, call);
   const unnamed = call.command === 'train' || placeholders(call.options).length > 0;
   return html`<section id="verdict" class="${verdict.tone}">

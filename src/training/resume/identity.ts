@@ -77,6 +77,7 @@ export async function identifyPredictor(
   name: string,
   state: AnyState,
   decoder = 'viterbi',
+  minScore = 0,
 ): Promise<Identity> {
   const { tokenizer, ...reading } = state.reader;
   const settings = {
@@ -85,6 +86,8 @@ export async function identifyPredictor(
     thresholds: state.thresholds,
     scheme: state.scheme.name,
     decoder,
+    minScore,
+    calibration: state.calibration ?? null,
   };
   if ('runtime' in state) return { contents: { model: await hashPath(name) }, settings, engine: '' };
   const { members, temperature, precision = 'default' } = state.network;

@@ -10,6 +10,7 @@ export const BEFORE_THEY_CAME: Settings = {
   fewestSteps: 0,
   cuts: 1,
   headRate: 1,
+  folds: 0,
   relabel: false,
   labelSet: null,
 };

@@ -1,5 +1,13 @@
 // Compiled both as an ES module and as CommonJS. Each expected error shows that a type is not `any`.
-import { AcclimateError, adapt, type ErrorCode, evaluate, load, type Span } from 'acclimate';
+import {
+  AcclimateError,
+  adapt,
+  type ErrorCode,
+  evaluate,
+  load,
+  type PredictOptions,
+  type Span,
+} from 'acclimate';
 import { defineMethod } from 'acclimate/experimental';
 
 export async function spansAndF1(): Promise<[Span[] | undefined, number]> {
@@ -9,6 +17,15 @@ export async function spansAndF1(): Promise<[Span[] | undefined, number]> {
   // @ts-expect-error: a tagger's prediction has no label
   prediction?.label;
   return [prediction?.spans, f1];
+}
+
+export async function classOf(): Promise<string> {
+  const model = await load('model', { task: 'classification' });
+  const options: PredictOptions = {};
+  // @ts-expect-error: with a minScore there may be no class
+  const cut: string = (await model.predict('Rain.', { minScore: 0.8 })).label;
+  await (await load('model')).predict(['Rain.'], { minScore: 0.8 });
+  return cut + (await model.predict('Rain.', options)).label;
 }
 
 export const codeOf = (error: unknown): ErrorCode | false => error instanceof AcclimateError && error.code;

@@ -1,0 +1,86 @@
+// A cross-validation, as the report has it.
+import { predictAll, type PredictingOptions, withCalibration } from '../../model/predict.js';
+import type { ModelState } from '../../model/state.js';
+import { type Calibration, calibrationOn, type Metrics, type ScorerOptions } from '../../scoring/index.js';
+import { points } from '../../text/display.js';
+import type { Predicted } from '../../text/document.js';
+import type { Comparison } from '../../workspace/gold-set.js';
+import { carriedOver } from './carry-over.js';
+import { compareRows, metricsOf } from './compare.js';
+import { findSlips, type QuotedSlip, type Slip } from './slips.js';
+import { type Tradeoff, tradeoffOn } from './tradeoff.js';
+import type { Validation } from './validation.js';
+
+/** `adapted` is of quick fits, each on the labels outside its fold. A bare encoder has no `source`. No rules apply. */
+export interface CrossValidation extends Partial<Comparison> {
+  adapted: Metrics;
+  summary: string;
+  folds: number;
+  /** What was kept together in a fold. */
+  by: 'documents' | 'sentences';
+  /** How many were scored. */
+  sentences: number;
+  /** F1 by the number of sentences trained on, from none. */
+  curve: { sentences: number; f1: number }[];
+  slips: Slip[];
+  /** Training on the labels did clear harm here, so the run did not do it. */
+  harmful: boolean;
+}
+
+export interface Estimate {
+  crossValidation: CrossValidation;
+  tradeoff: Tradeoff;
+  slips: QuotedSlip[];
+  /** For the run's own model. */
+  calibration: Calibration | undefined;
+}
+
+/** The gold has the model's names by now. An option that leaves nothing to score must not cost a finished run. */
+function scorerFor({ task, names, scheme }: ModelState, given: ScorerOptions, rows: Predicted[]) {
+  const plain = { names, outside: scheme.outside, only: given.only };
+  const { respell } = task.scorer({ ...plain, labelMap: given.labelMap });
+  const ignore = given.ignore?.map(respell) ?? [];
+  const named = given.positive === undefined ? undefined : respell(given.positive);
+  const positive = names.find((name) => task.exclusive && name === named && !ignore.includes(name));
+  const scorer = task.scorer({ ...plain, ignore, positive });
+  const options = rows.some(({ document }) => scorer.wants(document))
+    ? { ...plain, ignore, positive }
+    : plain;
+  return () => task.scorer(options);
+}
+
+export async function estimateOf(
+  { folds, sentences, original, start, curve, probed, harmful }: Validation,
+  state: ModelState,
+  scoring: ScorerOptions,
+  predicting: Pick<PredictingOptions, 'signal' | 'team'>,
+): Promise<Estimate> {
+  const { rows: trained } = curve[curve.length - 1];
+  const newScorer = scorerFor(state, scoring, trained);
+  const adapted = metricsOf(trained, newScorer());
+  const scores = original
+    ? await compareRows(original, trained, newScorer, predicting.signal)
+    : { adapted, summary: `F1 ${points(adapted.f1)}.` };
+  const rows = harmful ? start : trained;
+  const calibration = calibrationOn(rows, { centred: state.task.thresholdsOn && !state.thresholds });
+  const calibrated = rows.map((row) => withCalibration(row, calibration));
+  const slips = findSlips(calibrated, metricsOf(rows, newScorer()));
+  const crossValidation = {
+    ...scores,
+    ...{ folds: folds.count, by: folds.by, sentences, harmful },
+    curve: [{ sentences: 0, rows: start }, ...curve].map((point) => ({
+      sentences: point.sentences,
+      f1: metricsOf(point.rows, newScorer()).f1,
+    })),
+    slips: slips.map(({ slip }) => slip),
+  };
+  const found = { crossValidation, tradeoff: tradeoffOn('crossValidation', calibrated, newScorer), slips };
+  if (!calibration || harmful) return { ...found, calibration };
+  const final = await predictAll(
+    state,
+    probed.map(({ document }) => document),
+    predicting,
+  );
+  const [quick, own] = [probed, final].map((some) => some.map(({ prediction }) => prediction));
+  return { ...found, calibration: carriedOver(calibration, quick, own) };
+}
