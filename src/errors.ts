@@ -12,6 +12,7 @@ export type ErrorCode =
   | 'HOST_NOT_ALLOWED'
   | 'INPUT_INVALID'
   | 'INPUT_NOT_FOUND'
+  | 'LESSON_CLOSED'
   | 'LIMIT_EXCEEDED'
   | 'MODEL_CORRUPT'
   | 'MODEL_DISPOSED'

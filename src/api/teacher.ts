@@ -7,7 +7,7 @@ import type { Reads } from '../formats/overlap.js';
 import { withAnyModel } from '../model/lend.js';
 import type { Model } from '../model/model.js';
 import { findExport } from '../model/open-export.js';
-import type { ModelState } from '../model/state.js';
+import type { AnyState, ModelState } from '../model/state.js';
 import { statOf } from '../paths.js';
 import { lead } from '../team.js';
 import { askAll, isNew } from '../teachers/ask.js';
@@ -31,7 +31,7 @@ import type { Document } from '../text/document.js';
 import type { Taught } from '../workspace/taught.js';
 import type { TrainingCall } from './training-call.js';
 
-const BUDGET = 500;
+export const BUDGET = 500;
 /** Of an endpoint's budget, the most that goes on checking it. */
 const CHECKED_SHARE = 1 / 4;
 
@@ -89,10 +89,15 @@ export const teacherReads = ({ teacher, guidelines }: TeacherOptions): Reads => 
 
 export const asksAboutText = ({ teacher }: TeacherOptions) => teacher !== undefined && !('labels' in teacher);
 
-async function askModel(model: string | Model, { call, syllabus, pool }: Asking): Promise<Taught> {
-  const { signal, onProgress, threads, device } = call.options;
+export async function withTeacherModel<T>({ options }: TrainingCall, model: string | Model, work: (teacher: AnyState) => Promise<T>): Promise<T> {
+  const { signal, onProgress, threads, device } = options;
   const placed = typeof model === 'string' && { threads, ...(!(await findExport(model)) && { device }) };
-  return withAnyModel(model, { signal, onProgress, ...placed }, async (teacher) => {
+  return withAnyModel(model, { signal, onProgress, ...placed }, work);
+}
+
+function askModel(model: string | Model, { call, syllabus, pool }: Asking): Promise<Taught> {
+  const { signal, onProgress } = call.options;
+  return withTeacherModel(call, model, async (teacher) => {
     checkModel(teacher, syllabus);
     const { labelled, warn } = syllabus;
     const questions = { checks: labelled, texts: await chooseTexts(pool, Infinity, labelled) };

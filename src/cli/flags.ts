@@ -135,7 +135,7 @@ export const modelFlags = () => [
   seedFlag(),
 ];
 
-const seedFlag = () =>
+export const seedFlag = () =>
   new Option('--seed <number>', 'fixes the order of batches and the dropout (default: 0)').argParser(
     parseNumber,
   );

@@ -9,6 +9,7 @@ import { addPredict } from './predict.js';
 import { addScore } from './score.js';
 import { addSuggest } from './suggest.js';
 import { addSweep } from './sweep.js';
+import { addTeach } from './teach.js';
 import { addTrain } from './train.js';
 import type { User } from './user.js';
 
@@ -22,6 +23,7 @@ export function createProgram(user: User): Command {
       outputError: (message) => user.tell(`OPTION_INVALID: ${message.replace(/^error: /, '').trimEnd()}`),
     });
   for (const add of [
+    addTeach,
     addAdapt,
     addTrain,
     addPredict,

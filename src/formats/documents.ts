@@ -17,7 +17,7 @@ import { inputShape, type Reading, readingOf, type ReadOptions } from './options
 import { isStandoff } from './standoff/layout.js';
 import { checkRejected } from './tools/prodigy.js';
 
-export type PredictionData = Data<Prediction | Partial<Omit<InputRecord, 'target' | 'complete'>>>;
+export type PredictionData = Data<Prediction | Partial<Omit<InputRecord, 'target' | 'complete' | 'covers'>>>;
 
 const callSchema = z.object({ data: dataSchema, inputFormat: inputShape.inputFormat });
 
@@ -26,10 +26,11 @@ export const hasPositionalId = ({ id, origin }: Document) =>
   typeof id === 'string' && (origin.file === undefined ? /^\d+$/ : /#\d+$/).test(id);
 
 function toDocument(entry: NamedEntry): Document {
-  const { id, usualId, text = '', target, words, complete, runs, label, labels, origin } = entry;
+  const { id, usualId, text = '', target, words, complete, covers, runs, label, labels, origin } = entry;
   const document: Document = { id: id ?? usualId, text, origin };
   if (words) document.words = words;
   if (complete !== undefined) document.complete = complete;
+  if (covers) document.covers = covers;
   if (runs) document.runs = runs;
   if (label !== undefined) document.label = label;
   if (labels) document.labels = labels;

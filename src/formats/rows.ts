@@ -42,10 +42,13 @@ function entriesOf(row: unknown, context: RowContext, guessGold?: GoldKey): Entr
   };
   const multi = fields.labels !== undefined && (place.origin.predicted === true || 'suggested' in fields);
 
+  // A table's cell holds no list, so a column of this name means something else.
+  const covers = isList(fields.covers) ? fields.covers : undefined;
+
   const sentence = data === row && !multi ? readTokens(fields, context) : undefined;
   if (sentence) {
     const { text, words, tagged } = sentence;
-    const record = { id, text, label: fromLabel(sentence.label).label, complete: fields.complete };
+    const record = { id, text, label: fromLabel(sentence.label).label, complete: fields.complete, covers };
     return [Object.assign(parseEntry(record, place, context), { words, tagged })];
   }
   if (fields.text === null && !predicted) return [];
@@ -59,7 +62,7 @@ function entriesOf(row: unknown, context: RowContext, guessGold?: GoldKey): Entr
   return (all.length > 0 ? all : [{}]).map((gold) => {
     const { label, complete, counts = COUNTS.python, task = shared, rank, rejected, blank } = gold;
     const spans = isList(gold.spans) ? aggregated(gold.spans).flatMap(toSpans) : gold.spans;
-    const entry = parseEntry({ id, text, target, spans, label, complete }, place, context);
+    const entry = parseEntry({ id, text, target, spans, label, complete, covers }, place, context);
     return Object.assign(entry, { counts, task, rank, rejected, blank, multi });
   });
 }

@@ -1,14 +1,14 @@
 // What a lesson shows of itself. Every value is plain JSON, and every offset a string index.
-import type { Control } from '../progress.js';
 import type { ModelFor } from '../model/model.js';
+import type { Control } from '../progress.js';
 import type { LabelledSpan, Range, Suggestion, TaskName } from '../text/document.js';
 import type { Report } from '../training/report.js';
 
 /** One of the three, as the task has it. No spans, or no labels, is an answer too. */
 export interface Marks {
-  spans?: LabelledSpan[];
-  label?: string;
-  labels?: string[];
+  spans?: LabelledSpan[] | undefined;
+  label?: string | undefined;
+  labels?: string[] | undefined;
 }
 
 /** A sentence, or a classifier's input. */
@@ -16,7 +16,7 @@ export interface Passage {
   /** The same for the same text and target, in every sitting. */
   id: string;
   text: string;
-  target?: Range;
+  target?: Range | undefined;
   /** What it was given, if anything. */
   answer?: Marks & {
     /** The types that it was not looked through for: they came later, or only some phrases were marked. */
@@ -61,9 +61,11 @@ export interface RunningScore {
   interval: [low: number, high: number];
 }
 
+/** `answered` counts the person's whole answers, and `checks` those of them that were drawn at random. */
+export type Counts = Record<'passages' | 'answered' | 'checks' | 'skipped' | 'partial' | 'given' | 'incomplete', number>;
+
 export interface LessonProgress {
-  /** `answered` counts the person's whole answers, and `checks` those of them that were drawn at random. */
-  counts: Record<'passages' | 'answered' | 'checks' | 'skipped' | 'partial' | 'given' | 'incomplete', number>;
+  counts: Counts;
   /** Whether the guesses still lack some answers. */
   learning: boolean;
   /** On the checks, once they have something to score. A bare encoder has no `source`. */
@@ -89,6 +91,7 @@ export interface Lesson<Kind extends TaskName | undefined = undefined> {
   /** The types, classes or labels, in the order in which they came. */
   readonly types: readonly string[];
   readonly guidelines: string;
+  readonly counts: Counts;
 
   /** Another question at each call, until none is left. */
   next(): Promise<Question | undefined>;
@@ -107,7 +110,7 @@ export interface Lesson<Kind extends TaskName | undefined = undefined> {
   /** Its neighbours in its document, in order. */
   around(id: string): { before: string[]; after: string[] };
 
-  /** Where else a tagger's phrase stands, as whole words. */
+  /** Where else a tagger's phrase stands, as whole words: the first 1,000 places. */
   occurrences(phrase: string, options?: Paging): Listing<Occurrence>;
   /** Marks these places, and leaves the rest of their sentences unknown. */
   mark(places: (Range & { id: string })[], label: string): Promise<void>;
@@ -124,6 +127,6 @@ export interface Lesson<Kind extends TaskName | undefined = undefined> {
   /** Trains on every answer, and writes `model/` and `report.html`. The model is the caller's, and the lesson can go on. */
   finish(control?: Control): Promise<{ model: ModelFor<Kind>; report: Report }>;
   /** Frees the folder and the memory. */
-  close(): Promise<void>;
+  dispose(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
 }

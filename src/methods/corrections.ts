@@ -10,14 +10,14 @@ import type { FitSettings } from '../training/settings.js';
 import { predictionsOn } from '../workspace/predictions.js';
 import { labelTerm } from './terms.js';
 
-export type Lesson = Map<Document, Labels>;
+export type Corrected = Map<Document, Labels>;
 
-export function lessonOf(rows: Predicted[]): Lesson {
+export function uncorrected(rows: Predicted[]): Corrected {
   return new Map(rows.map(({ document, prediction }) => [document, prediction]));
 }
 
-/** Lays the hints over a lesson, in place. */
-export function applyHints({ source, warn }: Run, hints: Hints, rows: Predicted[], lesson: Lesson) {
+/** Lays the hints over the corrected labels, in place. */
+export function applyHints({ source, warn }: Run, hints: Hints, rows: Predicted[], corrected: Corrected) {
   const matched = new Set<Hint>();
   let matches = 0;
   const hinted = new Set<Document>();
@@ -27,7 +27,7 @@ export function applyHints({ source, warn }: Run, hints: Hints, rows: Predicted[
       hinted.add(row.document);
       matches++;
     };
-    lesson.set(row.document, source.task.hinted(hints, source, row, lesson.get(row.document) ?? {}, onMatch));
+    corrected.set(row.document, source.task.hinted(hints, source, row, corrected.get(row.document) ?? {}, onMatch));
   }
   // Where inputs are read whole, a phrase that is labelled O only hides the cues inside it.
   const teaches = ({ labels }: Hint) => source.reader.units ?? labels.some((label) => label !== OUTSIDE);
@@ -39,13 +39,13 @@ export function applyHints({ source, warn }: Run, hints: Hints, rows: Predicted[
   return { counts: { phrases: hints.all.size, matched: matched.size, matches }, hinted };
 }
 
-/** The F1 of predictions against a lesson, which is 1 if they already obey it. */
-export function agreement(rows: Predicted[], lesson: Lesson): number {
+/** The F1 of predictions against the corrected labels, which is 1 if they already obey it. */
+export function agreement(rows: Predicted[], corrected: Corrected): number {
   let [taught, predicted, agreeing] = [0, 0, 0];
   for (const { document, prediction } of rows) {
     const found = new Map(answersIn(prediction).map(({ place, label }) => [place, label]));
     predicted += found.size;
-    for (const { place, label, alternatives } of answersIn(lesson.get(document) ?? {})) {
+    for (const { place, label, alternatives } of answersIn(corrected.get(document) ?? {})) {
       const agrees = (alternatives ?? [label]).some((allowed) => allowed === found.get(place));
       agreeing += Number(agrees);
       taught += Number(agrees || !alternatives?.includes(OUTSIDE));
@@ -54,14 +54,14 @@ export function agreement(rows: Predicted[], lesson: Lesson): number {
   return taught + predicted === 0 ? 1 : (2 * agreeing) / (taught + predicted);
 }
 
-/** Keeps the epoch that agrees best with the lesson, or the start if training only strayed from it. */
-function lessonJudge({ scope, source, corpus }: Run, lesson: Lesson): Judge {
+/** Keeps the epoch that agrees best with the corrected labels, or the start if training only strayed from it. */
+function agreementJudge({ scope, source, corpus }: Run, corrected: Corrected): Judge {
   return {
     failure: 'came closer to the corrected labels than the model that it started from',
     async weigh({ model, temperature, outputs }) {
       const state = withWeights(source, model, temperature);
       const rows = await predictionsOn(scope, corpus, { state, outputs: [await outputs()] });
-      const signal = agreement(rows, lesson);
+      const signal = agreement(rows, corrected);
       return { merit: signal, signal };
     },
   };
@@ -74,13 +74,13 @@ export async function unchanged({ scope, source }: Run): Promise<Fitted> {
 }
 
 /** `rows` are the predictions of the model that the run starts from. */
-export async function fitLesson(
+export async function fitCorrected(
   run: Run,
   settings: FitSettings,
   rows: Predicted[],
-  lesson: Lesson,
+  corrected: Corrected,
 ): Promise<Fitted> {
-  if (agreement(rows, lesson) === 1) return unchanged(run);
-  const term = await labelTerm(run, (document) => lesson.get(document));
-  return fit(run, settings, { terms: () => [term], judge: lessonJudge(run, lesson) });
+  if (agreement(rows, corrected) === 1) return unchanged(run);
+  const term = await labelTerm(run, (document) => corrected.get(document));
+  return fit(run, settings, { terms: () => [term], judge: agreementJudge(run, corrected) });
 }

@@ -78,17 +78,19 @@ async function examplesOf(run: Run, original: ModelState, classes: string[], gol
 
 /**
  * Gold for a new label often leaves the old ones unmarked, and training on it would wipe them out. So the source
- * marks them. It gives `gold` itself where nothing is added.
+ * marks them. Rows that say what they cover leave no doubt about which. It gives `gold` itself where nothing is added.
  */
 export async function withOldLabels(run: Run, gold: Document[]): Promise<Document[]> {
   const { source, workspace, decide } = run;
   const { original, labelSet } = workspace.known;
-  if (!original || workspace.changes.added.length === 0) return gold;
+  const stated = gold.every(({ covers }) => covers);
+  if (!original || (!stated && workspace.changes.added.length === 0)) return gold;
   const given = new Set(namesOf(gold));
   const kept = original.names.filter((name) => source.names.includes(name));
-  const absent = kept.filter((name) => !given.has(name));
+  const isChecked = (name: string) => gold.some(({ covers }) => covers?.includes(name));
+  const absent = kept.filter((name) => !given.has(name) && !isChecked(name));
   const allAbsent = absent.length === kept.length;
-  if (absent.length === 0 || !(labelSet ?? allAbsent)) return gold;
+  if (absent.length === 0 || !(stated || labelSet || allAbsent)) return gold;
   const say = (names: string[]) =>
     decide(
       `The labels have no ${listLabels(names)}, so the source's own ${source.task.words.answers[1]} stood in.`,
@@ -99,7 +101,7 @@ export async function withOldLabels(run: Run, gold: Document[]): Promise<Documen
     return examples.length > 0 ? [...gold, ...examples] : gold;
   }
   const rows = await originalPredictions(run, original, gold);
-  const filling = passedOver(run, rows, absent, allAbsent);
+  const filling = stated ? absent : passedOver(run, rows, absent, allAbsent);
   if (filling.length === 0) return gold;
   say(filling);
   return rows.map(({ document, prediction }) => ({

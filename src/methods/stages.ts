@@ -5,7 +5,7 @@ import { keptIn, namesIn } from '../text/labels.js';
 import { fit } from '../training/fit.js';
 import type { Fitted, Method, Run } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
-import { applyHints, fitLesson, type Lesson, lessonOf, unchanged } from './corrections.js';
+import { applyHints, fitCorrected, type Corrected, uncorrected, unchanged } from './corrections.js';
 import { FINE_TUNING, joined, nextRun, stageOn } from './later-stage.js';
 import { isRelabelled, originalPredictions, taughtIn } from './old-labels.js';
 import { fitGold, goldTerms } from './supervised.js';
@@ -29,6 +29,8 @@ export const CORRECTING = {
 } as const;
 
 const LABELLED = { steps: 120, fewestEpochs: 3, mostEpochs: 20 };
+/** New types need more, for which there is time, since the source's labels are then not corrected first. */
+const RELABELLED = { ...LABELLED, steps: 200 };
 const SEEDED = { steps: 60, fewestEpochs: 2, mostEpochs: 20 };
 
 /** Without its outputs, a tagger would give a type's entities its second choice. So they are taught as no entity. */
@@ -46,11 +48,11 @@ async function thenLeftOut(first: Run, given: FitSettings, earlier: Fitted): Pro
   const run = nextRun(first, earlier, 'method', settings);
   const rows = await originalPredictions(run, original, documentsIn(run.corpus.blocks));
   const wanted = (name: string) => source.names.includes(name);
-  const lesson: Lesson = new Map(
+  const corrected: Corrected = new Map(
     rows.map(({ document, prediction }) => [document, keptIn(prediction, wanted)]),
   );
   run.decide("Trained on the source's own entities, without the types that are left out.");
-  return joined(earlier, await fitLesson(run, settings, await sourcePredictions(run), lesson));
+  return joined(earlier, await fitCorrected(run, settings, await sourcePredictions(run), corrected));
 }
 
 /** Whether the hints name labels that nothing else shows. */
@@ -68,12 +70,12 @@ async function thenHints(first: Run, given: FitSettings, earlier: Fitted): Promi
   const run = nextRun(first, earlier, 'hints', settings);
   const rows = await sourcePredictions(run);
   const knowsNothing = source.spec.bare && earlier.keptEpoch === 0;
-  const lesson: Lesson = knowsNothing
+  const corrected: Corrected = knowsNothing
     ? new Map(rows.map(({ document, prediction }) => [document, keptIn(prediction, () => false)]))
-    : lessonOf(rows);
-  const { hinted, counts: hints } = applyHints(run, workspace.hints, rows, lesson);
+    : uncorrected(rows);
+  const { hinted, counts: hints } = applyHints(run, workspace.hints, rows, corrected);
   if (!hasSeeds(first))
-    return joined(earlier, { ...(await fitLesson(run, settings, rows, lesson)), diagnostics: { hints } });
+    return joined(earlier, { ...(await fitCorrected(run, settings, rows, corrected)), diagnostics: { hints } });
 
   // Elsewhere, the new labels' other phrases would be taught as nothing. Only old classes need examples from there.
   const others = rows.filter(({ document }) => !hinted.has(document) && source.task.exclusive);
@@ -85,7 +87,7 @@ async function thenHints(first: Run, given: FitSettings, earlier: Fitted): Promi
     );
   const corpus = await workspace.read(
     scope,
-    seeded.map((document) => ({ ...document, ...lesson.get(document) })),
+    seeded.map((document) => ({ ...document, ...corrected.get(document) })),
   );
   const [own, ownSettings] = await stageOn(first, given, earlier, { name: 'hints', corpus, length: SEEDED });
   const terms = await goldTerms({ ...own, warn: () => undefined });
@@ -100,7 +102,7 @@ async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Pr
   const [run, settings] = await stageOn(first, given, earlier, {
     name: 'labelled',
     corpus,
-    length: LABELLED,
+    length: given.relabel && isRelabelled(first.workspace) && !earlier.diagnostics?.teacher?.used ? RELABELLED : LABELLED,
   });
   first.decide(
     `Then trained on the ${corpus.size.sentences} labelled sentences, for ${settings.epochs} epochs.`,

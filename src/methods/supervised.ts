@@ -120,6 +120,7 @@ export const supervised: Method = {
     batchSize: 16,
     ...FIT_DEFAULTS,
     ...FINE_TUNING,
+    headRate: 10,
     fewestSteps: 300,
   },
   paper: {},

@@ -58,6 +58,7 @@ interface Predictor<Prediction, Unsure = never> {
   save(dir: string, options?: SaveOptions): Promise<void>;
   /** Refuses new calls, and frees the model's memory as soon as those under way have ended. */
   dispose(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
 }
 
 export interface Tagger extends Predictor<TaggerPrediction> {
@@ -175,6 +176,10 @@ class LoadedModel {
 
   dispose(): Promise<void> {
     return this.#lease.dispose();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.dispose();
   }
 }
 

@@ -4,8 +4,9 @@ import { Random } from '../random.js';
 import type { Document, LabelledSpan } from '../text/document.js';
 import type { Labels } from '../text/labels.js';
 import { splitSentences } from '../text/sentences.js';
-import { type Counts, macroRates, ratesOf, sumOf } from './metrics.js';
+import type { Counts } from './metrics.js';
 import type { Scorer } from './scorer.js';
+import { addTo, f1Of, type Meant, type Tally, tallyOf } from './tallies.js';
 
 export interface Pair {
   document: Document;
@@ -51,43 +52,21 @@ function* bySentence(pair: Pair): Generator<Pair> {
   }
 }
 
-type Tally = [label: string, counts: Counts][];
-
-function addTo(totals: Map<string, Counts>, tally: Tally): void {
-  for (const [label, { gold, predicted, correct }] of tally) {
-    const total = totals.get(label) ?? sumOf([]);
-    total.gold += gold;
-    total.predicted += predicted;
-    total.correct += correct;
-    totals.set(label, total);
-  }
-}
-
-/** `headline` says which F1 is meant: of all spans, of one class, or the mean of the classes. */
 export async function pairedBootstrap(
   pairs: Pair[],
   newScorer: () => Scorer,
-  headline: { positive?: string | undefined; accuracy?: number | undefined },
+  headline: Meant,
   signal: AbortSignal | undefined,
 ): Promise<Interval> {
   const pace = pacer(signal);
   const units: Record<'before' | 'after', Tally>[] = [];
   for (const pair of pairs) {
     for (const unit of pairs.length < ENOUGH_DOCUMENTS ? bySentence(pair) : [pair]) {
-      const tally = (side: 'before' | 'after') => {
-        const scorer = newScorer();
-        scorer.add(unit.document, unit[side]);
-        return Object.entries(scorer.result().byLabel);
-      };
+      const tally = (side: 'before' | 'after') => tallyOf(newScorer(), unit.document, unit[side]);
       units.push({ before: tally('before'), after: tally('after') });
       await pace();
     }
   }
-  const f1Of = (totals: Map<string, Counts>) => {
-    if (headline.positive !== undefined) return ratesOf(totals.get(headline.positive) ?? sumOf([])).f1;
-    const all = [...totals.values()];
-    return (headline.accuracy === undefined ? ratesOf(sumOf(all)) : macroRates(all)).f1;
-  };
   const random = new Random(0);
   const differences = new Float64Array(RESAMPLES);
   for (let round = 0; round < RESAMPLES; round++) {
@@ -97,7 +76,7 @@ export async function pairedBootstrap(
       addTo(before, unit.before);
       addTo(after, unit.after);
     }
-    differences[round] = f1Of(after) - f1Of(before);
+    differences[round] = f1Of(after, headline) - f1Of(before, headline);
     await pace();
   }
   differences.sort();

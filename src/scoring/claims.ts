@@ -1,5 +1,6 @@
 // What a model's scores claim, beside what the gold says.
 import type { Predicted, Span } from '../text/document.js';
+import { isCovered } from '../text/labels.js';
 import { type Calibration, fitCalibration, logitOf, type Outcome } from './calibration.js';
 
 /** That a span, a class or a label holds, with this probability. */
@@ -11,7 +12,12 @@ export interface Claim {
 }
 
 /** Of a row with complete gold. `respell` gives a gold label under the model's name. */
-export function claimsIn({ document, prediction }: Predicted, respell = (label: string) => label): Claim[] {
+export function claimsIn(row: Predicted, respell = (label: string) => label): Claim[] {
+  const isKnown = ({ label, holds }: Claim) => holds || isCovered({ covers: row.document.covers }, label, respell);
+  return allClaims(row, respell).filter((claim) => 'label' in row.prediction || isKnown(claim));
+}
+
+function allClaims({ document, prediction }: Predicted, respell: (label: string) => string): Claim[] {
   if ('spans' in prediction) {
     const gold = new Set(document.spans?.map(({ start, end, label }) => `${start} ${end} ${respell(label)}`));
     return prediction.spans.map((span) => {

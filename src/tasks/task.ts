@@ -44,6 +44,8 @@ export interface TermContext extends Labelling {
   scope: EngineScope;
   model: Handle<'model'>;
   corpus: Handle<'corpus'>;
+  /** How many the corpus has. */
+  sequences: number;
   store: Handle<'store'>;
   network: Network;
   /** Is told of gold that cannot be learned as it is. */

@@ -10,7 +10,7 @@ import type { Syllabus } from './syllabus.js';
 const inkOf = (text: string) => Array.from(text.matchAll(/\S/g), ({ index }) => index);
 
 /** Moves labels to a text that differs only in its white space. */
-function moved(labels: Labels, from: string, to: string): Labels {
+export function moved(labels: Labels, from: string, to: string): Labels {
   if (!labels.spans || from === to) return labels;
   const [old, now] = [inkOf(from), inkOf(to)];
   const before = (offset: number) => countBefore(old.length, (at) => old[at] < offset);

@@ -22,7 +22,7 @@ export interface Questions {
 const squeezed = (text: string) => text.replace(/\s+/g, '');
 
 /** The same for a text and its target, however they are spaced. */
-export function questionKey({ text, target }: Document): string {
+export function questionKey({ text, target }: Pick<Document, 'text' | 'target'>): string {
   const ends = target && [target.start, target.end].map((end) => squeezed(text.slice(0, end)).length);
   return `${ends?.join() ?? ''} ${squeezed(text)}`;
 }

@@ -28,6 +28,8 @@ export interface InputRecord {
   labels?: (string | number)[];
   /** `false` means that what is unmarked is unknown, and not absent. */
   complete?: boolean;
+  /** The only types or labels that the text was looked through for. Any other is unknown where nothing is marked. */
+  covers?: string[];
 }
 
 export type Input = string | InputRecord;

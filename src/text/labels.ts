@@ -1,4 +1,4 @@
-// What gold, a lesson or a prediction says of a document, in any task's form.
+// What gold, a correction or a prediction says of a document, in any task's form.
 import type { LabelledSpan } from './document.js';
 
 /** The label of what is no entity, or no cue. */
@@ -15,7 +15,12 @@ export interface Labels {
   label?: string | undefined;
   labels?: string[] | undefined;
   complete?: boolean | undefined;
+  covers?: string[] | undefined;
 }
+
+/** Whether a name is known to be absent wherever it is not given. */
+export const isCovered = ({ complete, covers }: Labels, name: string, respell = (own: string) => own) =>
+  complete !== false && (covers?.some((own) => respell(own) === name) ?? true);
 
 export const hasLabels = ({ spans, label, labels }: Partial<Record<keyof Labels, unknown>>) =>
   (spans ?? label ?? labels) !== undefined;
@@ -31,11 +36,12 @@ export function answersIn({ spans = [], label, labels = [] }: Labels) {
 
 export const namesIn = (labels: Labels) => answersIn(labels).map(({ label }) => label);
 
-export function renamedIn({ spans, label, labels }: Labels, rename: (name: string) => string): Labels {
+export function renamedIn({ spans, label, labels, covers }: Labels, rename: (name: string) => string): Labels {
   return {
     ...(spans && { spans: spans.map((span) => ({ ...span, label: rename(span.label) })) }),
     ...(label !== undefined && { label: rename(label) }),
     ...(labels && { labels: [...new Set(labels.map(rename))] }),
+    ...(covers && { covers: covers.map(rename) }),
   };
 }
 

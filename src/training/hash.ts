@@ -16,7 +16,7 @@ export class DocumentsHash {
   readonly #hash = createHash('sha256');
   readonly #pace = pacer();
 
-  async add({ text, target, words, spans, label, labels, complete }: Document): Promise<void> {
+  async add({ text, target, words, spans, label, labels, complete, covers }: Document): Promise<void> {
     const gold = spans?.map((span) => [ends(span), span.label, span.fragments?.map(ends)]);
     const described = [
       text.length,
@@ -25,6 +25,7 @@ export class DocumentsHash {
       gold,
       labels ?? label,
       complete,
+      ...(covers ? [covers] : []),
     ];
     this.#hash.update(JSON.stringify(described));
     for (let start = 0; start < text.length; start += SLICE) {

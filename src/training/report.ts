@@ -13,8 +13,8 @@ import type { CrossValidation } from './validation/estimate.js';
 import type { Tradeoff } from './validation/tradeoff.js';
 
 export interface EpochReport {
-  /** In the order in which they are trained on. The last is the model's own answers, once it has learned from gold. */
-  stage: 'method' | 'taught' | 'hints' | 'labelled' | 'self-taught';
+  /** In the order in which they are trained on. */
+  stage: 'method' | 'taught' | 'hints' | 'labelled';
   /** The mean over the epoch's sentences. */
   loss: number;
   seconds: number;

@@ -66,15 +66,21 @@ export class Corpus {
     const { scope, store, team } = resources;
     const corpus = new Corpus(resources, await scope.make('createCorpus', { store }));
     for await (const block of readBlocks(documents, reader, team)) {
-      const { tokens, tokenCounts } = block.tokenized;
-      await scope.call('extendCorpus', { corpus: corpus.handle, sequences: block.tokenized });
-      if (corpus.size.tokens + tokens.length > keptTokens) corpus.blocks.length = 0;
-      else corpus.blocks.push({ ...block, sequences: countFrom(corpus.lengths.count, tokenCounts.length) });
-      corpus.#add(block);
-      advance?.(tokens.length);
+      const sequences = await corpus.append(block);
+      if (corpus.size.tokens > keptTokens) corpus.blocks.length = 0;
+      else corpus.blocks.push({ ...block, sequences });
+      advance?.(block.tokenized.tokens.length);
     }
     await corpus.share([]);
     return corpus;
+  }
+
+  /** Gives the block's sequences. Earlier outputs lack them, and a team must `share` again. */
+  async append(block: TextBlock): Promise<Int32Array> {
+    await this.resources.scope.call('extendCorpus', { corpus: this.handle, sequences: block.tokenized });
+    const sequences = countFrom(this.lengths.count, block.tokenized.tokenCounts.length);
+    this.#add(block);
+    return sequences;
   }
 
   /** Shares the sentences out anew, so that these fits' batches are balanced. Earlier outputs are then void. */

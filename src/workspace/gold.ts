@@ -53,7 +53,7 @@ function renamerOf(given: string[], known: ReadonlySet<string>, { labelMap = {},
       `The gold label(s) ${from} were read as ${to}, which differ only in letter case or space. To keep one apart, use --label-map LABEL=LABEL.`,
     );
   }
-  return (label: string) => names.get(label) ?? label;
+  return (label: string) => names.get(label) ?? rename(label);
 }
 
 /** The documents that have gold for the task, under the model's names, and the labels that the model lacks. */

@@ -43,70 +43,61 @@ function outputsFor(source: ModelState, names: readonly string[]): string[] {
   });
 }
 
-/** Lends `work` the source, with these types or classes, and grown to fit the gold. */
-export async function withGrown<T>(
+/** The source with these types or classes, and with any new `rows` of embeddings. `scope` owns its weights and scheme. */
+export async function withNames(
   scope: EngineScope,
   source: ModelState,
-  { units: givenUnits, ...gold }: Growth,
+  names: readonly string[],
   seed: number,
-  work: (grown: ModelState) => Promise<T>,
-): Promise<T> {
+  rows: { pieces: number[] }[] = [],
+): Promise<ModelState> {
   const { task, rules } = source;
-  const { architecture, encoder, bare, outside } = source.spec;
-  const labels = outputsFor(source, gold.names);
+  const labels = outputsFor(source, names);
   if (labels.length < 2)
     throw new AcclimateError(
       'NOTHING_TO_LEARN',
       `The gold has ${task.words.tooFew}. Give examples of each label.`,
     );
-  const labelling = task.labelling(labels, { scheme: source.scheme.name, outside });
-  const tokens = await newTokens(source, gold.documents);
-  const firstId = await source.reader.tokenizer.size();
-  const files =
-    tokens.length === 0
-      ? source.spec.tokenizer
-      : withAddedTokens(
-          source.spec.tokenizer,
-          tokens.map(({ text }) => text),
-          firstId,
-        );
-  const { vocabulary } = files;
-  const settings = { ...encoder, vocab_size: vocabulary };
-  const grown = architectureFor({ encoder: settings }, task.name, labels.length);
-  const spec = {
-    ...source.spec,
-    labels,
-    tokenizer: files,
-    architecture: grown,
-    encoder: settings,
-  };
-  // A table with spare rows has some for the new tokens already.
-  const rows = tokens.slice(tokens.length - (vocabulary - architecture.vocabulary));
+  const labelling = task.labelling(labels, { scheme: source.scheme.name, outside: source.spec.outside });
+  const encoder = { ...source.spec.encoder, vocab_size: source.spec.tokenizer.vocabulary };
+  const architecture = architectureFor({ encoder }, task.name, labels.length);
   const model = await scope.make('growModel', {
     model: source.network.members[0].model,
-    architecture: grown,
+    architecture,
     origins: labels.map((label) => source.spec.labels.indexOf(label)),
     tokens: rows,
     seed,
   });
-  const network = {
-    ...source.network,
-    members: [{ model, group: 0 }],
-    scheme: await scope.make('createScheme', labelling.scheme.tables),
-  };
-  const units =
-    (bare && !givenUnits && (await task.unitsFor?.(source, gold.documents))) || source.reader.units;
+  const scheme = await scope.make('createScheme', labelling.scheme.tables);
   const kept = rules?.list.filter(({ label }) => label === OUTSIDE || labelling.names.includes(label)) ?? [];
-  const tokenizer = tokens.length === 0 ? source.reader.tokenizer.share() : new TokenizerThread(files);
+  return {
+    ...source,
+    ...labelling,
+    spec: { ...source.spec, labels, architecture, encoder },
+    network: { ...source.network, members: [{ model, group: 0 }], scheme },
+    rules: rules && new Rules(kept, labelling.names, rules.cuts),
+  };
+}
+
+/** Lends `work` the source, with these types or classes, and grown to fit the gold. */
+export async function withGrown<T>(
+  scope: EngineScope,
+  source: ModelState,
+  { units: givenUnits, names, documents }: Growth,
+  seed: number,
+  work: (grown: ModelState) => Promise<T>,
+): Promise<T> {
+  const { spec, task, reader } = source;
+  const tokens = await newTokens(source, documents);
+  const texts = tokens.map(({ text }) => text);
+  const files = texts.length === 0 ? spec.tokenizer : withAddedTokens(spec.tokenizer, texts, await reader.tokenizer.size());
+  // A table with spare rows has some for the new tokens already.
+  const rows = tokens.slice(tokens.length - (files.vocabulary - spec.architecture.vocabulary));
+  const grown = await withNames(scope, { ...source, spec: { ...spec, tokenizer: files } }, names, seed, rows);
+  const units = (spec.bare && !givenUnits && (await task.unitsFor?.(source, documents))) || reader.units;
+  const tokenizer = tokens.length === 0 ? reader.tokenizer.share() : new TokenizerThread(files);
   try {
-    return await work({
-      ...source,
-      ...labelling,
-      spec,
-      network,
-      rules: rules && new Rules(kept, labelling.names, rules.cuts),
-      reader: { ...readerFor(source.reader, gold.documents, bare), tokenizer, units },
-    });
+    return await work({ ...grown, reader: { ...readerFor(reader, documents, spec.bare), tokenizer, units } });
   } finally {
     await tokenizer.release();
   }

@@ -26,9 +26,14 @@ export function namesWanted(labelSet: readonly string[], task: Task): string[] {
 /** The same model, with its names in the user's letter case. It owns nothing. */
 export function respelled(source: ModelState, names: readonly string[]): ModelState {
   const spelled = spellerOf(names);
-  if (source.names.every((name) => spelled(name) === name)) return source;
+  return renamed(source, (name) => (source.names.includes(spelled(name)) ? name : spelled(name)));
+}
+
+/** No two names may become one. It gives `source` itself where none changes. */
+export function renamed(source: ModelState, given: (name: string) => string): ModelState {
+  if (source.names.every((name) => given(name) === name)) return source;
   const { task, spec, scheme, thresholds, rules } = source;
-  const rename = (name: string) => (source.names.includes(spelled(name)) ? name : spelled(name));
+  const rename = (name: string) => (source.names.includes(name) ? given(name) : name);
   const labels = spec.labels.map((output, index) => {
     const name = task.nameOf(source, index);
     if (name === undefined) return output;
@@ -43,12 +48,15 @@ export function respelled(source: ModelState, names: readonly string[]): ModelSt
     spec: { ...spec, labels },
     thresholds:
       thresholds && Object.fromEntries(Object.entries(thresholds).map(([name, at]) => [rename(name), at])),
-    rules: rules && new Rules(rules.list, labelling.names, rules.cuts),
+    rules: rules && new Rules(rules.list.map((rule) => ({ ...rule, label: rename(rule.label) })), labelling.names, rules.cuts),
   };
 }
+
+/** They fill a head that has too few names yet. */
+export const UNNAMED = ['unnamed 1', 'unnamed 2'];
 
 /** What a bare encoder is loaded with, until its names are known. */
 export const headFor = (task: Task, scheme: SchemeName | undefined): NewHead => ({
   task: task.name,
-  labels: task.withNames([], ['unnamed 1', 'unnamed 2'], scheme),
+  labels: task.withNames([], UNNAMED, scheme),
 });

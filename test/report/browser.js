@@ -19,14 +19,15 @@ export function inChromium(title, body) {
   describe.skip(`${title} (skipped: ${reason})`, body);
 }
 
-/** Opens a file offline. `events` gets every other request, dialog, error and refusal by the page's policy. */
+/** Opens a file offline, or an address. `events` gets every request for anything else, and every dialog, error and refusal. */
 export async function open(file, options) {
   const { chromium } = createRequire(import.meta.url)('playwright-core');
   browser ??= await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-  const page = await browser.newPage({ offline: true, ...options });
-  const url = pathToFileURL(file).href;
+  const isServed = file.startsWith('http:');
+  const page = await browser.newPage({ offline: !isServed, ...options });
+  const url = isServed ? file : pathToFileURL(file).href;
   const events = [];
-  page.on('request', (request) => request.url() === url || events.push(request.url()));
+  page.on('request', (request) => request.url().startsWith(url) || events.push(request.url()));
   page.on('console', (message) => events.push(message.text()));
   page.on('pageerror', (error) => events.push(error.message));
   page.on('dialog', (dialog) => events.push(dialog.message()) && dialog.dismiss());

@@ -30,6 +30,7 @@ const labelledRecord = unlabelledRecord.extend({
   label: classes.nullish(),
   labels: classes.nullish(),
   complete: z.boolean().nullish(),
+  covers: z.array(label).nullish(),
 });
 const predictedRecord = labelledRecord.extend({ text: z.string().nullish() });
 
@@ -40,7 +41,7 @@ export type GivenSpan = z.output<typeof span> & { name?: string; place?: Place }
 export type PlacedValue = RowPlace & Pick<Reading, 'labelNames'> & { value: unknown };
 
 /** A text with one annotation of it, as its file has them. Only the whole of the gold settles what it means. */
-export interface Entry extends RowPlace, Pick<Document, 'words' | 'runs'>, Pick<Reading, 'labelNames'> {
+export interface Entry extends RowPlace, Pick<Document, 'words' | 'runs' | 'covers'>, Pick<Reading, 'labelNames'> {
   id?: string | number | undefined;
   usualId?: string;
   /** Which row of its file it is, from 1, where a row may give several entries or none. */
@@ -110,6 +111,7 @@ export function parseEntry(value: unknown, place: RowPlace, { ignoreLabels, pred
     marks: isFields(given) ? given : undefined,
     multi: isList(given) && given === record.labels,
     complete: record.complete ?? undefined,
+    covers: record.covers ?? undefined,
     origin,
     index,
   };

@@ -29,7 +29,8 @@ function merged<Each extends Entry>(passes: Each[]): Each | undefined {
   if (classes.length > 0 && union.length === 0) return closed.at(0) ?? { ...classes[0], labels };
   const first = passes.find(({ spans }) => spans?.length) ?? passes[0];
   const complete = whole.length > 0 ? undefined : false;
-  return { ...first, spans: union, labels: classes.length > 0 ? labels : undefined, complete };
+  const covers = whole.every((pass) => pass.covers) ? whole.flatMap((pass) => pass.covers ?? []) : [];
+  return { ...first, covers: covers.length > 0 ? covers : undefined, spans: union, labels: classes.length > 0 ? labels : undefined, complete };
 }
 
 function chosen<Each extends Entry>(annotations: Each[]): Each {

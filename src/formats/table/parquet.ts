@@ -11,7 +11,7 @@ import type { Reading } from '../options.js';
 import { asReadError, type TextStream } from '../stream.js';
 import { TOOL_KEYS } from '../tools/index.js';
 
-const KEYS = new RegExp(`^(${[...ROLES, ...TAG_KEYS, ...TOKEN_KEYS].join('|')}|target|complete)$`);
+const KEYS = new RegExp(`^(${[...ROLES, ...TAG_KEYS, ...TOKEN_KEYS].join('|')}|target|complete|covers)$`);
 const PATTERNS = [KEYS, OWN_COLUMNS, OTHER_NAMES.text, OTHER_NAMES.label, PREDICTED, TOOL_KEYS];
 const isRead = (name: string) => PATTERNS.some((pattern) => pattern.test(plainName(name)));
 

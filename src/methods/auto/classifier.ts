@@ -1,10 +1,10 @@
-// A classifier's lesson: the mean of what it says of an input and of the same input with its target blanked.
+// A classifier's corrected labels: the mean of what it says of an input and of the same input with its target blanked.
 import { argmax, sum } from '../../numbers.js';
 import { segmentsOf } from '../../pipeline/segments.js';
 import { cohensKappa } from '../../scoring/kappa.js';
 import type { ClassifierPrediction, Document, Predicted } from '../../text/document.js';
 import type { Run } from '../../training/run.js';
-import { type Lesson, lessonOf } from '../corrections.js';
+import { type Corrected, uncorrected } from '../corrections.js';
 import { predictViews } from './views.js';
 
 /** Stand-ins for a target that say nothing themselves. */
@@ -13,13 +13,13 @@ const BLANKS = ['it', 'X'];
 const MODERATE_AGREEMENT = 0.5;
 
 /** Where a target's context decides its class, words that the source never met in the target can only mislead it. */
-export async function classifierLesson(run: Run, rows: Predicted[]): Promise<Lesson> {
+export async function classifierCorrections(run: Run, rows: Predicted[]): Promise<Corrected> {
   const { reader, spec } = run.source;
   if (!reader.needsTarget) {
     run.decide(
       'The inputs have no target, and no label-free signal is known to help such a classifier reliably.',
     );
-    return lessonOf(rows);
+    return uncorrected(rows);
   }
   const views = [rows.map(({ prediction }) => prediction)];
   for (const blank of BLANKS) {
@@ -46,7 +46,7 @@ export async function classifierLesson(run: Run, rows: Predicted[]): Promise<Les
   const measured = `With each target's own words blanked, the source agrees with itself at κ = ${kappa.toFixed(2)} ± ${(2 * standardError).toFixed(2)}`;
   if (kappa - 2 * standardError < MODERATE_AGREEMENT) {
     run.decide(`${measured}: its classes may depend on those words, so that view was not used.`);
-    return lessonOf(rows);
+    return uncorrected(rows);
   }
   const labels = labelsBy(views);
   const changed = labels.filter((label, index) => label !== own[index]).length;

@@ -4,23 +4,23 @@ import { z } from 'zod';
 import { type Predicted, TASK_NAMES, type TaskName } from '../../text/document.js';
 import type { Method, Run } from '../../training/run.js';
 import { FIT_DEFAULTS, fitShape } from '../../training/settings.js';
-import { applyHints, fitLesson, type Lesson, lessonOf } from '../corrections.js';
+import { applyHints, fitCorrected, type Corrected, uncorrected } from '../corrections.js';
 import { CORRECTING } from '../stages.js';
 import { sourcePredictions } from '../terms.js';
-import { classifierLesson } from './classifier.js';
-import { taggerLesson } from './tagger.js';
+import { classifierCorrections } from './classifier.js';
+import { taggerCorrections } from './tagger.js';
 
 export const SAMPLE_TOKENS = 30_000;
 
 /** The tasks for which some other view of the text is known to correct the source. */
-const LESSONS: Partial<Record<TaskName, typeof taggerLesson>> = {
-  tagging: taggerLesson,
-  classification: classifierLesson,
+const CORRECTIONS: Partial<Record<TaskName, typeof taggerCorrections>> = {
+  tagging: taggerCorrections,
+  classification: classifierCorrections,
 };
 
-function noLesson({ decide, source }: Run, rows: Predicted[]): Lesson {
+function noCorrections({ decide, source }: Run, rows: Predicted[]): Corrected {
   decide(`No label-free signal is known to help a ${source.task.words.model} reliably.`);
-  return lessonOf(rows);
+  return uncorrected(rows);
 }
 
 export const auto: Method = {
@@ -34,6 +34,7 @@ export const auto: Method = {
     sampleTokens: SAMPLE_TOKENS,
     // Of the labelled stage.
     dropout: true,
+    headRate: 10,
     labelledLearningRate: 1e-4,
   },
   paper: {},
@@ -42,10 +43,10 @@ export const auto: Method = {
 
   async fit(run, settings) {
     const rows = await sourcePredictions(run);
-    const lesson = await (LESSONS[run.source.task.name] ?? noLesson)(run, rows);
-    const hints = run.workspace.hints && applyHints(run, run.workspace.hints, rows, lesson).counts;
+    const corrected = await (CORRECTIONS[run.source.task.name] ?? noCorrections)(run, rows);
+    const hints = run.workspace.hints && applyHints(run, run.workspace.hints, rows, corrected).counts;
     if (hints) run.decide(`${hints.matched} hints, in ${hints.matches} places, overruled the source.`);
-    const fitted = await fitLesson(run, { ...settings, dropout: false, headRate: 1 }, rows, lesson);
+    const fitted = await fitCorrected(run, { ...settings, dropout: false, headRate: 1 }, rows, corrected);
     if (fitted.epochs.length === 0)
       run.decide("There was nothing to correct, so the source's weights were kept.");
     return { ...fitted, diagnostics: hints && { hints } };

@@ -1,8 +1,8 @@
-// A tagger's lesson: its own spans without the doubtful ones, and with those that letter case hid from it.
+// A tagger's corrected labels: its own spans without the doubtful ones, and with those that letter case hid from it.
 import { sum } from '../../numbers.js';
 import type { Predicted, Span } from '../../text/document.js';
 import type { Run } from '../../training/run.js';
-import { type Lesson, lessonOf } from '../corrections.js';
+import { type Corrected, uncorrected } from '../corrections.js';
 import { recase } from './recase.js';
 import { predictViews } from './views.js';
 
@@ -15,7 +15,7 @@ const spansOf = (prediction: Predicted['prediction']) => ('spans' in prediction 
 const overlap = (one: Span, other: Span) => one.start < other.end && other.start < one.end;
 const formOf = ({ label, text }: Span) => `${label} ${text.toLowerCase()}`;
 
-export async function taggerLesson(run: Run, rows: Predicted[]): Promise<Lesson> {
+export async function taggerCorrections(run: Run, rows: Predicted[]): Promise<Corrected> {
   const texts = await recase(
     rows.map(({ document }) => document.text),
     run.source.reader,
@@ -31,7 +31,7 @@ export async function taggerLesson(run: Run, rows: Predicted[]): Promise<Lesson>
   // Of words that it is sure of elsewhere, a low score mostly means that two types compete.
   const vouchedFor = new Set(all.filter(isSure).map(formOf));
 
-  const lesson: Lesson = new Map();
+  const corrected: Corrected = new Map();
   let [dropped, added] = [0, 0];
   for (const [index, { document, prediction }] of rows.entries()) {
     const kept = spansOf(prediction).filter(
@@ -42,14 +42,14 @@ export async function taggerLesson(run: Run, rows: Predicted[]): Promise<Lesson>
     );
     dropped += spansOf(prediction).length - kept.length;
     added += found.length;
-    lesson.set(document, { spans: [...kept, ...found].sort((a, b) => a.start - b.start) });
+    corrected.set(document, { spans: [...kept, ...found].sort((a, b) => a.start - b.start) });
   }
   run.decide(
     `The source's mean score here is ${mean.toFixed(2)}. Of its ${all.length} entities, ${dropped} under ` +
       `${(DOUBT * mean).toFixed(2)} look like mistakes, and it finds ${added} more once each word has its usual ` +
       'letter case.',
   );
-  if (run.workspace.hints ?? dropped + added >= WORTH_TRAINING * all.length) return lesson;
+  if (run.workspace.hints ?? dropped + added >= WORTH_TRAINING * all.length) return corrected;
   run.decide(`That is under ${100 * WORTH_TRAINING}%, too few to gain by, so they were left as they are.`);
-  return lessonOf(rows);
+  return uncorrected(rows);
 }

@@ -34,20 +34,25 @@ export const scoresOf = (names: readonly string[], probabilities: number[]) =>
 
 /** `classesOf` gives what `createClassLabels` takes for one sequence. */
 export async function classTerm(
-  { scope, model, corpus, network }: TermContext,
+  { scope, model, corpus, sequences: count, network }: TermContext,
   blocks: StoredBlock[],
   classesOf: (document: Document) => number[],
 ): Promise<Term> {
-  const classes = blocks.flatMap(({ parts, tokenized }) =>
-    parts.flatMap(({ document }, part) =>
-      Array<number[]>(tokenized.sequenceCounts[part]).fill(classesOf(document)).flat(),
-    ),
-  );
+  let classes: Int32Array | undefined;
+  for (const { parts, tokenized, sequences } of blocks) {
+    let next = 0;
+    for (const [part, { document }] of parts.entries()) {
+      const own = classesOf(document);
+      classes ??= new Int32Array(count * own.length).fill(-1);
+      for (const sequence of sequences.subarray(next, (next += tokenized.sequenceCounts[part])))
+        classes.set(own, sequence * own.length);
+    }
+  }
   const { temperature } = network;
   const labels = await scope.make('createClassLabels', {
     model,
     corpus,
-    classes: Int32Array.from(classes),
+    classes: classes ?? new Int32Array(),
     temperature,
   });
   return { labels, weight: 1 };

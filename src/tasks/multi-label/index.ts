@@ -3,6 +3,7 @@ import { argmax, sum } from '../../numbers.js';
 import type { Output } from '../../pipeline/backend.js';
 import { segmentsOf } from '../../pipeline/segments.js';
 import type { Document, MultiLabelPrediction } from '../../text/document.js';
+import { isCovered } from '../../text/labels.js';
 import { cued, cuesIn } from '../classification/cues.js';
 import {
   classTerm,
@@ -49,19 +50,19 @@ export const multiLabel: Task = {
   },
   exclusive: false,
 
-  labelsOf({ spans, label, labels, complete }) {
+  labelsOf({ spans, label, labels, complete, covers }) {
     // An empty list does not show what it is a list of.
     const own = labels ?? (label === undefined ? spans?.length === 0 && [] : [label]);
-    return own ? { labels: own, complete } : undefined;
+    return own ? { labels: own, complete, ...(covers && { covers }) } : undefined;
   },
   filled: ({ labels = [], complete }, { labels: found = [] }) => ({
     labels: [...new Set([...labels, ...found])],
     complete,
   }),
   term: (context, blocks) =>
-    classTerm(context, blocks, ({ labels, complete }) =>
+    classTerm(context, blocks, (gold) =>
       context.names.map((name) =>
-        labels?.includes(name) ? HOLDS : labels && complete !== false ? ABSENT : UNKNOWN,
+        gold.labels?.includes(name) ? HOLDS : gold.labels && isCovered(gold, name) ? ABSENT : UNKNOWN,
       ),
     ),
 

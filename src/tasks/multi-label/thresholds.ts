@@ -1,5 +1,6 @@
 // From what probability a label holds. Training on rare labels leaves the best point well under a half.
 import type { Document, MultiLabelPrediction, Predicted } from '../../text/document.js';
+import { isCovered } from '../../text/labels.js';
 
 export const EVEN = 0.5;
 /** A label's own best point has the weight gold / (gold + this), and the best one for all has the rest. */
@@ -30,7 +31,7 @@ export function chooseThresholds(rows: Predicted[], goldOf: (document: Document)
     const gold = goldOf(document);
     for (const [label, score] of Object.entries((prediction as MultiLabelPrediction).scores)) {
       const [holds, cases] = [gold.includes(label), byLabel.get(label) ?? []];
-      if (holds || document.complete !== false) cases.push({ score, holds });
+      if (holds || isCovered(document, label)) cases.push({ score, holds });
       byLabel.set(label, cases);
     }
   }

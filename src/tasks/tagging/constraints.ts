@@ -3,7 +3,7 @@ import type { Constraints } from '../../pipeline/backend.js';
 import type { Part, TextBlock } from '../../pipeline/blocks.js';
 import type { Scheme } from '../../pipeline/scheme.js';
 import type { Document, LabelledSpan, Range } from '../../text/document.js';
-import { type OpenSpan, OUTSIDE } from '../../text/labels.js';
+import { isCovered, type OpenSpan, OUTSIDE } from '../../text/labels.js';
 import { countBefore, Sweep } from '../../text/ranges.js';
 
 /** A run of a block's units, all from one document, with their ranges in it. */
@@ -80,12 +80,14 @@ class TagSets {
 
 /**
  * The documents' spans as constraints. A span takes in every unit that it touches, and of two that overlap the
- * longer stays. `exact` gathers those that came through as they are.
+ * longer stays. `exact` gathers those that came through as they are. What is unmarked may be any of the `open`
+ * types that its document does not cover.
  */
 export function goldConstraints(
   block: TextBlock,
   scheme: Scheme,
   exact = new Set<LabelledSpan>(),
+  open: readonly string[] = scheme.types,
 ): Constraints {
   const count = block.tokenized.unitStarts.length;
   const kinds = new Int32Array(count);
@@ -93,8 +95,9 @@ export function goldConstraints(
   const sets = new TagSets(scheme);
   for (const [index, { document, first, ranges }] of [...unitsByPart(block)].entries()) {
     const known = document.spans !== undefined && document.complete !== false;
-    const ownKinds = kinds.subarray(first, first + ranges.length).fill(known ? sets.kindOf([OUTSIDE]) : -1);
-    const ownJoins = joins.subarray(first, first + ranges.length).fill(known ? 0 : -1);
+    const unmarked = [OUTSIDE, ...(document.covers ? open.filter((type) => !isCovered(document, type)) : [])];
+    const ownKinds = kinds.subarray(first, first + ranges.length).fill(known ? sets.kindOf(unmarked) : -1);
+    const ownJoins = joins.subarray(first, first + ranges.length).fill(known && unmarked.length === 1 ? 0 : -1);
     const taken = new Uint8Array(ranges.length);
     const longestFirst = spansIn(block.parts[index], ranges).sort(
       (a, b) => b.end - b.start - (a.end - a.start),

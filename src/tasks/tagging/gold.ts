@@ -4,7 +4,7 @@ import type { Warn } from '../../errors.js';
 import { documentsIn, readBlocks } from '../../pipeline/blocks.js';
 import type { UnitKind } from '../../pipeline/sequences.js';
 import type { Document, LabelledSpan } from '../../text/document.js';
-import { OUTSIDE } from '../../text/labels.js';
+import { namesIn, OUTSIDE } from '../../text/labels.js';
 import type { Labeller, StoredBlock, TermContext } from '../task.js';
 import { goldConstraints } from './constraints.js';
 import { UNSCORED_TYPE } from './scorer.js';
@@ -26,8 +26,11 @@ export async function chartsOf(
   exact?: Set<LabelledSpan>,
 ) {
   const charts = await scope.make('createCharts', { ...network, store });
+  // A type that nothing shows and nothing rules out could take over all that is unmarked.
+  const shown = new Set(documentsIn(blocks).flatMap(namesIn));
+  const open = scheme.types.filter((type) => shown.has(type));
   for (const block of blocks) {
-    const constraints = goldConstraints(block, scheme, exact);
+    const constraints = goldConstraints(block, scheme, exact, open);
     await scope.call('constrainCharts', { charts, corpus, sequences: block.sequences, constraints });
   }
   return charts;

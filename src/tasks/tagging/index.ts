@@ -53,7 +53,7 @@ export const tagging: Task = {
   unitsFor,
   saved: ({ reader, scheme }) => ({ units: reader.units, scheme: scheme.name }),
 
-  labelsOf: ({ spans, complete }) => spans && { spans, complete },
+  labelsOf: ({ spans, complete, covers }) => spans && { spans, complete, ...(covers && { covers }) },
   filled({ spans: marked = [], complete }, { spans = [] }) {
     const sweep = new Sweep(marked);
     const unmarked = spans.filter((span) => sweep.touching(span).length === 0);

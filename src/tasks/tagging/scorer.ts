@@ -8,7 +8,7 @@ import {
   type Total,
 } from '../../scoring/index.js';
 import type { Document } from '../../text/document.js';
-import { type Labels, OUTSIDE } from '../../text/labels.js';
+import { isCovered, type Labels, OUTSIDE } from '../../text/labels.js';
 import { joinedRuns, pairSpans, touchingMarked } from './span-pairs.js';
 
 /** The shared task does not score these, in Anafora files. */
@@ -19,7 +19,7 @@ export class SpanScorer extends Scorer {
   readonly #anafora = new Confusion();
 
   protected count(
-    { spans: marked = [], complete, runs, text, origin }: Document,
+    { spans: marked = [], complete, covers, runs, text, origin }: Document,
     { spans = [] }: Labels,
   ): void {
     const gold = marked.flatMap((span) => {
@@ -30,6 +30,10 @@ export class SpanScorer extends Scorer {
     let predicted = spans.filter(({ label }) => label !== OUTSIDE && !this.ignores(label));
     if (runs) predicted = joinedRuns(predicted, text);
     if (complete === false) predicted = touchingMarked(predicted, marked, text.length);
+    if (covers) {
+      const judged = new Set(touchingMarked(predicted, marked, text.length));
+      predicted = predicted.filter((span) => judged.has(span) || isCovered({ covers }, span.label, this.respell));
+    }
     const confusion = origin.format === 'anafora' ? this.#anafora : this.confusion;
     for (const pair of pairSpans(gold, predicted)) confusion.add(...pair);
   }

@@ -1,11 +1,10 @@
 // Fits of the top layer and the head alone. The layers below run once on each sentence, so such a fit takes seconds.
-import { decodeMembers, type EngineScope, INFERENCE_TOKENS, type Term } from '../../engine/index.js';
+import type { EngineScope, Term } from '../../engine/index.js';
 import { type ModelState, weightsOf, withWeights } from '../../model/state.js';
-import { sum } from '../../numbers.js';
-import { readBlocks } from '../../pipeline/blocks.js';
 import { ALONE } from '../../team.js';
 import type { Document, Predicted } from '../../text/document.js';
-import { Corpus, type Outputs } from '../../workspace/corpus.js';
+import type { Outputs } from '../../workspace/corpus.js';
+import { FeatureBank } from '../../workspace/feature-bank.js';
 import { Loop } from '../loop.js';
 import type { Run } from '../run.js';
 import type { FitSettings } from '../settings.js';
@@ -34,22 +33,12 @@ const quietly = () => undefined;
 
 /** Some gold with its features. It is this rank's alone, writes no checkpoint and tells the user nothing. */
 export class QuickFitter {
-  readonly #sequences = new Map<Document, number[]>();
-
   private constructor(
     private readonly run: Run,
+    private readonly bank: FeatureBank,
     private readonly settings: FitSettings,
     private readonly terms: Term[],
-  ) {
-    for (const { parts, tokenized, sequences } of run.corpus.blocks) {
-      let [segment, next] = [0, 0];
-      for (const { document, segments } of parts) {
-        const count = sum(tokenized.sequenceCounts.subarray(segment, (segment += segments.length)));
-        const own = sequences.subarray(next, (next += count));
-        this.#sequences.set(document, [...(this.#sequences.get(document) ?? []), ...own]);
-      }
-    }
-  }
+  ) {}
 
   /** It lasts as long as `run.scope`, and serves `run.source` and the models that it fits from that. */
   static async open(
@@ -61,9 +50,15 @@ export class QuickFitter {
     const { scope, source, stage } = run;
     const { precision } = stage;
     const depth = Math.max(stage.depth, 1 + source.spec.architecture.layers - QUICK_FIT.layers);
-    const corpus = await Corpus.read({ ...run.corpus.resources, scope, team: ALONE }, gold, source.reader);
     const megabytes = given.cacheFrozen ? given.cacheMegabytes : 0;
-    await corpus.useCache({ depth, megabytes, precision: given.frozenPrecision ?? precision });
+    const bank = await FeatureBank.open(
+      { ...run.corpus.resources, scope, team: ALONE },
+      source.reader,
+      { depth, megabytes, precision: given.frozenPrecision ?? precision },
+      (document) => document,
+    );
+    const { corpus } = bank;
+    corpus.blocks.push(...(await bank.blocksOf(gold)));
     let outputs: Outputs | undefined;
     const own: Run = {
       ...run,
@@ -79,16 +74,12 @@ export class QuickFitter {
       warn: quietly,
       decide: quietly,
     };
-    return new QuickFitter(own, { ...given, ...QUICK_FIT.settings, epochs: 1 }, await termsOf(own));
-  }
-
-  #sequencesOf(documents: Document[]): Int32Array {
-    return Int32Array.from(documents.flatMap((document) => this.#sequences.get(document) ?? []));
+    return new QuickFitter(own, bank, { ...given, ...QUICK_FIT.settings, epochs: 1 }, await termsOf(own));
   }
 
   /** Goes on from `source` for about so many steps, in whole passes. `scope` frees the result. */
   async fit(scope: EngineScope, source: ModelState, documents: Document[], steps = QUICK_FIT.steps) {
-    const sequences = this.#sequencesOf(documents);
+    const sequences = this.bank.sequencesOf(documents);
     const batches = Math.ceil(sequences.length / this.settings.batchSize);
     const loop = await Loop.start(
       { ...this.run, scope, source, stage: { ...this.run.stage, sequences } },
@@ -100,24 +91,9 @@ export class QuickFitter {
     return withWeights(source, loop.student, source.network.temperature);
   }
 
-  async predict(state: ModelState, documents: Document[]): Promise<Predicted[]> {
-    const { corpus, stage } = this.run;
-    const where = { corpus: corpus.handle, cache: corpus.cache, mostTokens: INFERENCE_TOKENS };
-    const all = this.#sequencesOf(documents);
+  predict(state: ModelState, documents: Document[]): Promise<Predicted[]> {
     // The source's thresholds were chosen for its own scores, which gold moves.
-    const assemble = state.task.assembler(
-      state === this.run.source ? state : { ...state, thresholds: undefined },
-    );
-    const rows: Predicted[] = [];
-    let next = 0;
-    for await (const block of readBlocks(documents, state.reader)) {
-      const sequences = all.slice(next, (next += block.tokenized.tokenCounts.length));
-      const output = await this.run.scope.nested(async (scope) => {
-        const given = { ...where, model: weightsOf(state), precision: stage.precision, sequences };
-        return decodeMembers(scope, state.network, [await scope.make('encode', given)], 'viterbi');
-      });
-      rows.push(...assemble(block, output));
-    }
-    return rows;
+    const own = state === this.run.source ? state : { ...state, thresholds: undefined };
+    return this.bank.predict(own, documents, this.run.stage.precision);
   }
 }

@@ -44,10 +44,10 @@ function disputeOf({ document, prediction }: Predicted, { label, score, holds, s
 }
 
 /** The surest first. `byLabel` are the rows' own scores. */
-export function findSlips(rows: Predicted[], { byLabel }: Metrics): QuotedSlip[] {
+export function findSlips(rows: Predicted[], { byLabel }: Metrics, sure = SURE): QuotedSlip[] {
   const scores = new Map(Object.entries(byLabel));
   const isSlip = ({ gold, predicted, score }: Dispute) =>
-    score >= SURE &&
+    score >= sure &&
     (!gold || (scores.get(gold.label)?.recall ?? 0) >= LEAST_RECALL) &&
     (!predicted || scores.has(predicted.label));
   return rows
