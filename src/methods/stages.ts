@@ -1,6 +1,7 @@
 // A teacher, hints and labels serve every method, as stages after it. Each overrules those before it.
 import { AcclimateError } from '../errors.js';
 import { documentsIn } from '../pipeline/blocks.js';
+import { listLabels } from '../scoring/index.js';
 import { keptIn, namesIn } from '../text/labels.js';
 import { fit } from '../training/fit.js';
 import type { Fitted, Method, Run } from '../training/run.js';
@@ -9,7 +10,7 @@ import { applyHints, fitCorrected, type Corrected, uncorrected, unchanged } from
 import { FINE_TUNING, joined, nextRun, stageOn } from './later-stage.js';
 import { isRelabelled, originalPredictions, taughtIn } from './old-labels.js';
 import { fitGold, goldTerms } from './supervised.js';
-import { thenTaught } from './taught.js';
+import { thenTaught, withReplay } from './taught.js';
 import { sourcePredictions } from './terms.js';
 
 /**
@@ -104,10 +105,11 @@ async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Pr
     corpus,
     length: given.relabel && isRelabelled(first.workspace) && !earlier.diagnostics?.teacher?.used ? RELABELLED : LABELLED,
   });
-  first.decide(
-    `Then trained on the ${corpus.size.sentences} labelled sentences, for ${settings.epochs} epochs.`,
-  );
-  return joined(earlier, { ...(await fitGold(run, settings)), outputs: undefined });
+  const { overruled } = earlier.diagnostics?.teacher ?? {};
+  if (overruled?.length) first.decide(`The labels overruled the teacher on ${listLabels(overruled)}.`);
+  const later = await fitGold(run, settings, overruled && ((gold) => withReplay(first, gold, overruled)));
+  first.decide(`Then trained on the ${corpus.size.sentences} labelled sentences, for ${later.epochs.length} epochs.`);
+  return joined(earlier, { ...later, outputs: undefined });
 }
 
 /** A method that was undone gives back the source as it was, without the method's temperature. */

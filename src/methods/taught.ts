@@ -4,6 +4,7 @@ import { type ModelState, withWeights } from '../model/state.js';
 import type { Metrics } from '../scoring/index.js';
 import { counted, points } from '../text/display.js';
 import type { Document } from '../text/document.js';
+import { isCovered, keptIn, namesIn } from '../text/labels.js';
 import { fit } from '../training/fit.js';
 import type { CheckedTeacher } from '../training/report.js';
 import type { Fitted, Run } from '../training/run.js';
@@ -13,13 +14,17 @@ import { joined, stageOn } from './later-stage.js';
 import { withOldLabels } from './old-labels.js';
 import { goldTerms } from './supervised.js';
 
-const LENGTH = { steps: 180, fewestEpochs: 3, mostEpochs: 20 };
+const LENGTH = { steps: 260, fewestEpochs: 3, mostEpochs: 20 };
 const FEWEST_CHECKS = 10;
 const MOST_CHECKS = 300;
 /** Under this, a teacher is of no use. */
 const USELESS = 0.25;
 /** A few labels measure roughly, so a teacher must be worse than the model by this much to be dismissed. */
 const MARGIN = 0.1;
+
+/** The labels dispute a name on which the teacher's student is wrong so often, and scores under this. */
+const DISPUTE = { mistakes: 4, f1: 0.65 };
+const MOST_REPLAYED = 300;
 
 type Checks = Taught['checks'];
 
@@ -40,6 +45,29 @@ async function answersOf({ workspace, corpus }: Run, model: ModelState, gold: Do
     team: corpus.resources.team,
   });
   return rows.map(({ document, prediction }) => ({ document, answer: prediction }));
+}
+
+const disputedIn = ({ byLabel }: Metrics) =>
+  Object.entries(byLabel)
+    .filter(([, { gold, predicted, correct, f1 }]) => gold + predicted - 2 * correct >= DISPUTE.mistakes && f1 < DISPUTE.f1)
+    .map(([name]) => name);
+
+/**
+ * A few labels alone would wipe out much of what the teacher taught. So its answers are trained on again beside them,
+ * without a word on the names that they overrule. The labels are repeated, to make up a third.
+ */
+export function withReplay({ source, workspace }: Run, gold: Document[], overruled: string[]): Document[] {
+  const { documents = [] } = workspace.known.taught ?? {};
+  // An input's class says as much of the other classes.
+  if (source.task.exclusive && overruled.length > 0) return gold;
+  const trusted = source.names.filter((name) => !overruled.includes(name));
+  const stride = Math.ceil(documents.length / MOST_REPLAYED);
+  const replay = documents
+    .filter((_, index) => index % stride === 0)
+    .map((row) => ({ ...row, ...keptIn(row, (name) => trusted.includes(name)), covers: trusted.filter((name) => isCovered(row, name)) }))
+    .filter((row) => overruled.length === 0 || namesIn(row).length > 0);
+  const copies = Math.ceil(replay.length / 2 / gold.length);
+  return replay.length === 0 ? gold : [...Array.from({ length: copies }, () => gold.map((row) => ({ ...row }))).flat(), ...replay];
 }
 
 export async function thenTaught(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
@@ -74,11 +102,10 @@ export async function thenTaught(first: Run, given: FitSettings, earlier: Fitted
   const terms = await goldTerms(run);
   const later = { ...(await fit(run, settings, { terms: () => terms })), outputs: undefined };
   const gold = labelled.slice(0, MOST_CHECKS);
-  if (!isDirect && gold.length >= FEWEST_CHECKS) {
-    if (!(await passes('through its student', await answersOf(first, modelOf(later), gold))))
-      return ended(earlier);
-  }
+  const learned = await answersOf(first, modelOf(later), gold);
+  if (!isDirect && gold.length >= FEWEST_CHECKS && !(await passes('through its student', learned))) return ended(earlier);
   teacher.used = later.keptEpoch > 0;
+  if (teacher.used && gold.length > 0) teacher.overruled = disputedIn(judged(first, learned).score);
   first.decide(
     `Trained on the teacher's answers for ${counted(corpus.size.sentences, source.task.words.unit)}, for ${settings.epochs} epochs.`,
   );

@@ -40,6 +40,8 @@ export interface CheckedTeacher extends TeacherReport {
   checked: 'directly' | 'through its student' | false;
   score?: Metrics;
   used: boolean;
+  /** The names on which the user's labels dispute it. */
+  overruled?: string[];
 }
 
 /** What one method or another finds on its way. */
