@@ -7,7 +7,15 @@ import { useKeys } from './keys.js';
 import { counted, LessonContext, WORDS } from './lesson.js';
 import { Progress } from './progress.js';
 import { Question } from './question.js';
-import { ask, type DeskState, type LabelledSpan, type Marks, messageOf, type Shown, useLoaded } from './server.js';
+import {
+  ask,
+  type DeskState,
+  type LabelledSpan,
+  type Marks,
+  messageOf,
+  type Shown,
+  useLoaded,
+} from './server.js';
 import { Side } from './side.js';
 import { TypeEditor } from './type-editor.js';
 import './style.css';
@@ -15,7 +23,12 @@ import './style.css';
 type View = 'answer' | 'browse' | 'types' | 'progress' | 'finish';
 
 const MOST_OFFERS = 3;
-const UNDONE = { answer: 'The last answer', skip: 'The skip', marks: 'Marking those places', types: 'The change of types' };
+const UNDONE = {
+  answer: 'The last answer',
+  skip: 'The skip',
+  marks: 'Marking those places',
+  types: 'The change of types',
+};
 
 function App({ first }: { first: DeskState }) {
   const [state, setState] = useState(first);
@@ -82,25 +95,45 @@ function App({ first }: { first: DeskState }) {
   }
 
   useKeys(({ key, repeat }) => {
-    const action = { u: undo, z: undo, b: goBack, '/': () => Promise.resolve(setView('browse')) }[key.toLowerCase()];
+    const action = { u: undo, z: undo, b: goBack, '/': () => Promise.resolve(setView('browse')) }[
+      key.toLowerCase()
+    ];
     if (action && !repeat) void attempt(action);
     return action !== undefined;
   });
 
-  const views = { answer: 'Answer', browse: 'Browse', types: WORDS[task].types, progress: 'Progress', finish: 'Finish' };
+  const views = {
+    answer: 'Answer',
+    browse: 'Browse',
+    types: WORDS[task].types,
+    progress: 'Progress',
+    finish: 'Finish',
+  };
   return (
     <LessonContext.Provider value={{ state, change, open, say }}>
       <header>
         <h1>acclimate</h1>
         <nav aria-label="Views">
           {Object.entries(views).map(([key, name]) => (
-            <button class="quiet" aria-current={key === view ? 'page' : undefined} onClick={() => setView(key as View)}>{name}</button>
+            <button
+              class="quiet"
+              aria-current={key === view ? 'page' : undefined}
+              onClick={() => setView(key as View)}
+            >
+              {name}
+            </button>
           ))}
         </nav>
         <span class="gap" />
-        <span class="soft" id="count">{counted(counts.answered, 'answer')}</span>
-        <button class="quiet" onClick={() => void attempt(goBack)}>Back</button>
-        <button class="quiet" onClick={() => void attempt(undo)}>Undo</button>
+        <span class="soft" id="count">
+          {counted(counts.answered, 'answer')}
+        </span>
+        <button class="quiet" onClick={() => void attempt(goBack)}>
+          Back
+        </button>
+        <button class="quiet" onClick={() => void attempt(undo)}>
+          Undo
+        </button>
       </header>
       <main>
         <div class="desk" hidden={view !== 'answer'}>
@@ -117,7 +150,9 @@ function App({ first }: { first: DeskState }) {
               <section class="card">
                 <h2>No question is left</h2>
                 <p>Every text has been answered or skipped.</p>
-                <button class="primary" onClick={() => setView('finish')}>Go to Finish</button>
+                <button class="primary" onClick={() => setView('finish')}>
+                  Go to Finish
+                </button>
               </section>
             )}
             <Elsewhere phrases={phrases} isActive={view === 'answer'} />
@@ -135,7 +170,9 @@ function App({ first }: { first: DeskState }) {
         )}
         {view === 'progress' && <Progress />}
         {view === 'finish' && <Finish />}
-        <div class="notices" role="status">{notice && <p class={notice.isFault ? 'warning' : ''}>{notice.text}</p>}</div>
+        <div class="notices" role="status">
+          {notice && <p class={notice.isFault ? 'warning' : ''}>{notice.text}</p>}
+        </div>
       </main>
     </LessonContext.Provider>
   );
@@ -143,7 +180,13 @@ function App({ first }: { first: DeskState }) {
 
 function Page() {
   const { value, error } = useLoaded(() => ask('state'), []);
-  return value ? <App first={value} /> : <main><p role="status">{error ?? 'Loading…'}</p></main>;
+  return value ? (
+    <App first={value} />
+  ) : (
+    <main>
+      <p role="status">{error ?? 'Loading…'}</p>
+    </main>
+  );
 }
 
 render(<Page />, document.body);

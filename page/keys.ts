@@ -1,7 +1,8 @@
 import { useLayoutEffect } from 'preact/hooks';
 
 /** The first ten types have the digits, and the next ten the same with Shift. */
-export const keyOfType = (index: number) => (index < 20 ? `${index < 10 ? '' : '⇧'}${(index + 1) % 10}` : undefined);
+export const keyOfType = (index: number) =>
+  index < 20 ? `${index < 10 ? '' : '⇧'}${(index + 1) % 10}` : undefined;
 
 /** By the key's place, since what Shift makes of a digit differs among keyboards. */
 export function typeOfKey({ code, key, shiftKey }: KeyboardEvent): number | undefined {

@@ -17,9 +17,12 @@ export const LessonContext = createContext<Shared | undefined>(undefined);
 export const useLesson = () => useContext(LessonContext) as Shared;
 
 /** Steps of the golden angle keep neighbours apart, however many types there are. */
-export const colourOf = (types: readonly string[], name: string) => ({ '--hue': String((250 + 137.5 * types.indexOf(name)) % 360) });
+export const colourOf = (types: readonly string[], name: string) => ({
+  '--hue': String((250 + 137.5 * types.indexOf(name)) % 360),
+});
 
-export const counted = (count: number, one: string, many = `${one}s`) => `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
+export const counted = (count: number, one: string, many = `${one}s`) =>
+  `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 
 export const points = (rate: number) => (100 * rate).toFixed(0);
 

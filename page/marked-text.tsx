@@ -14,11 +14,18 @@ interface Props {
 export function MarkedText({ text, spans = [], target, selected }: Props) {
   const { types } = useLesson().state;
   function plain(start: number, end: number) {
-    const inner = [target, selected].flatMap((range) => (range ? [range.start, range.end] : [])).filter((at) => start < at && at < end);
+    const inner = [target, selected]
+      .flatMap((range) => (range ? [range.start, range.end] : []))
+      .filter((at) => start < at && at < end);
     const cuts = [start, ...new Set(inner.sort((a, b) => a - b)), end];
     return cuts.slice(1).map((to, index) => {
       const part = { start: cuts[index], end: to };
-      const kind = selected && overlaps(selected, part) ? 'selected' : target && overlaps(target, part) ? 'target' : undefined;
+      const kind =
+        selected && overlaps(selected, part)
+          ? 'selected'
+          : target && overlaps(target, part)
+            ? 'target'
+            : undefined;
       return kind ? <span class={kind}>{text.slice(part.start, to)}</span> : text.slice(part.start, to);
     });
   }
@@ -27,7 +34,17 @@ export function MarkedText({ text, spans = [], target, selected }: Props) {
     const [from, start] = [reached, Math.max(own, reached)];
     if (end <= start) return [];
     reached = end;
-    return [plain(from, start), <mark data-label={label} style={colourOf(types, label)}>{plain(start, end)}</mark>];
+    return [
+      plain(from, start),
+      <mark data-label={label} style={colourOf(types, label)}>
+        {plain(start, end)}
+      </mark>,
+    ];
   });
-  return <>{parts}{plain(reached, text.length)}</>;
+  return (
+    <>
+      {parts}
+      {plain(reached, text.length)}
+    </>
+  );
 }

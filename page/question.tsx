@@ -3,7 +3,17 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { keyOfType, typeOfKey, useKeys } from './keys.js';
 import { colourOf, useLesson, WORDS } from './lesson.js';
 import { MarkedText } from './marked-text.js';
-import { around, overlaps, pointedIn, rangeOf, type Selection, snapped, stepped, toSpan, unitsOf } from './selection.js';
+import {
+  around,
+  overlaps,
+  pointedIn,
+  rangeOf,
+  type Selection,
+  snapped,
+  stepped,
+  toSpan,
+  unitsOf,
+} from './selection.js';
 import { ask, type LabelledSpan, type Marks, type Shown, useLoaded } from './server.js';
 
 interface Props {
@@ -21,7 +31,8 @@ function firstMarks({ answer, suggested }: Shown): Marks & { spans: LabelledSpan
   const guess: Marks = suggested ?? {};
   const isOpen = (name: string) => !answer || answer.unknown.includes(name);
   const given = answer?.spans ?? [];
-  const guessed = guess.spans?.filter((span) => isOpen(span.label) && !given.some((own) => overlaps(own, span))) ?? [];
+  const guessed =
+    guess.spans?.filter((span) => isOpen(span.label) && !given.some((own) => overlaps(own, span))) ?? [];
   return {
     spans: inOrder([...given, ...guessed]),
     label: answer?.label ?? (guess.label || undefined),
@@ -36,7 +47,15 @@ function captionOf({ answer, check, suggestedBy }: Shown): string {
   return `The ${suggestedBy}’s guess. Correct it, then accept.`;
 }
 
-const Neighbours = ({ texts = [] }: { texts: string[] | undefined }) => <>{texts.map((text) => <p class="neighbour" dir="auto">{text}</p>)}</>;
+const Neighbours = ({ texts = [] }: { texts: string[] | undefined }) => (
+  <>
+    {texts.map((text) => (
+      <p class="neighbour" dir="auto">
+        {text}
+      </p>
+    ))}
+  </>
+);
 
 export function Question({ question, isActive, onAnswer, onSkip }: Props) {
   const { state, say } = useLesson();
@@ -61,23 +80,48 @@ export function Question({ question, isActive, onAnswer, onSkip }: Props) {
 
   function give(label: string) {
     focus();
-    if (task === 'classification') return setMarks({ ...marks, label });
-    if (task === 'multi-label') return setMarks({ ...marks, labels: labels.includes(label) ? labels.filter((own) => own !== label) : [...labels, label] });
-    if (!selected) return say('Select the words first, with the pointer or the arrow keys.');
+    if (task === 'classification') {
+      setMarks({ ...marks, label });
+      return;
+    }
+    if (task === 'multi-label') {
+      setMarks({
+        ...marks,
+        labels: labels.includes(label) ? labels.filter((own) => own !== label) : [...labels, label],
+      });
+      return;
+    }
+    if (!selected) {
+      say('Select the words first, with the pointer or the arrow keys.');
+      return;
+    }
     setMarks({ ...marks, spans: inOrder([...without(selected), { ...selected, label }]) });
   }
 
   function accept() {
-    if (types.length === 0) return say(`Add a ${WORDS[task].type} first.`);
-    if (task === 'tagging') return onAnswer({ spans }, spans.filter((span) => !first.spans.includes(span)));
-    if (task === 'multi-label') return onAnswer({ labels }, []);
+    if (types.length === 0) {
+      say(`Add a ${WORDS[task].type} first.`);
+      return;
+    }
+    if (task === 'tagging') {
+      onAnswer(
+        { spans },
+        spans.filter((span) => !first.spans.includes(span)),
+      );
+      return;
+    }
+    if (task === 'multi-label') {
+      onAnswer({ labels }, []);
+      return;
+    }
     if (labels.length > 0) onAnswer({ label: labels[0] }, []);
     else say('Choose a class first.');
   }
 
   function onPointed() {
     const range = task === 'tagging' && passage.current ? pointedIn(passage.current) : undefined;
-    const clicked = range && range.end - range.start === 1 && !isFine && spans.find((span) => overlaps(span, range));
+    const clicked =
+      range && range.end - range.start === 1 && !isFine && spans.find((span) => overlaps(span, range));
     if (range) select(clicked ? around(units, clicked) : snapped(units, range));
   }
 
@@ -117,7 +161,12 @@ export function Question({ question, isActive, onAnswer, onSkip }: Props) {
       <p class="caption">{captionOf(question)}</p>
       <div class="types" role="group" aria-label={WORDS[task].types}>
         {types.map((name, index) => (
-          <button class="type" style={colourOf(types, name)} aria-pressed={task === 'tagging' ? undefined : labels.includes(name)} onClick={() => give(name)}>
+          <button
+            class="type"
+            style={colourOf(types, name)}
+            aria-pressed={task === 'tagging' ? undefined : labels.includes(name)}
+            onClick={() => give(name)}
+          >
             {keyOfType(index) && <kbd>{keyOfType(index)}</kbd>} <bdi>{name}</bdi>
           </button>
         ))}
@@ -129,7 +178,9 @@ export function Question({ question, isActive, onAnswer, onSkip }: Props) {
         </p>
         {showsContext && <Neighbours texts={context?.after} />}
       </div>
-      <p class="hidden" aria-live="polite">{selected && `Selected: ${text.slice(selected.start, selected.end)}`}</p>
+      <p class="hidden" aria-live="polite">
+        {selected && `Selected: ${text.slice(selected.start, selected.end)}`}
+      </p>
       {task === 'tagging' && (
         <ul class="marks" aria-label="Marked">
           {spans.map((span) => (
@@ -146,16 +197,28 @@ export function Question({ question, isActive, onAnswer, onSkip }: Props) {
               </button>
             </li>
           ))}
-          {spans.length === 0 && <li class="soft">Nothing is marked. Select words, then press a type’s number.</li>}
+          {spans.length === 0 && (
+            <li class="soft">Nothing is marked. Select words, then press a type’s number.</li>
+          )}
         </ul>
       )}
       <div class="actions">
-        <button class="primary" onClick={accept}>Accept <kbd>Enter</kbd></button>
-        <button onClick={onSkip}>{question.answer ? 'Leave' : 'Skip'} <kbd>S</kbd></button>
+        <button class="primary" onClick={accept}>
+          Accept <kbd>Enter</kbd>
+        </button>
+        <button onClick={onSkip}>
+          {question.answer ? 'Leave' : 'Skip'} <kbd>S</kbd>
+        </button>
         <span class="gap" />
-        {task === 'tagging' && <button class="quiet" aria-pressed={isFine} onClick={refine}>By letter <kbd>F</kbd></button>}
+        {task === 'tagging' && (
+          <button class="quiet" aria-pressed={isFine} onClick={refine}>
+            By letter <kbd>F</kbd>
+          </button>
+        )}
         {context && context.before.length + context.after.length > 0 && (
-          <button class="quiet" aria-pressed={showsContext} onClick={() => showContext(!showsContext)}>Context <kbd>C</kbd></button>
+          <button class="quiet" aria-pressed={showsContext} onClick={() => showContext(!showsContext)}>
+            Context <kbd>C</kbd>
+          </button>
         )}
       </div>
     </section>

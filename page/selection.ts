@@ -8,7 +8,10 @@ export interface Selection {
 
 export const overlaps = (one: Range, other: Range) => one.start < other.end && other.start < one.end;
 
-export const rangeOf = ({ anchor, head }: Selection): Range => ({ start: Math.min(anchor.start, head.start), end: Math.max(anchor.end, head.end) });
+export const rangeOf = ({ anchor, head }: Selection): Range => ({
+  start: Math.min(anchor.start, head.start),
+  end: Math.max(anchor.end, head.end),
+});
 
 export function unitsOf(text: string, fine: boolean): Range[] {
   const segments = new Intl.Segmenter(undefined, { granularity: fine ? 'grapheme' : 'word' }).segment(text);
@@ -28,9 +31,16 @@ export function snapped(units: Range[], range: Range): Selection | undefined {
 }
 
 const beyond = <Each extends Range>(all: Each[], from: Range | undefined, onward: boolean) =>
-  onward ? all.find(({ start }) => start >= (from?.end ?? 0)) : all.findLast(({ end }) => end <= (from?.start ?? Infinity));
+  onward
+    ? all.find(({ start }) => start >= (from?.end ?? 0))
+    : all.findLast(({ end }) => end <= (from?.start ?? Infinity));
 
-export function stepped(units: Range[], from: Selection | undefined, onward: boolean, extending: boolean): Selection | undefined {
+export function stepped(
+  units: Range[],
+  from: Selection | undefined,
+  onward: boolean,
+  extending: boolean,
+): Selection | undefined {
   if (!from || !extending) {
     const next = beyond(units, from && rangeOf(from), onward);
     return next ? { anchor: next, head: next } : from;
@@ -45,7 +55,12 @@ export function around(units: Range[], { start, end }: Range): Selection | undef
   return own && { anchor: cut(own.anchor), head: cut(own.head) };
 }
 
-export function toSpan(units: Range[], spans: Range[], from: Selection | undefined, onward: boolean): Selection | undefined {
+export function toSpan(
+  units: Range[],
+  spans: Range[],
+  from: Selection | undefined,
+  onward: boolean,
+): Selection | undefined {
   const next = beyond(spans, from && rangeOf(from), onward) ?? beyond(spans, undefined, onward);
   return next ? around(units, next) : from;
 }
@@ -63,7 +78,10 @@ export function pointedIn(element: HTMLElement): Range | undefined {
     return before.toString().length;
   }
   const text = element.textContent;
-  const [start, end] = [offsetOf(range.startContainer, range.startOffset, 0), offsetOf(range.endContainer, range.endOffset, text.length)];
+  const [start, end] = [
+    offsetOf(range.startContainer, range.startOffset, 0),
+    offsetOf(range.endContainer, range.endOffset, text.length),
+  ];
   selection?.removeAllRanges();
   if (start < end) return { start, end };
   return /\S/.test(text.charAt(start)) ? { start, end: start + 1 } : { start: start - 1, end: start };

@@ -8,10 +8,18 @@ export type { LabelledSpan, Range } from '../dist/text/document.js';
 
 type Reply<Name extends keyof Desk> = Awaited<ReturnType<Desk[Name]>>;
 
-const GONE = 'The lesson is not running, so this was not saved. Run the same command again, and open the address that it prints.';
+const GONE =
+  'The lesson is not running, so this was not saved. Run the same command again, and open the address that it prints.';
 
-export async function ask<Name extends keyof Desk>(name: Name, ...[given]: Parameters<Desk[Name]>): Promise<Reply<Name>> {
-  const request = { method: 'POST', headers: { 'Content-Type': 'application/json' }, body: JSON.stringify(given ?? {}) };
+export async function ask<Name extends keyof Desk>(
+  name: Name,
+  ...[given]: Parameters<Desk[Name]>
+): Promise<Reply<Name>> {
+  const request = {
+    method: 'POST',
+    headers: { 'Content-Type': 'application/json' },
+    body: JSON.stringify(given ?? {}),
+  };
   const response = await fetch(`api/${name}`, request).catch(() => Promise.reject(new Error(GONE)));
   if (response.ok) return (await response.json()) as Reply<Name>;
   throw new Error(((await response.json()) as { error: { message: string } }).error.message);
@@ -20,7 +28,11 @@ export async function ask<Name extends keyof Desk>(name: Name, ...[given]: Param
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 /** What `load` gives, again whenever `inputs` change, and after as many milliseconds as `again` says. */
-export function useLoaded<Value>(load: () => Promise<Value>, inputs: unknown[], again?: (value: Value) => number | false) {
+export function useLoaded<Value>(
+  load: () => Promise<Value>,
+  inputs: unknown[],
+  again?: (value: Value) => number | false,
+) {
   const [loaded, setLoaded] = useState<{ value?: Value; error?: string }>({});
   useEffect(() => {
     let isWanted = true;

@@ -23,7 +23,9 @@ function Guidelines() {
   }, [text]);
   return (
     <section class="card">
-      <h2><label for="guidelines">Guidelines</label> <small>{text && (isSaved ? 'saved' : 'saving')}</small></h2>
+      <h2>
+        <label for="guidelines">Guidelines</label> <small>{text && (isSaved ? 'saved' : 'saving')}</small>
+      </h2>
       <textarea
         id="guidelines"
         dir="auto"
@@ -40,13 +42,28 @@ function Guidelines() {
 
 export function Side() {
   const { task } = useLesson().state;
-  const keys = [['1 – 0', `give a ${WORDS[task].type}`], ...(task === 'tagging' ? SELECTING : []), ['B', 'go back an answer'], ['U', 'undo'], ['/', 'search']];
+  const keys = [
+    ['1 – 0', `give a ${WORDS[task].type}`],
+    ...(task === 'tagging' ? SELECTING : []),
+    ['B', 'go back an answer'],
+    ['U', 'undo'],
+    ['/', 'search'],
+  ];
   return (
     <aside aria-label="Guidelines and keys">
       <Guidelines />
       <section class="card">
         <h2>Keys</h2>
-        <dl class="keys">{keys.map(([key, meaning]) => <><dt><kbd>{key}</kbd></dt><dd>{meaning}</dd></>)}</dl>
+        <dl class="keys">
+          {keys.map(([key, meaning]) => (
+            <>
+              <dt>
+                <kbd>{key}</kbd>
+              </dt>
+              <dd>{meaning}</dd>
+            </>
+          ))}
+        </dl>
       </section>
     </aside>
   );

@@ -44,7 +44,10 @@ const NVCC_FLAGS = [
 const checks = {
   prettier: [node('prettier/bin/prettier.cjs', '--check', '.')],
   eslint: [node('eslint/bin/eslint.js', '--max-warnings=0')],
-  tsc: [node('typescript/bin/tsc', '--build'), ...['scripts', 'page'].map((project) => node('typescript/bin/tsc', '--project', project))],
+  tsc: [
+    node('typescript/bin/tsc', '--build'),
+    ...['scripts', 'page'].map((project) => node('typescript/bin/tsc', '--project', project)),
+  ],
   ruff: [tool('ruff', 'check'), tool('ruff', 'format', '--check')],
   mypy: [tool('mypy')],
   imports: [[process.execPath, 'scripts/layers.js']],

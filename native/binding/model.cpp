@@ -67,11 +67,11 @@ const Command kShareStages("shareStages", [](const Fields& given) {
 
 const Command kGrowModel("growModel", [](const Fields& given) {
   const auto pieces = [](const Napi::Value& token) { return Fields(token).integers("pieces"); };
-  return
-      [model = given.handle<Weights>("model"), architecture = read_architecture(given.object("architecture")),
-       origins = given.integers("origins"), tokens = given.list("tokens", pieces), seed = given.integer("seed")] {
-        return std::make_shared<Weights>(model->grown(architecture, origins, tokens, seed));
-      };
+  return [model = given.handle<Weights>("model"),
+          architecture = read_architecture(given.object("architecture")), origins = given.integers("origins"),
+          tokens = given.list("tokens", pieces), seed = given.integer("seed")] {
+    return std::make_shared<Weights>(model->grown(architecture, origins, tokens, seed));
+  };
 });
 
 const Command kReadLogits("readLogits", [](const Fields& given) {

@@ -11,34 +11,49 @@ import { goldOf, sampleOf } from './shifts.js';
  */
 
 /** @type {<Item>(items: Item[], seed: number) => Item[]} */
-export const shuffled = (items, seed) => Array.from(new Random(seed).shuffled([...items.keys()]), (index) => items[index]);
+export const shuffled = (items, seed) =>
+  Array.from(new Random(seed).shuffled([...items.keys()]), (index) => items[index]);
 
 /** @type {(rows: { text: string }[]) => { text: string }[]} */
 const unlabelled = (rows) => rows.map(({ text }) => ({ text }));
 
 /** @type {(shift: Shift, gold: Pick<Documents[number], 'spans'>[]) => string[] | undefined} */
 export const labelSetOf = ({ ownTypes }, gold) =>
-  ownTypes ? [...new Set(gold.flatMap(({ spans = [] }) => spans.map(({ label }) => label)))].sort() : undefined;
+  ownTypes
+    ? [...new Set(gold.flatMap(({ spans = [] }) => spans.map(({ label }) => label)))].sort()
+    : undefined;
 
 /** What may be labelled, the text, and what is scored. @param {Model} model @param {Shift} shift @param {number} tokens @param {number} seed */
 export async function partsOf(model, shift, tokens, seed) {
   const gold = await goldOf(shift);
   if (shift.split) {
-    const [pool, text] = [await goldOf({ gold: shift.split.labels }), await goldOf({ gold: shift.split.text })];
+    const [pool, text] = [
+      await goldOf({ gold: shift.split.labels }),
+      await goldOf({ gold: shift.split.text }),
+    ];
     return { pool, text: await sampleOf(model, text, tokens, seed), test: gold };
   }
   const order = shuffled(gold, seed);
   const [pool, rest] = [order.slice(0, order.length >> 1), order.slice(order.length >> 1)];
-  return { pool, text: await sampleOf(model, pool, tokens, seed), test: await sampleOf(model, rest, tokens, seed) };
+  return {
+    pool,
+    text: await sampleOf(model, pool, tokens, seed),
+    test: await sampleOf(model, rest, tokens, seed),
+  };
 }
 
 /** The labels begin with the examples that the teacher saw. Whatever it saw or labelled is not scored. @param {Shift} shift @param {Setting} setting @param {number} seed */
 async function taughtInputs(shift, { teacher, n }, seed) {
   if (!shift.taught) throw new Error('This shift has no teacher.');
-  const [answers, examples] = [await goldOf({ gold: `${shift.taught}.conll` }), await goldOf({ gold: `${shift.taught}-examples.conll` })];
+  const [answers, examples] = [
+    await goldOf({ gold: `${shift.taught}.conll` }),
+    await goldOf({ gold: `${shift.taught}-examples.conll` }),
+  ];
   const gold = await goldOf(shift);
   const [answered, shown] = [answers, examples].map((some) => new Set(some.map(({ text }) => text)));
-  const pool = shift.split ? await goldOf({ gold: shift.split.labels }) : gold.filter(({ text }) => answered.has(text));
+  const pool = shift.split
+    ? await goldOf({ gold: shift.split.labels })
+    : gold.filter(({ text }) => answered.has(text));
   const labelled = [...examples, ...shuffled(pool, seed).filter(({ text }) => !shown.has(text))].slice(0, n);
   return {
     data: unlabelled(answers),
@@ -64,6 +79,9 @@ export async function inputsFor(model, shift, setting, seed) {
   const sentences = await sampleOf(model, pool, Infinity, seed);
   const offered = sentences.map(({ id, text: own }) => ({ id, text: own }));
   const asking = { model, data: offered, n, random: labels === 'random', seed, labelSet };
-  const labelled = n >= sentences.length ? sentences : (await suggest(asking)).map(({ source }) => sentences[Number(source.id)]);
+  const labelled =
+    n >= sentences.length
+      ? sentences
+      : (await suggest(asking)).map(({ source }) => sentences[Number(source.id)]);
   return { ...inputs, labelled, labelSet, addLabels: true };
 }

@@ -31,23 +31,34 @@ const { data, models, seeds, firstSeed, store, threads, precision, finish } = pr
 
 /** Each span or class that must be added, removed or given another type. @param {Labels} gold @param {Labels} guess */
 function corrections(gold, guess) {
-  const [wanted, given] = [gold, guess].map((own) => new Map(answersIn(own).map(({ place, label }) => [place, label])));
-  return [...new Set([...wanted.keys(), ...given.keys()])].filter((place) => wanted.get(place) !== given.get(place)).length;
+  const [wanted, given] = [gold, guess].map(
+    (own) => new Map(answersIn(own).map(({ place, label }) => [place, label])),
+  );
+  return [...new Set([...wanted.keys(), ...given.keys()])].filter(
+    (place) => wanted.get(place) !== given.get(place),
+  ).length;
 }
 
 /** Under the lesson's names, without what a person could not mark. @type {(row: Rows[number], shift: import('./shifts.js').Shift) => Rows[number]} */
 function asAnswered({ id, text, spans, label }, { scoring: { labelMap = {} } }) {
-  const inOrder = spans?.filter((span) => span.label !== 'Event' && /\S/.test(text.slice(span.start, span.end))).sort((a, b) => a.start - b.start || b.end - a.end);
+  const inOrder = spans
+    ?.filter((span) => span.label !== 'Event' && /\S/.test(text.slice(span.start, span.end)))
+    .sort((a, b) => a.start - b.start || b.end - a.end);
   let reached = 0;
   const apart = inOrder?.filter(({ start, end }) => start >= reached && (reached = end));
-  return { id, text, spans: apart?.map(({ start, end, label: type }) => ({ start, end, label: type })), label: label && (labelMap[label] ?? label) };
+  return {
+    id,
+    text,
+    spans: apart?.map(({ start, end, label: type }) => ({ start, end, label: type })),
+    label: label && (labelMap[label] ?? label),
+  };
 }
 
 /** @param {import('../../dist/index.js').Lesson} lesson @param {import('../../dist/index.js').Model} model @param {Rows} pool @param {number} seed */
 async function play(lesson, model, pool, seed) {
   const goldFor = new Map(pool.map((row) => [row.text, row]));
   const [needed, labelled, held] = [{ guessed: 0, unlearned: 0 }, [], []];
-  for (let question; labelled.length < ANSWERS && (question = await lesson.next()); ) {
+  for (let question; labelled.length < ANSWERS && (question = await lesson.next());) {
     const gold = goldFor.get(question.text);
     // A part of a sentence that has been split again.
     if (!gold) continue;
@@ -56,15 +67,23 @@ async function play(lesson, model, pool, seed) {
       /** @type {Labels} */
       const { spans, label } = await model.predict(question.text);
       needed.guessed += corrections(gold, question.suggested);
-      needed.unlearned += corrections(gold, { label, spans: spans?.filter((span) => lesson.types.includes(span.label)) });
+      needed.unlearned += corrections(gold, {
+        label,
+        spans: spans?.filter((span) => lesson.types.includes(span.label)),
+      });
     }
     if (labelled.length % 5 === 0) await lesson.settled();
     if (labelled.length % 25 > 0) continue;
     const guesses = [];
-    const unasked = shuffled(lesson.search('', { limit: pool.length }).rows, seed).filter(({ answer, text }) => !answer && goldFor.has(text)).slice(0, UNASKED);
+    const unasked = shuffled(lesson.search('', { limit: pool.length }).rows, seed)
+      .filter(({ answer, text }) => !answer && goldFor.has(text))
+      .slice(0, UNASKED);
     for (const { id } of unasked) guesses.push({ id, ...(await lesson.question(id)).suggested });
     const truth = unasked.map(({ id, text }) => ({ ...goldFor.get(text), text, id }));
-    const { f1 } = await score({ gold: truth, predictions: guesses.map((own) => ('label' in own && !own.label ? { ...own, label: '?' } : own)) });
+    const { f1 } = await score({
+      gold: truth,
+      predictions: guesses.map((own) => ('label' in own && !own.label ? { ...own, label: '?' } : own)),
+    });
     held.push({ answers: labelled.length, truth: f1, ...(await lesson.progress()).model });
   }
   return { labelled, needed, held };
@@ -77,22 +96,42 @@ async function runOnce(shift, seed) {
   try {
     const { pool: documents, text, test } = await partsOf(model, shift, TOKENS, seed);
     const more = shift.split ? await goldOf({ gold: shift.split.text }) : [];
-    const pool = (await sampleOf(model, [...documents, ...more], Infinity, seed)).map((row) => asAnswered(row, shift));
+    const pool = (await sampleOf(model, [...documents, ...more], Infinity, seed)).map((row) =>
+      asAnswered(row, shift),
+    );
     const marked = labelSetOf({ ...shift, ownTypes: true }, pool) ?? [];
     const wanted = shift.ownTypes ? marked : [...new Set([...model.labels, ...marked])];
     const labelSet = wanted.filter((name) => !shift.scoring.ignore?.includes(name));
-    const lesson = await teach({ model, data: pool.map(({ text: own }) => own), output: join(folder, 'lesson'), labelSet, seed });
+    const lesson = await teach({
+      model,
+      data: pool.map(({ text: own }) => own),
+      output: join(folder, 'lesson'),
+      labelSet,
+      seed,
+    });
     const asked = new Set(lesson.search('', { limit: pool.length }).rows.map((row) => row.text));
     const { labelled, ...played } = await play(lesson, model, pool, seed).finally(() => lesson.dispose());
     if (!finish) return { ...played, taught: NaN, random: NaN };
     /** What `finish` does, on a sample of the text and without the cross-validation. @param {Rows} rows */
     const f1With = async (rows) => {
       const method = { name: /** @type {const} */ ('auto'), folds: 0, trainingPrecision: precision };
-      const result = await adapt({ model, data: text.map((row) => row.text), labelled: rows, labelSet, test, method, seed, ...shift.scoring });
+      const result = await adapt({
+        model,
+        data: text.map((row) => row.text),
+        labelled: rows,
+        labelSet,
+        test,
+        method,
+        seed,
+        ...shift.scoring,
+      });
       await result.model.dispose();
       return result.report.test?.adapted.f1 ?? NaN;
     };
-    const drawn = shuffled([...new Map(pool.map((row) => [row.text, row])).values()].filter((row) => asked.has(row.text)), seed + 1000);
+    const drawn = shuffled(
+      [...new Map(pool.map((row) => [row.text, row])).values()].filter((row) => asked.has(row.text)),
+      seed + 1000,
+    );
     return { ...played, taught: await f1With(labelled), random: await f1With(drawn.slice(0, ANSWERS)) };
   } finally {
     await model.dispose();
@@ -104,7 +143,9 @@ const rows = [];
 for (const name of program.args) {
   const runs = [];
   for (const seed of seedsOf({ seeds }).map((index) => firstSeed + index)) {
-    const run = await stored(store, { name, seed, precision, finish }, () => runOnce(shiftsIn({ data, models })[name], seed));
+    const run = await stored(store, { name, seed, precision, finish }, () =>
+      runOnce(shiftsIn({ data, models })[name], seed),
+    );
     console.error(JSON.stringify({ name, seed, ...run }));
     runs.push(run);
   }

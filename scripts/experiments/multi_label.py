@@ -34,7 +34,9 @@ def main() -> None:
     for _ in range(EPOCHS):
         for indices in torch.randperm(len(rows)).split(BATCH_SIZE):
             batch = [rows[index] for index in indices]
-            inputs = tokenizer([row["text"] for row in batch], padding=True, truncation=True, return_tensors="pt")
+            inputs = tokenizer(
+                [row["text"] for row in batch], padding=True, truncation=True, return_tensors="pt"
+            )
             labels = torch.tensor([[float(name in row["labels"]) for name in names] for row in batch])
             optimiser.zero_grad()
             model(**inputs, labels=labels).loss.backward()

@@ -29,11 +29,14 @@ export const SIX_SHIFTS = ['food-security', 'clinical', 'twitter', 'wikipedia', 
 export function shiftsIn({ data, models }) {
   /** @type {(domain: string, scored: string) => Shift} */
   const crossner = (domain, scored) => {
-    const [labels, text, gold] = ['train', 'dev', scored].map((part) => join(data, `ner/crossner/${domain}/${part}.txt`));
+    const [labels, text, gold] = ['train', 'dev', scored].map((part) =>
+      join(data, `ner/crossner/${domain}/${part}.txt`),
+    );
     return { model: NER.model, scoring: {}, ownTypes: true, gold, split: { labels, text } };
   };
   /** @type {(rating: number, least: number) => string | undefined} */
-  const polarity = (rating, least) => (rating >= least ? 'POSITIVE' : rating <= -least ? 'NEGATIVE' : undefined);
+  const polarity = (rating, least) =>
+    rating >= least ? 'POSITIVE' : rating <= -least ? 'NEGATIVE' : undefined;
   return {
     'food-security': {
       model: join(models, 'time-news'),

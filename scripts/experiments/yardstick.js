@@ -34,7 +34,10 @@ const program = experimentCommand('yardstick', 3)
   )
   .option('-n <count>', 'how many labels', parseNumber, 96)
   .addOption(
-    new Option('--teacher <use>', "the shift's teacher: alone, with -n labels, or those labels alone").choices(['alone', 'both', 'neither']),
+    new Option(
+      '--teacher <use>',
+      "the shift's teacher: alone, with -n labels, or those labels alone",
+    ).choices(['alone', 'both', 'neither']),
   )
   .option('--teacher-labels <file>', "with --teacher, another teacher's answers for the same text")
   .option('--encoder <name>', "a bare encoder, in place of the shift's source")
@@ -48,12 +51,20 @@ const method = { trainingPrecision: precision, ...setting.method };
 async function runOnce(shift, seed) {
   const model = await load(shift.model, { precision, threads });
   try {
-    const inputs = await inputsFor(model, shift, /** @type {import('./inputs.js').Setting} */ (setting), seed);
+    const inputs = await inputsFor(
+      model,
+      shift,
+      /** @type {import('./inputs.js').Setting} */ (setting),
+      seed,
+    );
     if (rules) {
       const ruled = await evaluate({ model, data: inputs.test, rules, ...shift.scoring });
       return { before: ruled.withoutRules?.f1 ?? NaN, after: ruled.f1 };
     }
-    const changes = { ...(teacherLabels && { teacher: { labels: teacherLabels } }), ...(encoder && { model: encoder, precision, threads }) };
+    const changes = {
+      ...(teacherLabels && { teacher: { labels: teacherLabels } }),
+      ...(encoder && { model: encoder, precision, threads }),
+    };
     const result = await adapt({ model, ...inputs, ...changes, method, hints, seed, ...shift.scoring });
     await result.model.dispose();
     const { test, decisions, warnings, crossValidation, teacher, seconds } = result.report;

@@ -89,7 +89,11 @@ export const teacherReads = ({ teacher, guidelines }: TeacherOptions): Reads => 
 
 export const asksAboutText = ({ teacher }: TeacherOptions) => teacher !== undefined && !('labels' in teacher);
 
-export async function withTeacherModel<T>({ options }: TrainingCall, model: string | Model, work: (teacher: AnyState) => Promise<T>): Promise<T> {
+export async function withTeacherModel<T>(
+  { options }: TrainingCall,
+  model: string | Model,
+  work: (teacher: AnyState) => Promise<T>,
+): Promise<T> {
   const { signal, onProgress, threads, device } = options;
   const placed = typeof model === 'string' && { threads, ...(!(await findExport(model)) && { device }) };
   return withAnyModel(model, { signal, onProgress, ...placed }, work);

@@ -2,7 +2,15 @@ import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { TeachOptions } from '../api/teach/options.js';
 import { AcclimateError } from '../errors.js';
-import { labelSetFlags, loadFlags, MODEL_HELP, parseNumber, quietFlag, scoreFlags, seedFlag } from './flags.js';
+import {
+  labelSetFlags,
+  loadFlags,
+  MODEL_HELP,
+  parseNumber,
+  quietFlag,
+  scoreFlags,
+  seedFlag,
+} from './flags.js';
 import { goldFlag } from './gold-flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
 import { type TeacherFlags, teacherFlags, withTeacherFlags } from './teacher-flags.js';
@@ -16,16 +24,28 @@ function parsePort(text: string): number {
   throw new InvalidArgumentError('Give a whole number from 0 to 65535.');
 }
 
-async function run(user: User, model: string, paths: string[], { port, quiet, ...flags }: Flags): Promise<void> {
-  const [{ teach }, { serveLesson }] = await Promise.all([import('../api/teach/index.js'), import('../server/teaching.js')]);
+async function run(
+  user: User,
+  model: string,
+  paths: string[],
+  { port, quiet, ...flags }: Flags,
+): Promise<void> {
+  const [{ teach }, { serveLesson }] = await Promise.all([
+    import('../api/teach/index.js'),
+    import('../server/teaching.js'),
+  ]);
   const options = await withTeacherFlags<SettingFlags>(flags, optionsOf);
-  if (typeof options.output !== 'string') throw new AcclimateError('OPTION_INVALID', 'Name a folder for the lesson with -o (--output).');
+  if (typeof options.output !== 'string')
+    throw new AcclimateError('OPTION_INVALID', 'Name a folder for the lesson with -o (--output).');
   const lesson = await teach({ ...options, ...user.control(quiet), model, data: { paths } } as TeachOptions);
   try {
     const server = await serveLesson(lesson, port);
     try {
       await user.print(server.address, false, String);
-      if (!quiet) user.tell(`Open that address in a browser. Each answer is saved in ${options.output}. Ctrl-C stops, and the same command goes on.`);
+      if (!quiet)
+        user.tell(
+          `Open that address in a browser. Each answer is saved in ${options.output}. Ctrl-C stops, and the same command goes on.`,
+        );
       if (!user.signal.aborted) await once(user.signal, 'abort');
     } finally {
       await server.close();
@@ -47,7 +67,9 @@ export function addTeach(program: Command, user: User): void {
     ...labelSetFlags(),
     goldFlag('labelled', 'gold that you have already'),
     goldFlag('test', 'gold that the finished model is scored on'),
-    new Option('--port <number>', 'of the page, on this machine only').argParser(parsePort).default(0, 'a free one'),
+    new Option('--port <number>', 'of the page, on this machine only')
+      .argParser(parsePort)
+      .default(0, 'a free one'),
     ...teacherFlags(),
     ...settingFlags(),
     ...scoreFlags(),

@@ -34,7 +34,11 @@ const HEAD = { reads: 'tokens', labels: SCHEME.tags, independent: false } as con
 const LENGTHS = [3, 9, 17, 40, 26, 12];
 const WATCHED = /^(embeddings\.(word|distances)|layers\.\d\.(qkv|contract)\.weight|crf\.transitions)$/;
 /** The first runs directly, the second is captured as a graph, and the third replays that. */
-const STEPS = [[0, 1, 2, 3, 4], [4, 3, 2, 1, 0], [3, 4, 2, 5, 0]];
+const STEPS = [
+  [0, 1, 2, 3, 4],
+  [4, 3, 2, 1, 0],
+  [3, 4, 2, 5, 0],
+];
 /** As a share of the length of the CPU's result. Rounding gives under a fifth of each. */
 const TOLERANCE = { fp32: 2e-3, half: 0.15 };
 

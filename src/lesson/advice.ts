@@ -56,7 +56,11 @@ export class Advice {
       let answers: (Labels | undefined)[] = [];
       const keys = new Map([...folder.ledger.types].map(([key, name]) => [name, key]));
       try {
-        answers = await this.adviser.ask(wanted.map((text) => passages.documentOf(text)), this.#syllabus(), folder.guidelines);
+        answers = await this.adviser.ask(
+          wanted.map((text) => passages.documentOf(text)),
+          this.#syllabus(),
+          folder.guidelines,
+        );
         this.#failures = 0;
       } catch (error) {
         this.#failures++;
@@ -64,7 +68,10 @@ export class Advice {
       }
       for (const [index, { id }] of wanted.entries()) {
         const labels = answers.at(index);
-        this.#said.set(id, labels && hasLabels(labels) ? renamedIn(labels, (name) => keys.get(name) ?? name) : undefined);
+        this.#said.set(
+          id,
+          labels && hasLabels(labels) ? renamedIn(labels, (name) => keys.get(name) ?? name) : undefined,
+        );
       }
     });
   }
@@ -72,12 +79,16 @@ export class Advice {
   #syllabus(): Syllabus {
     const { folder, passages, source, labelMap, warn } = this.advising;
     const { ledger } = folder;
-    const whole = [...ledger.rows.values()].filter((row) => row.by !== 'check' && ledger.unknownIn(row).length === 0);
+    const whole = [...ledger.rows.values()].filter(
+      (row) => row.by !== 'check' && ledger.unknownIn(row).length === 0,
+    );
     return {
       ...{ task: source.task, markers: source.reader.markers, open: false, warn },
       names: [...ledger.types.values()],
       labelMap: labelMap(),
-      labelled: whole.slice(0, 100).map((row) => ({ ...passages.documentOf(row), ...renamedIn(row, ledger.nameOf) })),
+      labelled: whole
+        .slice(0, 100)
+        .map((row) => ({ ...passages.documentOf(row), ...renamedIn(row, ledger.nameOf) })),
     };
   }
 }

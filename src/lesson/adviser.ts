@@ -48,7 +48,9 @@ export const modelAdviser = (teacher: AnyState, signal: AbortSignal): Adviser =>
 
 export const functionAdviser = (teacher: TeacherFunction, signal: AbortSignal): Adviser => ({
   ask: async (documents, syllabus) =>
-    (await askAll(functionAsker(teacher, syllabus), documents, await AnswerLog.open(undefined), { signal })).map(({ labels }) => labels),
+    (
+      await askAll(functionAsker(teacher, syllabus), documents, await AnswerLog.open(undefined), { signal })
+    ).map(({ labels }) => labels),
 });
 
 export function endpointAdviser(
@@ -65,7 +67,10 @@ export function endpointAdviser(
       if (open?.briefing !== briefing) {
         const { openEndpoint } = await import('../teachers/endpoint/index.js');
         const examples = chooseExamples(shuffledGold(syllabus.labelled));
-        open = { briefing, endpoint: await openEndpoint(choice, syllabus, { allowHosts, guidelines, examples, signal }) };
+        open = {
+          briefing,
+          endpoint: await openEndpoint(choice, syllabus, { allowHosts, guidelines, examples, signal }),
+        };
       }
       const { endpoint } = open;
       const asked = documents.filter((document) => !isNew(endpoint, log)(document) || left-- > 0);

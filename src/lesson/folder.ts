@@ -1,11 +1,28 @@
 // A lesson's files. A change counts once its line is in the history. The other files are made from that.
-import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import {
+  type FileHandle,
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from 'node:fs/promises';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { PARTIAL } from '../claim.js';
 import { AcclimateError, asWriteError, type Warn } from '../errors.js';
 import { realDestination, statOf } from '../paths.js';
-import { type Event, eventCounting, eventSchema, FORMAT_VERSION, type Header, headerSchema } from './history.js';
+import {
+  type Event,
+  eventCounting,
+  eventSchema,
+  FORMAT_VERSION,
+  type Header,
+  headerSchema,
+} from './history.js';
 import { Ledger } from './ledger.js';
 
 export const FILES = {
@@ -30,7 +47,11 @@ function parsed<T>(schema: z.ZodType<T>, text: string, place: { file: string; li
     // The schema refuses it.
   }
   if (Number((Object(value) as Partial<Header>).formatVersion) > FORMAT_VERSION)
-    throw new AcclimateError('CHECKPOINT_MISMATCH', 'A later release wrote this lesson. Upgrade acclimate.', place);
+    throw new AcclimateError(
+      'CHECKPOINT_MISMATCH',
+      'A later release wrote this lesson. Upgrade acclimate.',
+      place,
+    );
   const { data } = schema.safeParse(value);
   if (data) return data;
   const message = `This line is damaged. Restore it, or start a new lesson with this one's ${FILES.answers} as --labelled.`;
@@ -52,7 +73,9 @@ export async function readHistory(folder: string): Promise<Stored | undefined> {
   const names = found?.isDirectory() ? await readdir(folder).catch(failed) : [];
   if (!names.includes(FILES.history)) {
     if (!found || (found.isDirectory() && names.every((name) => name.startsWith('.')))) return undefined;
-    throw new AcclimateError('OUTPUT_EXISTS', 'This exists, and is no lesson. Choose another output.', { file: folder });
+    throw new AcclimateError('OUTPUT_EXISTS', 'This exists, and is no lesson. Choose another output.', {
+      file: folder,
+    });
   }
   const content = await readFile(file).catch(failed);
   const bytes = content.lastIndexOf('\n') + 1;
@@ -60,7 +83,9 @@ export async function readHistory(folder: string): Promise<Stored | undefined> {
   const [first, ...lines] = content.toString('utf8', 0, bytes - 1).split('\n');
   return {
     header: parsed(headerSchema, first, { file, line: 1 }),
-    events: lines.map((line, index) => eventCounting('indices', parsed(eventSchema, line, { file, line: index + 2 }))),
+    events: lines.map((line, index) =>
+      eventCounting('indices', parsed(eventSchema, line, { file, line: index + 2 })),
+    ),
     bytes,
   };
 }
@@ -140,7 +165,8 @@ export class LessonFolder {
   async #catchUp({ header, events }: Stored): Promise<void> {
     this.guidelines = new TextDecoder().decode(await readFile(this.fileOf('guidelines')).catch(absent));
     const text = (await readFile(this.fileOf('answers'), 'utf8').catch(absent)) ?? '';
-    const isOurs = this.ledger.gold().startsWith(text) || new Ledger(header, events.slice(0, -1)).gold() === text;
+    const isOurs =
+      this.ledger.gold().startsWith(text) || new Ledger(header, events.slice(0, -1)).gold() === text;
     if (isOurs) this.#answers = { text, stamp: await this.#stamp() };
     await this.#writeAnswers();
   }

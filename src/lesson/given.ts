@@ -14,7 +14,12 @@ export const LONGEST_GUIDELINES = 100_000;
 
 const range = z.object({ start: z.int().min(0), end: z.int().min(0) });
 const name = z.union([z.string(), z.number()]).transform(String);
-const typeName = z.string().trim().min(1).max(100).regex(/^\P{Cc}*$/u, 'expected one line');
+const typeName = z
+  .string()
+  .trim()
+  .min(1)
+  .max(100)
+  .regex(/^\P{Cc}*$/u, 'expected one line');
 
 export const SCHEMAS = {
   id: z.object({ id: z.string() }),
@@ -49,17 +54,29 @@ export function newName(ledger: Ledger, task: Task, given: string, key?: string)
   const { name: own } = parseOptions(z.object({ name: typeName }), { name: given });
   if (UNNAMED.includes(own) || !namesWanted([own, ...UNNAMED], task).includes(own))
     throw invalid('That name stands for what has no type. Choose another.');
-  if ((ledger.keyOf(own) ?? key) !== key) throw invalid('There is a type of that name already. Choose another, or merge the two.');
+  if ((ledger.keyOf(own) ?? key) !== key)
+    throw invalid('There is a type of that name already. Choose another, or merge the two.');
   if (key === undefined && ledger.types.size >= MOST_TYPES)
-    throw new AcclimateError('LIMIT_EXCEEDED', `A lesson may have ${MOST_TYPES} types. Merge or remove some.`);
+    throw new AcclimateError(
+      'LIMIT_EXCEEDED',
+      `A lesson may have ${MOST_TYPES} types. Merge or remove some.`,
+    );
   return own;
 }
 
 const splitsPair = (text: string, at: number) => (text.codePointAt(at - 1) ?? 0) > 0xffff;
 
 function checkRange(text: string, { start, end }: Range): void {
-  if (end <= text.length && /\S/.test(text.slice(start, end)) && !splitsPair(text, start) && !splitsPair(text, end)) return;
-  throw invalid(`The span from ${start} to ${end} holds no whole characters of its text, which has ${text.length}. Give string indices.`);
+  if (
+    end <= text.length &&
+    /\S/.test(text.slice(start, end)) &&
+    !splitsPair(text, start) &&
+    !splitsPair(text, end)
+  )
+    return;
+  throw invalid(
+    `The span from ${start} to ${end} holds no whole characters of its text, which has ${text.length}. Give string indices.`,
+  );
 }
 
 export const overlaps = (one: Range, other: Range) => one.start < other.end && other.start < one.end;
@@ -70,7 +87,9 @@ export function checkedSpans({ text }: Text, spans: LabelledSpan[]): LabelledSpa
   for (const [index, span] of sorted.entries()) {
     for (const part of [span, ...(span.fragments ?? [])]) checkRange(text, part);
     if (index > 0 && overlaps(sorted[index - 1], span))
-      throw invalid(`Two spans overlap at ${span.start}, and a tagger gives each word one type. Keep one of them.`);
+      throw invalid(
+        `Two spans overlap at ${span.start}, and a tagger gives each word one type. Keep one of them.`,
+      );
   }
   return sorted;
 }

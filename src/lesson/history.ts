@@ -53,7 +53,11 @@ export function counting<Row extends Placed>(unit: 'codePoints' | 'indices', own
   if (offsets.length === own.text.length) return own;
   const at = (offset: number) => (unit === 'indices' ? offsets.toIndex(offset) : offsets.fromIndex(offset));
   const moved = ({ start, end }: Range) => ({ start: at(start), end: at(end) });
-  const spans = own.spans?.map((span) => ({ ...span, ...moved(span), fragments: span.fragments?.map(moved) }));
+  const spans = own.spans?.map((span) => ({
+    ...span,
+    ...moved(span),
+    fragments: span.fragments?.map(moved),
+  }));
   return { ...own, target: own.target && moved(own.target), spans };
 }
 

@@ -78,17 +78,25 @@ export class Learner {
 
   /** By the present model, unless another is named. */
   predict(documents: Document[], state?: ModelState): Promise<Predicted[]> {
-    return this.#inTurn(() => this.bank.predict(state ?? this.#state, documents, this.start.network.precision));
+    return this.#inTurn(() =>
+      this.bank.predict(state ?? this.#state, documents, this.start.network.precision),
+    );
   }
 
   /** The same, with the model's doubts. Each document must be one passage. */
   weigh(documents: Document[]): Promise<(Predicted & { candidate: Candidate | undefined })[]> {
     return this.#inTurn(async () => {
       const [state, doubts] = [this.#state, new Map<Document, Candidate>()];
-      const rows = await this.bank.predict(state, documents, state.network.precision, async (scope, block, logits) => {
-        const read = await scope.call('readLogits', { logits });
-        for (const [document, candidate] of state.task.doubts(state, block, [read])) doubts.set(document, candidate);
-      });
+      const rows = await this.bank.predict(
+        state,
+        documents,
+        state.network.precision,
+        async (scope, block, logits) => {
+          const read = await scope.call('readLogits', { logits });
+          for (const [document, candidate] of state.task.doubts(state, block, [read]))
+            doubts.set(document, candidate);
+        },
+      );
       return rows.map((row) => ({ ...row, candidate: doubts.get(row.document) }));
     });
   }
@@ -121,13 +129,20 @@ export class Learner {
     const shown = new Set(gold.flatMap(namesIn));
     const isNew = [...shown].some((name) => !this.source?.names.includes(name));
     const student = await this.#scope.nested(async (scope) => {
-      const terms = [await this.#inTurn(() => state.task.term(termContext({ scope, source: state }, this.bank.corpus), blocks))];
+      const terms = [
+        await this.#inTurn(() =>
+          state.task.term(termContext({ scope, source: state }, this.bank.corpus), blocks),
+        ),
+      ];
       const { batchSize, headRate, weightDecay, clipNorm, dropout, negligibleLoss } = QUICK_FIT.settings;
       const trainer = await scope.make('createTrainer', {
         ...{ headRate, weightDecay, clipNorm, dropout, negligibleLoss },
         ...{ model: weightsOf(state), corpus: this.bank.corpus.handle, cache: this.bank.corpus.cache },
         ...{ frozenDepth: this.depth, mostTokens: INFERENCE_TOKENS, epsilon: FIT_DEFAULTS.adamEpsilon },
-        ...{ seed: this.#random.below(2 ** 31), precision: state.network.precision === 'bf16' ? 'bf16' : undefined },
+        ...{
+          seed: this.#random.below(2 ** 31),
+          precision: state.network.precision === 'bf16' ? 'bf16' : undefined,
+        },
       });
       for (let step = 0; step < STEPS; step++) {
         const sequences = this.bank.sequencesOf(this.#batchOf(gold, batchSize));
@@ -143,7 +158,8 @@ export class Learner {
     for (const name of shown) this.#known.add(name);
     this.answers = gold.length;
     this.rounds++;
-    if (gold.length >= milestone && this.owed(gold) === 0) this.snapshots.push({ answers: gold.length, state: this.#state });
+    if (gold.length >= milestone && this.owed(gold) === 0)
+      this.snapshots.push({ answers: gold.length, state: this.#state });
   }
 
   /** Half of it is what has been seen least, or more where much is owed. The rest keeps old answers in mind. */
@@ -153,7 +169,9 @@ export class Learner {
       return { document: gold[index], content, passes: this.#passes.get(content) ?? 0 };
     });
     const owed = shuffled.filter(({ passes }) => passes < PASSES).length;
-    const least = shuffled.toSorted((a, b) => a.passes - b.passes).slice(0, owed > size ? size - 1 : size / 2);
+    const least = shuffled
+      .toSorted((a, b) => a.passes - b.passes)
+      .slice(0, owed > size ? size - 1 : size / 2);
     const batch = [...new Set([...least, ...shuffled])].slice(0, size);
     for (const { content, passes } of batch) this.#passes.set(content, passes + 1);
     return batch.map(({ document }) => document);
@@ -162,7 +180,9 @@ export class Learner {
   #replace(next: ModelState): Promise<void> {
     return this.#inTurn(() => {
       const handlesOf = (state: ModelState): Handle[] => [weightsOf(state), state.network.scheme];
-      const kept = new Set([next, this.start, ...this.snapshots.map(({ state }) => state)].flatMap(handlesOf));
+      const kept = new Set(
+        [next, this.start, ...this.snapshots.map(({ state }) => state)].flatMap(handlesOf),
+      );
       const spent = handlesOf(this.#state).filter((handle) => !kept.has(handle));
       this.#state = next;
       return this.#scope.free(spent);

@@ -65,7 +65,8 @@ export class Ledger {
   /** In any letter case. */
   keyOf(name: string): string | undefined {
     const all = [...this.types];
-    return (all.find(([, own]) => own === name) ?? all.find(([, own]) => spellingKey(own) === spellingKey(name)))?.[0];
+    return (all.find(([, own]) => own === name) ??
+      all.find(([, own]) => spellingKey(own) === spellingKey(name)))?.[0];
   }
 
   /** The present key of a type that had this one, if it has not been removed. */
@@ -106,7 +107,8 @@ export class Ledger {
   }
 
   #replay(): void {
-    for (const each of [this.types, this.merged, this.rows, this.skipped, this.brought, this.#used]) each.clear();
+    for (const each of [this.types, this.merged, this.rows, this.skipped, this.brought, this.#used])
+      each.clear();
     const named = this.header.types;
     this.#act({ kind: 'given', named, types: named.map((name) => ({ key: name, name })), rows: [] });
     for (const event of this.#events) this.#act(event);
@@ -121,7 +123,11 @@ export class Ledger {
     switch (event.kind) {
       case 'answer': {
         const [row] = event.rows;
-        this.rows.set(row.id, { ...row, covers: [...this.types.keys()], by: event.check ? 'check' : 'question' });
+        this.rows.set(row.id, {
+          ...row,
+          covers: [...this.types.keys()],
+          by: event.check ? 'check' : 'question',
+        });
         this.skipped.delete(row.id);
         return;
       }
@@ -137,17 +143,25 @@ export class Ledger {
         return;
       case 'given':
         for (const { key, name } of event.types) this.#name(key, name);
-        for (const each of [...event.named, ...event.rows.map(({ digest }) => digest)]) this.brought.add(each);
+        for (const each of [...event.named, ...event.rows.map(({ digest }) => digest)])
+          this.brought.add(each);
         for (const { digest, ...row } of event.rows) this.rows.set(row.id, { ...row, by: 'given' });
         return;
       case 'add':
-      case 'rename':
-        return this.#name(event.key, event.name);
+      case 'rename': {
+        this.#name(event.key, event.name);
+        return;
+      }
       case 'merge':
         this.merged.set(event.key, event.into);
-        return this.#drop(event.key, event.into);
-      case 'remove':
-        return this.#drop(event.key);
+        {
+          this.#drop(event.key, event.into);
+          return;
+        }
+      case 'remove': {
+        this.#drop(event.key);
+        return;
+      }
       case 'undo':
     }
   }

@@ -17,7 +17,17 @@ import type { Ledger, Row, Text } from './ledger.js';
 import { isReserved, type Passages } from './passages.js';
 import { doubted, measure } from './progress.js';
 import type { Guess, Tutor } from './tutor.js';
-import type { Answer, Counts, Lesson, LessonProgress, Listing, Occurrence, Paging, Passage, Question } from './types.js';
+import type {
+  Answer,
+  Counts,
+  Lesson,
+  LessonProgress,
+  Listing,
+  Occurrence,
+  Paging,
+  Passage,
+  Question,
+} from './types.js';
 
 const MOST_OCCURRENCES = 1000;
 
@@ -71,7 +81,11 @@ export class OpenLesson implements Lesson {
     const rows = [...this.#ledger.rows.values()];
     const count = (...kinds: Row['by'][]) => rows.filter(({ by }) => kinds.includes(by)).length;
     return {
-      ...{ passages: this.#sitting.passages.byId.size, answered: count('question', 'check'), checks: count('check') },
+      ...{
+        passages: this.#sitting.passages.byId.size,
+        answered: count('question', 'check'),
+        checks: count('check'),
+      },
       ...{ skipped: this.#ledger.skipped.size, partial: count('marks'), given: count('given') },
       incomplete: rows.filter(this.#isIncomplete).length,
     };
@@ -103,7 +117,8 @@ export class OpenLesson implements Lesson {
     let last: Event | undefined;
     await this.#change(() => (last = this.#ledger.undoable) && { kind: 'undo' });
     if (!last) return undefined;
-    if (last.kind !== 'answer' && last.kind !== 'skip') return { undone: last.kind === 'marks' ? 'marks' : 'types' };
+    if (last.kind !== 'answer' && last.kind !== 'skip')
+      return { undone: last.kind === 'marks' ? 'marks' : 'types' };
     const [{ tutor }, text] = [this.#sitting, textOf(last.rows[0])];
     // It is being asked again now.
     tutor.asked.set(text.id, last.check);
@@ -119,7 +134,10 @@ export class OpenLesson implements Lesson {
   answers(options: Parameters<Lesson['answers']>[0] = {}): Listing<Passage> {
     const { only, ...paging } = parseOptions(SCHEMAS.listing, options);
     const { rows, skipped } = this.#ledger;
-    const all = only === 'skipped' ? [...skipped.values()] : [...rows.values()].filter((row) => !only || this.#isIncomplete(row));
+    const all =
+      only === 'skipped'
+        ? [...skipped.values()]
+        : [...rows.values()].filter((row) => !only || this.#isIncomplete(row));
     return this.#listed(all.reverse(), paging);
   }
 
@@ -139,7 +157,9 @@ export class OpenLesson implements Lesson {
     if (!learner.readsUnits || !/\S/.test(words)) return pageOf(found, paging);
     for (const place of passages.occurrences(words, ({ id }) => this.#textOf(id).text)) {
       const row = this.#ledger.rows.get(place.id);
-      const isOpen = row ? this.#ledger.unknownIn(row).length > 0 && !row.spans?.some((span) => overlaps(span, place)) : !tutor.asked.has(place.id);
+      const isOpen = row
+        ? this.#ledger.unknownIn(row).length > 0 && !row.spans?.some((span) => overlaps(span, place))
+        : !tutor.asked.has(place.id);
       if (isOpen && !isReserved(place) && found.push(place) === MOST_OCCURRENCES) break;
     }
     return pageOf(found, paging);
@@ -147,7 +167,8 @@ export class OpenLesson implements Lesson {
 
   async mark(given: (Range & { id: string })[], name: string): Promise<void> {
     const { places, label } = parseOptions(SCHEMAS.marks, { places: given, label: name }, 'field');
-    if (!this.#sitting.learner.readsUnits) throw new AcclimateError('WRONG_TASK', 'Only a tagger has phrases to mark. Give an answer.');
+    if (!this.#sitting.learner.readsUnits)
+      throw new AcclimateError('WRONG_TASK', 'Only a tagger has phrases to mark. Give an answer.');
     await this.#change(() => {
       const key = keyFor(this.#ledger, label);
       const rows = new Map<string, Text & { spans: (Range & { label: string })[] }>();
@@ -156,7 +177,8 @@ export class OpenLesson implements Lesson {
         row.spans.push({ start, end, label: key });
         rows.set(id, row);
       }
-      for (const row of rows.values()) checkedSpans(row, [...row.spans, ...(this.#ledger.rows.get(row.id)?.spans ?? [])]);
+      for (const row of rows.values())
+        checkedSpans(row, [...row.spans, ...(this.#ledger.rows.get(row.id)?.spans ?? [])]);
       return rows.size > 0 ? { kind: 'marks', rows: [...rows.values()] } : undefined;
     });
   }
@@ -188,7 +210,9 @@ export class OpenLesson implements Lesson {
   }
 
   setGuidelines(text: string): Promise<void> {
-    return this.#writing(() => this.#open().folder.setGuidelines(parseOptions(SCHEMAS.guidelines, { text }).text));
+    return this.#writing(() =>
+      this.#open().folder.setGuidelines(parseOptions(SCHEMAS.guidelines, { text }).text),
+    );
   }
 
   async progress(): Promise<LessonProgress> {
@@ -197,9 +221,20 @@ export class OpenLesson implements Lesson {
     const [measures, slips] = [await measure(measuring), await doubted(measuring)];
     const questions = slips.flatMap(({ document, prediction }) => {
       const row = this.#ledger.rows.get(String(document.id));
-      return row ? this.#questionOf(row, { suggested: tutor.suggestionOf({ ...row, prediction }), suggestedBy: 'model' }) : [];
+      return row
+        ? this.#questionOf(row, {
+            suggested: tutor.suggestionOf({ ...row, prediction }),
+            suggestedBy: 'model',
+          })
+        : [];
     });
-    return { counts: this.counts, learning: tutor.learning, ...measures, doubted: questions, warnings: [...warnings] };
+    return {
+      counts: this.counts,
+      learning: tutor.learning,
+      ...measures,
+      doubted: questions,
+      warnings: [...warnings],
+    };
   }
 
   async settled(): Promise<void> {
@@ -226,7 +261,10 @@ export class OpenLesson implements Lesson {
 
   #open(): Sitting {
     if (!this.#sitting.signal.aborted) return this.#sitting;
-    throw new AcclimateError('LESSON_CLOSED', 'This lesson was disposed of, or stopped. Call teach() again to go on.');
+    throw new AcclimateError(
+      'LESSON_CLOSED',
+      'This lesson was disposed of, or stopped. Call teach() again to go on.',
+    );
   }
 
   /** `eventOf` sees the state after every earlier change. */
@@ -245,14 +283,20 @@ export class OpenLesson implements Lesson {
   #textOf(given: string): Text {
     const { id } = parseOptions(SCHEMAS.id, { id: given }, 'field');
     const { passages, tutor } = this.#sitting;
-    const found = this.#ledger.rows.get(id) ?? this.#ledger.skipped.get(id) ?? tutor.remembered.get(id) ?? passages.byId.get(id);
+    const found =
+      this.#ledger.rows.get(id) ??
+      this.#ledger.skipped.get(id) ??
+      tutor.remembered.get(id) ??
+      passages.byId.get(id);
     if (!found) throw invalid('No passage has this id. Give the id of a question.');
     return textOf(found);
   }
 
   #isCheck(id: string): boolean {
     const row = this.#ledger.rows.get(id);
-    return row ? row.by === 'check' : (this.#sitting.tutor.asked.get(id) ?? this.#ledger.skipped.get(id)?.check ?? false);
+    return row
+      ? row.by === 'check'
+      : (this.#sitting.tutor.asked.get(id) ?? this.#ledger.skipped.get(id)?.check ?? false);
   }
 
   readonly #isIncomplete = (row: Row) => row.by !== 'marks' && this.#ledger.unknownIn(row).length > 0;
@@ -260,7 +304,10 @@ export class OpenLesson implements Lesson {
   #passageOf({ id }: Text): Passage {
     const { rows, skipped, nameOf } = this.#ledger;
     const row = rows.get(id);
-    const answer = row && { ...renamedIn({ ...row, covers: undefined }, nameOf), unknown: this.#ledger.unknownIn(row).map(nameOf) };
+    const answer = row && {
+      ...renamedIn({ ...row, covers: undefined }, nameOf),
+      unknown: this.#ledger.unknownIn(row).map(nameOf),
+    };
     return { ...this.#textOf(id), ...(answer && { answer }), ...(skipped.has(id) && { skipped: true }) };
   }
 

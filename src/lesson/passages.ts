@@ -28,7 +28,11 @@ export class Passages {
 
   private constructor(private readonly how: Segmenting) {}
 
-  static async read(documents: Documents, how: Segmenting, signal: AbortSignal | undefined): Promise<Passages> {
+  static async read(
+    documents: Documents,
+    how: Segmenting,
+    signal: AbortSignal | undefined,
+  ): Promise<Passages> {
     const [passages, pace] = [new Passages(how), pacer(signal)];
     const targets: { count: number; firstMissing?: Document } = { count: 0 };
     let [characters, count] = [0, 0];
@@ -37,7 +41,8 @@ export class Passages {
       for (const { text } of how.units ? segmentsOf(document, how) : [document]) {
         if (!/\S/.test(text)) continue;
         if (++count > MOST.passages || (characters += text.length) > MOST.characters) {
-          const message = 'A lesson takes 2 million sentences and 300 million characters. Give it a part of the text.';
+          const message =
+            'A lesson takes 2 million sentences and 300 million characters. Give it a part of the text.';
           throw new AcclimateError('LIMIT_EXCEEDED', message, document.origin);
         }
         passages.#add(how.units ? { text } : { text, target });
@@ -48,7 +53,10 @@ export class Passages {
       passages.#texts.push('');
     }
     if (count === 0)
-      throw new AcclimateError('EMPTY_CORPUS', 'The data holds no text to ask about. Check the paths, and that the files are not blank.');
+      throw new AcclimateError(
+        'EMPTY_CORPUS',
+        'The data holds no text to ask about. Check the paths, and that the files are not blank.',
+      );
     if (!how.units && targets.firstMissing && (how.needsTarget || 2 * targets.count >= count))
       throw lacksTarget(targets.firstMissing, how.markers);
     return passages;
@@ -66,7 +74,9 @@ export class Passages {
 
   /** Of the sentences of a longer text. */
   idsIn({ text, target }: Text): string[] {
-    return this.how.units && !target ? Array.from(segmentsOf({ id: '', text, origin: {} }, this.how), idOf) : [];
+    return this.how.units && !target
+      ? Array.from(segmentsOf({ id: '', text, origin: {} }, this.how), idOf)
+      : [];
   }
 
   around(id: string): { before: string[]; after: string[] } {

@@ -91,21 +91,29 @@ export class Picker {
       candidate: (isInformed() && candidate) || this.#noveltyOf(all[index]),
     }));
     const window = weighed.filter((own) => !isReserved(own));
-    const order = await selectDiverse(window.map(({ candidate }) => candidate), window.length, undefined);
-    const ranked = order.map((index) => window[index]).sort((a, b) => Number(postponed(a)) - Number(postponed(b)));
+    const order = await selectDiverse(
+      window.map(({ candidate }) => candidate),
+      window.length,
+      undefined,
+    );
+    const ranked = order
+      .map((index) => window[index])
+      .sort((a, b) => Number(postponed(a)) - Number(postponed(b)));
     this.#passed.push(...ranked.splice(WINDOW.most));
     [this.#window, this.#checks] = [ranked, weighed.filter(isReserved)];
   }
 
   #draw(from: Text[], count: number): Text[] {
     const drawn: Text[] = [];
-    for (let text; drawn.length < count && (text = from.pop()); ) if (!this.picking.isDone(text)) drawn.push(text);
+    for (let text; drawn.length < count && (text = from.pop());)
+      if (!this.picking.isDone(text)) drawn.push(text);
     return drawn;
   }
 
   #noveltyOf({ text }: Text): Candidate {
     const candidate = noveltyOf(text);
-    for (const [word, doubt] of candidate.doubts) candidate.doubts.set(word, doubt * LEFT_AFTER_ASKING ** (this.#asked.get(word) ?? 0));
+    for (const [word, doubt] of candidate.doubts)
+      candidate.doubts.set(word, doubt * LEFT_AFTER_ASKING ** (this.#asked.get(word) ?? 0));
     return candidate;
   }
 
@@ -117,7 +125,13 @@ export class Picker {
       [this.#unseen, this.#passed] = [order, []];
     }
     const looked = this.#draw(this.#unseen, learner.readsUnits ? count * LOOKED_AT : count);
-    const picks = new Set(await selectDiverse(looked.map((text) => this.#noveltyOf(text)), count, undefined));
+    const picks = new Set(
+      await selectDiverse(
+        looked.map((text) => this.#noveltyOf(text)),
+        count,
+        undefined,
+      ),
+    );
     this.#passed.push(...looked.filter((_, index) => !picks.has(index)));
     return looked.filter((_, index) => picks.has(index));
   }

@@ -30,24 +30,37 @@ type Measures = Pick<LessonProgress, 'model' | 'source' | 'curve' | 'types' | 'c
 async function scoreOn({ task, ledger, learner, tutor, scoring }: Measuring, state?: ModelState) {
   const keyOf = (name: string | undefined) => name && (ledger.keyOf(name) ?? ledger.heirOf(name));
   const ignore = scoring.ignore?.flatMap((name) => keyOf(name) ?? []);
-  const newScorer = () => task.scorer({ names: [...ledger.types.keys()], ignore, positive: keyOf(scoring.positive) });
+  const newScorer = () =>
+    task.scorer({ names: [...ledger.types.keys()], ignore, positive: keyOf(scoring.positive) });
   const rows = await learner.predict(tutor.gold(true), state);
   const knows = state && state === learner.source ? () => true : learner.knows;
   const pairs = rows
     .filter(({ document }) => newScorer().wants(document))
-    .map(({ document, prediction }): [Document, Labels | undefined] => [document, task.labelsOf(tutor.meant(prediction, knows))]);
+    .map(({ document, prediction }): [Document, Labels | undefined] => [
+      document,
+      task.labelsOf(tutor.meant(prediction, knows)),
+    ]);
   if (pairs.length < FEWEST_CHECKS) return undefined;
   const scorer = newScorer();
   for (const pair of pairs) scorer.add(...pair);
   const metrics = scorer.result();
   if (goldIn(metrics) === 0) return undefined;
-  const interval = intervalOf(pairs.map((pair) => tallyOf(newScorer(), ...pair)), metrics);
+  const interval = intervalOf(
+    pairs.map((pair) => tallyOf(newScorer(), ...pair)),
+    metrics,
+  );
   return { metrics, score: { f1: metrics.f1, interval } satisfies RunningScore };
 }
 
 function confusionsOf({ confusion }: Metrics, { types }: Ledger): Measures['confusions'] {
   return Object.entries(confusion)
-    .flatMap(([gold, row]) => Object.entries(row).map(([guess, count]) => ({ answered: types.get(gold) ?? null, guessed: types.get(guess) ?? null, count })))
+    .flatMap(([gold, row]) =>
+      Object.entries(row).map(([guess, count]) => ({
+        answered: types.get(gold) ?? null,
+        guessed: types.get(guess) ?? null,
+        count,
+      })),
+    )
     .filter(({ answered, guessed }) => answered !== guessed)
     .sort((a, b) => b.count - a.count)
     .slice(0, MOST_CONFUSIONS);
@@ -64,13 +77,20 @@ export async function measure(measuring: Measuring): Promise<Measures> {
   }
   if (now && answers > 0) curve.push({ answers, ...now.score });
   const counts = new Map<string, number>();
-  for (const row of ledger.rows.values()) for (const key of namesIn(row)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  for (const row of ledger.rows.values())
+    for (const key of namesIn(row)) counts.set(key, (counts.get(key) ?? 0) + 1);
   const byLabel = new Map(Object.entries(now?.metrics.byLabel ?? {}));
   const types = [...ledger.types].map(([key, name]) => {
     const { gold = 0, f1 } = byLabel.get(key) ?? {};
     return { name, count: counts.get(key) ?? 0, checked: gold, ...(gold > 0 && { f1 }) };
   });
-  return { ...(now && { model: now.score }), ...(source && { source }), curve, types, confusions: now ? confusionsOf(now.metrics, ledger) : [] };
+  return {
+    ...(now && { model: now.score }),
+    ...(source && { source }),
+    curve,
+    types,
+    confusions: now ? confusionsOf(now.metrics, ledger) : [],
+  };
 }
 
 /** Never checks: mending only those that the model disputes would flatter it. */

@@ -93,7 +93,13 @@ export class Tutor {
     return rows.map((row) => {
       const { spans, label, labels, covers } = row;
       const known = covers.length > 0 ? { covers } : { complete: false };
-      const document = this.#documents.get(row) ?? { ...this.tutoring.passages.documentOf(row), spans, label, labels, ...known };
+      const document = this.#documents.get(row) ?? {
+        ...this.tutoring.passages.documentOf(row),
+        spans,
+        label,
+        labels,
+        ...known,
+      };
       this.#documents.set(row, document);
       return document;
     });
@@ -106,7 +112,9 @@ export class Tutor {
   /** After any change. */
   wake(): void {
     const { signal, warn } = this.tutoring;
-    this.#work().catch((error: unknown) => signal.aborted || warn(`The guesses are not up to date. ${messageOf(error)}`));
+    this.#work().catch(
+      (error: unknown) => signal.aborted || warn(`The guesses are not up to date. ${messageOf(error)}`),
+    );
     void this.#advise();
   }
 
@@ -162,12 +170,23 @@ export class Tutor {
   };
 
   /** The model's, as the API gives it. */
-  suggestionOf({ text, prediction }: Pick<Weighed, 'text' | 'prediction'>, said = this.meant(prediction)): Suggestion['suggested'] {
+  suggestionOf(
+    { text, prediction }: Pick<Weighed, 'text' | 'prediction'>,
+    said = this.meant(prediction),
+  ): Suggestion['suggested'] {
     const { spans = [], label = '', labels = [] } = renamedIn(said, this.tutoring.ledger.nameOf);
     if ('labels' in prediction) return { labels };
     if ('label' in prediction) return { label, score: label ? prediction.score : 0 };
     const marked = spans.filter((span) => span.label !== OUTSIDE);
-    return { spans: marked.map(({ start, end, label: name, ...rest }) => ({ start, end, label: name, text: text.slice(start, end), score: 'score' in rest ? Number(rest.score) : 1 })) };
+    return {
+      spans: marked.map(({ start, end, label: name, ...rest }) => ({
+        start,
+        end,
+        label: name,
+        text: text.slice(start, end),
+        score: 'score' in rest ? Number(rest.score) : 1,
+      })),
+    };
   }
 
   #adviceOn(text: Text): Labels | undefined {
@@ -179,19 +198,28 @@ export class Tutor {
     const { advice } = this.tutoring;
     if (advice?.lacks(weighed)) await advice.fetch([weighed]);
     const said = this.#adviceOn(weighed);
-    const prediction: Prediction = said && 'score' in weighed.prediction ? { ...weighed.prediction, score: 1 } : weighed.prediction;
-    return { suggested: this.suggestionOf({ ...weighed, prediction }, said), suggestedBy: said ? 'teacher' : 'model' };
+    const prediction: Prediction =
+      said && 'score' in weighed.prediction ? { ...weighed.prediction, score: 1 } : weighed.prediction;
+    return {
+      suggested: this.suggestionOf({ ...weighed, prediction }, said),
+      suggestedBy: said ? 'teacher' : 'model',
+    };
   }
 
   readonly #isDisputed = (weighed: Weighed): boolean => {
     const said = this.#adviceOn(weighed);
-    const claims = (labels: Labels) => answersIn(labels).map(({ place, label }) => `${place} ${label}`).sort().join();
+    const claims = (labels: Labels) =>
+      answersIn(labels)
+        .map(({ place, label }) => `${place} ${label}`)
+        .sort()
+        .join();
     return said !== undefined && claims(said) !== claims(this.meant(weighed.prediction));
   };
 
   async #fill(check: boolean): Promise<void> {
     const picker = this.#picker;
-    while (picker.ready(check).length === 0 && picker.hasMore(check)) await picker.refresh(picker.lacking ?? 0);
+    while (picker.ready(check).length === 0 && picker.hasMore(check))
+      await picker.refresh(picker.lacking ?? 0);
   }
 
   async #refresh(count: number): Promise<void> {
@@ -211,7 +239,8 @@ export class Tutor {
     if (lacking !== undefined) await this.#refresh(lacking);
     else if (isDue) await learner.learn(gold);
     const model = JSON.stringify([keys, learner.rounds]);
-    const isStale = model !== this.#weighedFor && (learner.owed(gold) === 0 || learner.rounds % 4 === 0 || !isDue);
+    const isStale =
+      model !== this.#weighedFor && (learner.owed(gold) === 0 || learner.rounds % 4 === 0 || !isDue);
     if (isStale) {
       await this.#refresh(NEW_CANDIDATES);
       this.#weighedFor = model;
@@ -222,7 +251,10 @@ export class Tutor {
   readonly #advise = background(async () => {
     const { advice, signal } = this.tutoring;
     if (!advice || signal.aborted || this.#paused > 0) return false;
-    const coming = [...this.#picker.ready(false).slice(0, ADVISED.candidates), ...this.#picker.ready(true).slice(0, 1)];
+    const coming = [
+      ...this.#picker.ready(false).slice(0, ADVISED.candidates),
+      ...this.#picker.ready(true).slice(0, 1),
+    ];
     const wanted = coming.filter(advice.lacks).slice(0, ADVISED.atATime);
     await advice.fetch(wanted);
     return wanted.length > 0;

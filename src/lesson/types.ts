@@ -62,7 +62,10 @@ export interface RunningScore {
 }
 
 /** `answered` counts the person's whole answers, and `checks` those of them that were drawn at random. */
-export type Counts = Record<'passages' | 'answered' | 'checks' | 'skipped' | 'partial' | 'given' | 'incomplete', number>;
+export type Counts = Record<
+  'passages' | 'answered' | 'checks' | 'skipped' | 'partial' | 'given' | 'incomplete',
+  number
+>;
 
 export interface LessonProgress {
   counts: Counts;

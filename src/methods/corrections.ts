@@ -27,7 +27,10 @@ export function applyHints({ source, warn }: Run, hints: Hints, rows: Predicted[
       hinted.add(row.document);
       matches++;
     };
-    corrected.set(row.document, source.task.hinted(hints, source, row, corrected.get(row.document) ?? {}, onMatch));
+    corrected.set(
+      row.document,
+      source.task.hinted(hints, source, row, corrected.get(row.document) ?? {}, onMatch),
+    );
   }
   // Where inputs are read whole, a phrase that is labelled O only hides the cues inside it.
   const teaches = ({ labels }: Hint) => source.reader.units ?? labels.some((label) => label !== OUTSIDE);

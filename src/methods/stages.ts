@@ -76,7 +76,10 @@ async function thenHints(first: Run, given: FitSettings, earlier: Fitted): Promi
     : uncorrected(rows);
   const { hinted, counts: hints } = applyHints(run, workspace.hints, rows, corrected);
   if (!hasSeeds(first))
-    return joined(earlier, { ...(await fitCorrected(run, settings, rows, corrected)), diagnostics: { hints } });
+    return joined(earlier, {
+      ...(await fitCorrected(run, settings, rows, corrected)),
+      diagnostics: { hints },
+    });
 
   // Elsewhere, the new labels' other phrases would be taught as nothing. Only old classes need examples from there.
   const others = rows.filter(({ document }) => !hinted.has(document) && source.task.exclusive);
@@ -103,12 +106,17 @@ async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Pr
   const [run, settings] = await stageOn(first, given, earlier, {
     name: 'labelled',
     corpus,
-    length: given.relabel && isRelabelled(first.workspace) && !earlier.diagnostics?.teacher?.used ? RELABELLED : LABELLED,
+    length:
+      given.relabel && isRelabelled(first.workspace) && !earlier.diagnostics?.teacher?.used
+        ? RELABELLED
+        : LABELLED,
   });
   const { overruled } = earlier.diagnostics?.teacher ?? {};
   if (overruled?.length) first.decide(`The labels overruled the teacher on ${listLabels(overruled)}.`);
   const later = await fitGold(run, settings, overruled && ((gold) => withReplay(first, gold, overruled)));
-  first.decide(`Then trained on the ${corpus.size.sentences} labelled sentences, for ${later.epochs.length} epochs.`);
+  first.decide(
+    `Then trained on the ${corpus.size.sentences} labelled sentences, for ${later.epochs.length} epochs.`,
+  );
   return joined(earlier, { ...later, outputs: undefined });
 }
 

@@ -66,13 +66,20 @@ const SECOND_TRY = 4;
 const DEAD = 0.1;
 
 /** A run whose length was left to us is tried again, longer, if it has not fitted its gold. `mixed` adds other rows to that. */
-export async function fitGold(given: Run, chosen: FitSettings, mixed = (gold: Document[]) => gold): Promise<Fitted> {
+export async function fitGold(
+  given: Run,
+  chosen: FitSettings,
+  mixed = (gold: Document[]) => gold,
+): Promise<Fitted> {
   const gold = documentsIn(given.corpus.blocks);
   if ((await crossValidate(given, chosen, gold, goldTerms))?.harmful) return unchanged(given);
   const filled = chosen.relabel ? await withOldLabels(given, gold) : gold;
   const all = mixed(filled);
   // A mixture gets about twice the steps.
-  const epochs = all === filled ? chosen.epochs : Math.min(chosen.epochs, Math.max(2, Math.round((2 * chosen.epochs * gold.length) / all.length)));
+  const epochs =
+    all === filled
+      ? chosen.epochs
+      : Math.min(chosen.epochs, Math.max(2, Math.round((2 * chosen.epochs * gold.length) / all.length)));
   const settings = { ...chosen, epochs };
   const run = all === gold ? given : await onDocuments(given, settings, all);
   const terms = await goldTerms(run);

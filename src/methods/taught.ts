@@ -49,7 +49,10 @@ async function answersOf({ workspace, corpus }: Run, model: ModelState, gold: Do
 
 const disputedIn = ({ byLabel }: Metrics) =>
   Object.entries(byLabel)
-    .filter(([, { gold, predicted, correct, f1 }]) => gold + predicted - 2 * correct >= DISPUTE.mistakes && f1 < DISPUTE.f1)
+    .filter(
+      ([, { gold, predicted, correct, f1 }]) =>
+        gold + predicted - 2 * correct >= DISPUTE.mistakes && f1 < DISPUTE.f1,
+    )
     .map(([name]) => name);
 
 /**
@@ -64,10 +67,16 @@ export function withReplay({ source, workspace }: Run, gold: Document[], overrul
   const stride = Math.ceil(documents.length / MOST_REPLAYED);
   const replay = documents
     .filter((_, index) => index % stride === 0)
-    .map((row) => ({ ...row, ...keptIn(row, (name) => trusted.includes(name)), covers: trusted.filter((name) => isCovered(row, name)) }))
+    .map((row) => ({
+      ...row,
+      ...keptIn(row, (name) => trusted.includes(name)),
+      covers: trusted.filter((name) => isCovered(row, name)),
+    }))
     .filter((row) => overruled.length === 0 || namesIn(row).length > 0);
   const copies = Math.ceil(replay.length / 2 / gold.length);
-  return replay.length === 0 ? gold : [...Array.from({ length: copies }, () => gold.map((row) => ({ ...row }))).flat(), ...replay];
+  return replay.length === 0
+    ? gold
+    : [...Array.from({ length: copies }, () => gold.map((row) => ({ ...row }))).flat(), ...replay];
 }
 
 export async function thenTaught(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
@@ -103,7 +112,8 @@ export async function thenTaught(first: Run, given: FitSettings, earlier: Fitted
   const later = { ...(await fit(run, settings, { terms: () => terms })), outputs: undefined };
   const gold = labelled.slice(0, MOST_CHECKS);
   const learned = await answersOf(first, modelOf(later), gold);
-  if (!isDirect && gold.length >= FEWEST_CHECKS && !(await passes('through its student', learned))) return ended(earlier);
+  if (!isDirect && gold.length >= FEWEST_CHECKS && !(await passes('through its student', learned)))
+    return ended(earlier);
   teacher.used = later.keptEpoch > 0;
   if (teacher.used && gold.length > 0) teacher.overruled = disputedIn(judged(first, learned).score);
   first.decide(

@@ -17,7 +17,14 @@ export async function sourcePredictions({ scope, source, corpus, sourceOutputs }
 }
 
 export function termContext({ scope, source }: Pick<Run, 'scope' | 'source'>, corpus: Corpus): TermContext {
-  return { ...source, scope, model: weightsOf(source), corpus: corpus.handle, sequences: corpus.lengths.count, store: corpus.resources.store };
+  return {
+    ...source,
+    scope,
+    model: weightsOf(source),
+    corpus: corpus.handle,
+    sequences: corpus.lengths.count,
+    store: corpus.resources.store,
+  };
 }
 
 /** Trains on labels as if they were gold. A document for which `labelsOf` gives nothing teaches nothing. */

@@ -13,7 +13,8 @@ export interface Claim {
 
 /** Of a row with complete gold. `respell` gives a gold label under the model's name. */
 export function claimsIn(row: Predicted, respell = (label: string) => label): Claim[] {
-  const isKnown = ({ label, holds }: Claim) => holds || isCovered({ covers: row.document.covers }, label, respell);
+  const isKnown = ({ label, holds }: Claim) =>
+    holds || isCovered({ covers: row.document.covers }, label, respell);
   return allClaims(row, respell).filter((claim) => 'label' in row.prediction || isKnown(claim));
 }
 

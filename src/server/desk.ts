@@ -26,7 +26,8 @@ export interface DeskState {
   question?: Shown | undefined;
 }
 
-const shown = ({ suggested, ...question }: Question): Shown => (question.check ? question : { ...question, suggested });
+const shown = ({ suggested, ...question }: Question): Shown =>
+  question.check ? question : { ...question, suggested };
 
 /** Each takes one value, as the page sends it. The lesson checks what is in it. */
 export function deskOf(lesson: Lesson) {
@@ -58,7 +59,12 @@ export function deskOf(lesson: Lesson) {
       const { model, report } = await lesson.finish({ signal: stopping.signal, onProgress });
       await model.dispose();
       const { headline } = verdictOf(report);
-      finishing = { status: 'done', headline, model: join(lesson.output, FILES.model), warnings: report.warnings };
+      finishing = {
+        status: 'done',
+        headline,
+        model: join(lesson.output, FILES.model),
+        warnings: report.warnings,
+      };
     } catch (error) {
       const isStopped = error instanceof AcclimateError && error.code === 'ABORTED';
       finishing = isStopped ? undefined : { status: 'failed', message: messageOf(error) };
@@ -78,10 +84,12 @@ export function deskOf(lesson: Lesson) {
       });
       return { state, undone: last?.undone };
     },
-    mark: ({ places, label }: { places: (Range & { id: string })[]; label: string }) => stateAfter(() => lesson.mark(places, label)),
+    mark: ({ places, label }: { places: (Range & { id: string })[]; label: string }) =>
+      stateAfter(() => lesson.mark(places, label)),
     addType: ({ name }: { name: string }) => retyped(() => lesson.addType(name)),
     renameType: ({ name, to }: { name: string; to: string }) => retyped(() => lesson.renameType(name, to)),
-    mergeTypes: ({ name, into }: { name: string; into: string }) => retyped(() => lesson.mergeTypes(name, into)),
+    mergeTypes: ({ name, into }: { name: string; into: string }) =>
+      retyped(() => lesson.mergeTypes(name, into)),
     removeType: ({ name }: { name: string }) => retyped(() => lesson.removeType(name)),
     setGuidelines: ({ text }: { text: string }) => stateAfter(() => lesson.setGuidelines(text)),
 

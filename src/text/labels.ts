@@ -36,7 +36,10 @@ export function answersIn({ spans = [], label, labels = [] }: Labels) {
 
 export const namesIn = (labels: Labels) => answersIn(labels).map(({ label }) => label);
 
-export function renamedIn({ spans, label, labels, covers }: Labels, rename: (name: string) => string): Labels {
+export function renamedIn(
+  { spans, label, labels, covers }: Labels,
+  rename: (name: string) => string,
+): Labels {
   return {
     ...(spans && { spans: spans.map((span) => ({ ...span, label: rename(span.label) })) }),
     ...(label !== undefined && { label: rename(label) }),

@@ -64,9 +64,7 @@ export async function scoreRun(
     return gold.score(own, caching, { tuning, advance: startStage(control, 'check', total) });
   };
   const onDev = dev && (await score(dev, trained, true));
-  const { state, ...found } = onDev
-    ? tunedOnDev(run, dev, onDev)
-    : await crossValidated(run, trained);
+  const { state, ...found } = onDev ? tunedOnDev(run, dev, onDev) : await crossValidated(run, trained);
   const scores: Partial<Report> = { ...(onDev && { dev: onDev.metrics }), ...found };
   const tradeoff = (on: 'dev' | 'test', { options }: GoldSet, { rows }: ScoredModel) => {
     const calibrated = rows.map((row) => withCalibration(row, state.calibration));

@@ -1,5 +1,11 @@
 // Texts whose frozen features are kept, so that many fits and predictions run only the stages above those.
-import { decodeMembers, type EngineScope, type Handle, INFERENCE_TOKENS, type Precision } from '../engine/index.js';
+import {
+  decodeMembers,
+  type EngineScope,
+  type Handle,
+  INFERENCE_TOKENS,
+  type Precision,
+} from '../engine/index.js';
 import { type ModelState, weightsOf } from '../model/state.js';
 import { sum } from '../numbers.js';
 import { readBlocks, type Reader } from '../pipeline/blocks.js';
@@ -56,7 +62,12 @@ export class FeatureBank {
   }
 
   /** By a model that shares the frozen stages. */
-  async predict(state: ModelState, documents: Document[], precision: Precision | undefined, onLogits?: OnLogits): Promise<Predicted[]> {
+  async predict(
+    state: ModelState,
+    documents: Document[],
+    precision: Precision | undefined,
+    onLogits?: OnLogits,
+  ): Promise<Predicted[]> {
     const { handle: corpus, cache, resources } = this.corpus;
     const where = { corpus, cache, precision, model: weightsOf(state), mostTokens: INFERENCE_TOKENS };
     const [assemble, rows] = [state.task.assembler(state), [] as Predicted[]];

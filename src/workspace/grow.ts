@@ -90,7 +90,10 @@ export async function withGrown<T>(
   const { spec, task, reader } = source;
   const tokens = await newTokens(source, documents);
   const texts = tokens.map(({ text }) => text);
-  const files = texts.length === 0 ? spec.tokenizer : withAddedTokens(spec.tokenizer, texts, await reader.tokenizer.size());
+  const files =
+    texts.length === 0
+      ? spec.tokenizer
+      : withAddedTokens(spec.tokenizer, texts, await reader.tokenizer.size());
   // A table with spare rows has some for the new tokens already.
   const rows = tokens.slice(tokens.length - (files.vocabulary - spec.architecture.vocabulary));
   const grown = await withNames(scope, { ...source, spec: { ...spec, tokenizer: files } }, names, seed, rows);

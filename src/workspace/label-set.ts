@@ -48,7 +48,13 @@ export function renamed(source: ModelState, given: (name: string) => string): Mo
     spec: { ...spec, labels },
     thresholds:
       thresholds && Object.fromEntries(Object.entries(thresholds).map(([name, at]) => [rename(name), at])),
-    rules: rules && new Rules(rules.list.map((rule) => ({ ...rule, label: rename(rule.label) })), labelling.names, rules.cuts),
+    rules:
+      rules &&
+      new Rules(
+        rules.list.map((rule) => ({ ...rule, label: rename(rule.label) })),
+        labelling.names,
+        rules.cuts,
+      ),
   };
 }
 

@@ -45,7 +45,7 @@ test('a second process is refused, and after kill -9 nothing that was acknowledg
   const acknowledged = await lines;
   const lesson = await teach({ ...options, data, output });
   expect(answersIn(lesson).map(({ id }) => id)).toEqual(expect.arrayContaining(acknowledged));
-  for (let question; (question = await lesson.next()); ) expect(acknowledged).not.toContain(question.id);
+  for (let question; (question = await lesson.next());) expect(acknowledged).not.toContain(question.id);
   expect(statSync(output).mode & 0o077).toBe(0);
 });
 
@@ -88,7 +88,9 @@ test('a damaged history, a later format and another task are each refused', asyn
   const again = await closedLesson();
   const file = join(again.output, 'history.jsonl');
   const history = readFileSync(file, 'utf8');
-  expect((await failure(teach({ ...again, model: tinyModel('roberta-classifier') }))).code).toBe('WRONG_TASK');
+  expect((await failure(teach({ ...again, model: tinyModel('roberta-classifier') }))).code).toBe(
+    'WRONG_TASK',
+  );
   writeFileSync(file, history.replace('"answer"', '"answr"'));
   expect(await failure(teach(again))).toMatchObject({ code: 'CHECKPOINT_CORRUPT', file, line: 2 });
   writeFileSync(file, history.replace('"formatVersion":1', '"formatVersion":2'));
@@ -102,12 +104,26 @@ test('a lesson of format version 1 opens whole', async () => {
   const lesson = await teach({ ...options, data, output });
   expect(readdirSync(output)).toEqual(readdirSync(fixture));
   expect(answersIn(lesson)).toEqual(answersIn({ output: fixture }));
-  expect([lesson.types, lesson.guidelines]).toEqual([['person', 'Day-Of-Week', 'place'], 'A month is no person.']);
-  expect(lesson.counts).toMatchObject({ answered: 6, checks: 1, skipped: 1, partial: 1, given: 1, incomplete: 6 });
+  expect([lesson.types, lesson.guidelines]).toEqual([
+    ['person', 'Day-Of-Week', 'place'],
+    'A month is no person.',
+  ]);
+  expect(lesson.counts).toMatchObject({
+    answered: 6,
+    checks: 1,
+    skipped: 1,
+    partial: 1,
+    given: 1,
+    incomplete: 6,
+  });
 });
 
 test('offsets come back from the history and from the gold, whatever the characters', async () => {
-  const word = fc.string({ unit: fc.constantFrom('a', '😀', '字', 'ע', '\r\nb', '"', '\u2028c'), minLength: 1, maxLength: 4 });
+  const word = fc.string({
+    unit: fc.constantFrom('a', '😀', '字', 'ע', '\r\nb', '"', '\u2028c'),
+    minLength: 1,
+    maxLength: 4,
+  });
   const property = fc.asyncProperty(word, word, word, async (before, own, after) => {
     const [output, header] = [newLesson(), { formatVersion: 1, task: 'tagging', types: ['x'] }];
     const spans = [{ start: before.length + 1, end: before.length + own.length + 3, label: 'x' }];

@@ -12,7 +12,9 @@ const ENCODER = tinyModel('roberta-encoder');
 let model;
 beforeAll(async () => ({ model } = await toyTagger()));
 
-const renaming = (names) => ({ spans }) => ({ spans: spans.map((span) => ({ ...span, label: names[span.label] })) });
+const renaming =
+  (names) =>
+  ({ spans }) => ({ spans: spans.map((span) => ({ ...span, label: names[span.label] })) });
 const OWN = { PER: 'who', 'Day-Of-Week': 'when' };
 
 describe('questions', () => {
@@ -20,9 +22,11 @@ describe('questions', () => {
     const some = [...new Set(data.slice(0, 90))];
     const lesson = await teach({ model, data: [...some, ...some] });
     const questions = [];
-    for (let question; (question = await lesson.next()); ) questions.push(question);
+    for (let question; (question = await lesson.next());) questions.push(question);
     expect(textsOf(questions).sort()).toEqual(some.toSorted());
-    expect(questions.slice(0, 15).map(({ check }) => check)).toEqual(Array.from({ length: 15 }, (_, at) => at % 5 === 4));
+    expect(questions.slice(0, 15).map(({ check }) => check)).toEqual(
+      Array.from({ length: 15 }, (_, at) => at % 5 === 4),
+    );
     expect(placesOf(questions[0].suggested)).toEqual(placesOf(await model.predict(questions[0].text)));
   });
 
@@ -31,7 +35,10 @@ describe('questions', () => {
     const [{ id }] = lesson.search('IS  monday').rows;
     expect(lesson.around(id)).toEqual({ before: ['Ann met June.'], after: ['The rain is on.'] });
     expect(lesson.around(lesson.search('No rain').rows[0].id)).toEqual({ before: [], after: [] });
-    expect(lesson.search('rain', { limit: 1 })).toMatchObject({ total: 2, rows: [{ text: 'The rain is on.' }] });
+    expect(lesson.search('rain', { limit: 1 })).toMatchObject({
+      total: 2,
+      rows: [{ text: 'The rain is on.' }],
+    });
     expect(lesson.search('.*').total).toBe(0);
   });
 
@@ -58,7 +65,14 @@ describe('questions', () => {
       { id: 'other', spans: [] },
       { id },
       { id, label: 'PER' },
-      ...[[span(3, 99)], [span(4, 4)], [span(1, 6)], [span(2, 3)], [span(3, 6, 'drug')], [span(3, 10), span(7, 15)]].map((spans) => ({ id, spans })),
+      ...[
+        [span(3, 99)],
+        [span(4, 4)],
+        [span(1, 6)],
+        [span(2, 3)],
+        [span(3, 6, 'drug')],
+        [span(3, 10), span(7, 15)],
+      ].map((spans) => ({ id, spans })),
     ])
       await expect(lesson.answer(answer)).rejects.toMatchObject({ code: 'INPUT_INVALID' });
     await expect(lesson.answer(null)).rejects.toMatchObject({ code: 'OPTION_INVALID' });
@@ -102,14 +116,24 @@ describe('learning', () => {
     await play(lesson, gold, 20);
     const { id, text } = await lesson.next();
     const [slip, other] = gold.find((row) => row.text === text).spans;
-    await lesson.answer({ id, spans: [{ ...slip, label: slip.label === 'PER' ? 'Day-Of-Week' : 'PER' }, other] });
+    await lesson.answer({
+      id,
+      spans: [{ ...slip, label: slip.label === 'PER' ? 'Day-Of-Week' : 'PER' }, other],
+    });
     await lesson.settled();
     expect((await lesson.progress()).doubted.map((row) => row.id)).toEqual([id]);
   });
 
   test('finish writes a model and a report, scores test, and the lesson goes on', async () => {
     const output = newLesson();
-    const options = { model, data, output, labelSet: ['PER', 'when'], test: tagged(40, 9), labelMap: { 'Day-Of-Week': 'when' } };
+    const options = {
+      model,
+      data,
+      output,
+      labelSet: ['PER', 'when'],
+      test: tagged(40, 9),
+      labelMap: { 'Day-Of-Week': 'when' },
+    };
     const lesson = await teach(options);
     await expect(lesson.finish()).rejects.toMatchObject({ code: 'NO_GOLD' });
     await play(lesson, gold, 40, renaming({ ...OWN, PER: 'PER' }));
@@ -133,7 +157,11 @@ describe('learning', () => {
   test('a classifier of targets', async () => {
     const rows = classified(80, 3).map(({ text, label }) => {
       const [before, word, after] = text.split(/<e> | <\/e>/);
-      return { text: before + word + after, target: { start: before.length, end: before.length + word.length }, label };
+      return {
+        text: before + word + after,
+        target: { start: before.length, end: before.length + word.length },
+        label,
+      };
     });
     const lesson = await teach({ model: (await toyClassifier()).model, data: rows });
     const [{ target, suggested, text }] = await play(lesson, rows, 20);
@@ -179,7 +207,10 @@ describe('types', () => {
     const lesson = await teach({ model, data: [text] });
     const { id } = await lesson.next();
     await lesson.answer({ id, spans });
-    const said = async () => [answersIn(lesson)[0], (await lesson.question(id)).suggested].map((own) => own.spans.map(({ label }) => label).join());
+    const said = async () =>
+      [answersIn(lesson)[0], (await lesson.question(id)).suggested].map((own) =>
+        own.spans.map(({ label }) => label).join(),
+      );
     await lesson.renameType('PER', 'who');
     expect(await said()).toEqual(Array(2).fill('who,Day-Of-Week'));
     await lesson.mergeTypes('Day-Of-Week', 'who');
@@ -203,7 +234,9 @@ test('a phrase is offered where else it stands, and those marks are partial gold
   const { rows } = lesson.occurrences('June');
   expect(rows.map(({ text, start, end }) => text.slice(start, end))).toEqual(['June', 'JUNE', 'june']);
   await lesson.mark(rows.slice(1), 'PER');
-  expect(answersIn(lesson)).toMatchObject([{ text: texts[1], complete: false, spans: [{ label: 'PER' }, { label: 'PER' }] }]);
+  expect(answersIn(lesson)).toMatchObject([
+    { text: texts[1], complete: false, spans: [{ label: 'PER' }, { label: 'PER' }] },
+  ]);
   expect(lesson.occurrences('June').total).toBe(1);
   await expect(lesson.mark(rows.slice(1), 'PER')).rejects.toMatchObject({ code: 'INPUT_INVALID' });
   await lesson.settled();
@@ -213,13 +246,23 @@ test('a phrase is offered where else it stands, and those marks are partial gold
 
 test('labels that the user has are brought in once, and their sentences are not asked about', async () => {
   const whole = { text: 'Ann met June. It is Monday.', spans: [{ start: 0, end: 3, label: 'who' }] };
-  const options = { model, data: [whole.text, 'No rain.'], labelled: [whole], labelSet: ['who'], output: newLesson() };
+  const options = {
+    model,
+    data: [whole.text, 'No rain.'],
+    labelled: [whole],
+    labelSet: ['who'],
+    output: newLesson(),
+  };
   const lesson = await teach(options);
   expect([(await lesson.next()).text, await lesson.next()]).toEqual(['No rain.', undefined]);
   await lesson.renameType('who', 'person');
   await lesson.dispose();
   const again = await teach(options);
-  expect([again.types, again.counts.given, answersIn(again)[0].spans[0].label]).toEqual([['person'], 1, 'person']);
+  expect([again.types, again.counts.given, answersIn(again)[0].spans[0].label]).toEqual([
+    ['person'],
+    1,
+    'person',
+  ]);
 });
 
 describe('a teacher', () => {
@@ -234,12 +277,22 @@ describe('a teacher', () => {
     await lesson.settled();
     for (let turn = 0; turn < 3; turn++) {
       const { text, ...question } = await lesson.next();
-      expect([disputed(text), question.suggestedBy, question.suggested]).toEqual([true, 'teacher', { spans: [] }]);
+      expect([disputed(text), question.suggestedBy, question.suggested]).toEqual([
+        true,
+        'teacher',
+        { spans: [] },
+      ]);
     }
   });
 
   test('as a model gives its guesses under the wanted names', async () => {
-    const lesson = await teach({ model: ENCODER, data, teacher: { model }, labelSet: ['who', 'when'], labelMap: OWN });
+    const lesson = await teach({
+      model: ENCODER,
+      data,
+      teacher: { model },
+      labelSet: ['who', 'when'],
+      labelMap: OWN,
+    });
     const { text, suggested } = await lesson.next();
     expect(placesOf(suggested)).toEqual(renaming(OWN)(gold.find((row) => row.text === text)).spans);
   });
@@ -253,7 +306,8 @@ describe('a teacher', () => {
 
 test('what cannot be a lesson is refused before anything is written', async () => {
   const output = newLesson();
-  const codeOf = async (options) => (await teach({ model, data, output, ...options }).catch((error) => error)).code;
+  const codeOf = async (options) =>
+    (await teach({ model, data, output, ...options }).catch((error) => error)).code;
   expect(await codeOf({ data: [' '] })).toBe('EMPTY_CORPUS');
   expect(await codeOf({ test: join(output, '..', 'missing.jsonl') })).toBe('INPUT_NOT_FOUND');
   expect(await codeOf({ labelled: classified(4) })).toBe('WRONG_TASK');

@@ -25,14 +25,18 @@ async function opened(model, rows, flags = [], options = {}) {
   /** In light and in dark, wide and narrow. */
   async function audit(name) {
     await page.evaluate(axe);
-    for (const [colorScheme, width] of [['dark', 360], ['light', 1200]]) {
+    for (const [colorScheme, width] of [
+      ['dark', 360],
+      ['light', 1200],
+    ]) {
       await page.emulateMedia({ colorScheme });
       await page.setViewportSize({ width, height: 720 });
       const { violations } = await page.evaluate('axe.run({ iframes: false })');
       expect(violations.map(({ id, nodes }) => [name, id, nodes[0].html])).toEqual([]);
       expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(width);
       const folder = process.env.ACCLIMATE_TEST_SCREENSHOTS;
-      if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`), caret: 'initial' });
+      if (folder)
+        await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`), caret: 'initial' });
     }
   }
   await page.locator('#count').waitFor();
@@ -46,15 +50,28 @@ inChromium('the teaching page', () => {
 
   test('a tagger is taught by keyboard alone, up to its finished model', async () => {
     const gold = tagged(120, 5);
-    const { page, events, texts, press, answered, click, audit, passage, output } = await opened(tagger, gold);
-    const first = gold.find(((text) => (row) => row.text === text)(await passage()));
-    expect(await texts('.passage mark')).toEqual(first.spans.map(({ start, end }) => first.text.slice(start, end)));
+    const { page, events, texts, press, answered, click, audit, passage, output } = await opened(
+      tagger,
+      gold,
+    );
+    const first = gold.find(
+      (
+        (text) => (row) =>
+          row.text === text
+      )(await passage()),
+    );
+    expect(await texts('.passage mark')).toEqual(
+      first.spans.map(({ start, end }) => first.text.slice(start, end)),
+    );
     await press('ArrowDown', 'Backspace', 'Escape', 'ArrowRight', '2');
     await audit('question');
     await press('Enter');
     await answered(1);
     const word = first.text.split(' ')[0];
-    expect(answersIn({ output })[0].spans).toEqual([{ start: 0, end: word.length, label: 'PER' }, first.spans[1]]);
+    expect(answersIn({ output })[0].spans).toEqual([
+      { start: 0, end: word.length, label: 'PER' },
+      first.spans[1],
+    ]);
 
     await page.locator('.offers').waitFor();
     await press('o');
@@ -114,9 +131,15 @@ inChromium('the teaching page', () => {
 
   test('the pointer selects whole words, in any script, and text, names and guidelines stay text', async () => {
     const markup = '<img src=x onerror=alert(1)>';
-    const rows = ['זה דוד בן גוריון בתל אביב', '👩‍👩‍👧 我住在北京市', `${markup} Ann's`].map((text) => ({ text: askable(text) }));
+    const rows = ['זה דוד בן גוריון בתל אביב', '👩‍👩‍👧 我住在北京市', `${markup} Ann's`].map((text) => ({
+      text: askable(text),
+    }));
     const flags = ['--set', `labelSet=${JSON.stringify([markup, 'x'])}`];
-    const { page, events, texts, press, answered, audit, output, click, child, ended } = await opened(tinyModel('roberta-encoder'), rows, flags);
+    const { page, events, texts, press, answered, audit, output, click, child, ended } = await opened(
+      tinyModel('roberta-encoder'),
+      rows,
+      flags,
+    );
     await page.getByLabel('Guidelines', { exact: true }).fill(markup);
     /** From inside the first character of `from` to inside the last. */
     async function drag(from) {
@@ -137,7 +160,11 @@ inChromium('the teaching page', () => {
       await page.mouse.up();
       await page.locator('.selected').first().waitFor();
     }
-    for (const [index, [found, dragged, marked]] of [['דוד', 'וד בן גו', 'דוד בן גוריון'], ['北京', '北', '北'], ['Ann', 'n', 'Ann']].entries()) {
+    for (const [index, [found, dragged, marked]] of [
+      ['דוד', 'וד בן גו', 'דוד בן גוריון'],
+      ['北京', '北', '北'],
+      ['Ann', 'n', 'Ann'],
+    ].entries()) {
       await click('Browse');
       await page.getByRole('searchbox').fill(found);
       await page.locator('.row', { hasText: found }).click();
@@ -150,11 +177,17 @@ inChromium('the teaching page', () => {
       await press('Enter');
       await answered(index + 1);
     }
-    expect(answersIn({ output }).map(({ text, spans: [{ start, end }] }) => [...text].slice(start, end).join(''))).toEqual(['דוד בן גוריון', '北', 'Ann']);
+    expect(
+      answersIn({ output }).map(({ text, spans: [{ start, end }] }) => [...text].slice(start, end).join('')),
+    ).toEqual(['דוד בן גוריון', '北', 'Ann']);
     await page.reload();
     await page.getByText('No question is left').waitFor();
     await audit('exhausted');
-    expect([await page.getByLabel('Guidelines', { exact: true }).inputValue(), await page.locator('img').count(), events]).toEqual([markup, 0, []]);
+    expect([
+      await page.getByLabel('Guidelines', { exact: true }).inputValue(),
+      await page.locator('img').count(),
+      events,
+    ]).toEqual([markup, 0, []]);
     child.kill('SIGKILL');
     await ended;
     await press('u');
@@ -163,7 +196,10 @@ inChromium('the teaching page', () => {
 
   test('a classifier shows its target, and takes a class by its number', async () => {
     const rows = [{ text: 'no rain since Monday', target: { start: 3, end: 7 } }, ...classified(1)];
-    const { page, texts, press, answered, audit, click, output } = await opened((await toyClassifier()).output, rows);
+    const { page, texts, press, answered, audit, click, output } = await opened(
+      (await toyClassifier()).output,
+      rows,
+    );
     await click('Browse');
     await page.getByRole('searchbox').fill('no rain since');
     await page.locator('.row').click();
@@ -177,7 +213,11 @@ inChromium('the teaching page', () => {
   });
 
   test('several labels, with types that are named, renamed and merged on the page', async () => {
-    const { page, press, answered, audit, click, output } = await opened(tinyModel('roberta-encoder'), multiLabelled(30), ['--task', 'multi-label']);
+    const { page, press, answered, audit, click, output } = await opened(
+      tinyModel('roberta-encoder'),
+      multiLabelled(30),
+      ['--task', 'multi-label'],
+    );
     async function add(name) {
       await page.getByLabel('New label').fill(name);
       await press('Enter');

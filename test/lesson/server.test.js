@@ -15,16 +15,27 @@ beforeAll(async () => {
 });
 
 async function send(path, { body, headers } = {}) {
-  const sent = request(new URL(path, server.address), { method: body === undefined ? 'GET' : 'POST', headers, agent: false });
+  const sent = request(new URL(path, server.address), {
+    method: body === undefined ? 'GET' : 'POST',
+    headers,
+    agent: false,
+  });
   const [response] = await once(sent.on('error', () => undefined).end(body), 'response');
   return { status: response.statusCode, headers: response.headers, body: await text(response) };
 }
-const call = async (name, given = {}) => JSON.parse((await send(`api/${name}`, { body: JSON.stringify(given) })).body);
+const call = async (name, given = {}) =>
+  JSON.parse((await send(`api/${name}`, { body: JSON.stringify(given) })).body);
 
 test('the page comes with a policy that lets it load nothing else', async () => {
   const { status, headers } = await send('');
-  expect([status, headers['cache-control'], headers['referrer-policy']]).toEqual([200, 'no-store', 'no-referrer']);
-  expect(headers['content-security-policy']).toMatch(/^default-src 'none';(?!.*unsafe).*frame-ancestors 'none'/);
+  expect([status, headers['cache-control'], headers['referrer-policy']]).toEqual([
+    200,
+    'no-store',
+    'no-referrer',
+  ]);
+  expect(headers['content-security-policy']).toMatch(
+    /^default-src 'none';(?!.*unsafe).*frame-ancestors 'none'/,
+  );
 });
 
 test.each([
@@ -45,7 +56,17 @@ test('a port that ssh has forwarded is accepted', async () => {
 test('a large or a wrong body is refused, and the server goes on', async () => {
   const large = { body: '', headers: { 'content-length': 2 ** 20 + 1 } };
   expect((await send('api/answer', large)).status).toBe(413);
-  for (const name of ['answer', 'skip', 'mark', 'addType', 'mergeTypes', 'setGuidelines', 'question', 'search', 'around'])
+  for (const name of [
+    'answer',
+    'skip',
+    'mark',
+    'addType',
+    'mergeTypes',
+    'setGuidelines',
+    'question',
+    'search',
+    'around',
+  ])
     for (const body of ['{', 'null', '{"id":1,"name":[],"text":{}}'])
       expect([name, (await send(`api/${name}`, { body })).status]).toEqual([name, 400]);
   expect((await send('api/constructor', { body: '{}' })).status).toBe(404);
@@ -58,16 +79,25 @@ test("the open question stays until it is answered, and a check's guess is never
     expect(question.suggested).toBeDefined();
     ({ question } = await call('answer', { id: question.id, spans: [] }));
   }
-  expect([question.check, question.suggested, (await call('question', question)).suggested]).toEqual([true, undefined, undefined]);
+  expect([question.check, question.suggested, (await call('question', question)).suggested]).toEqual([
+    true,
+    undefined,
+    undefined,
+  ]);
 });
 
 test('a port that is taken, and a missing output, are wrong calls', async () => {
   const { port } = new URL(server.address);
-  expect(await acclimate(['teach', ...args, '-o', newLesson(), '--port', port, '--quiet'])).toMatchObject(failure('OPTION_INVALID'));
+  expect(await acclimate(['teach', ...args, '-o', newLesson(), '--port', port, '--quiet'])).toMatchObject(
+    failure('OPTION_INVALID'),
+  );
   expect(await acclimate(['teach', ...args])).toMatchObject(failure('OPTION_INVALID'));
 });
 
 test('Ctrl-C ends it cleanly', async () => {
   server.child.kill('SIGINT');
-  expect(await server.ended).toMatchObject({ signal: 'SIGINT', stderr: expect.not.stringContaining('warning') });
+  expect(await server.ended).toMatchObject({
+    signal: 'SIGINT',
+    stderr: expect.not.stringContaining('warning'),
+  });
 });

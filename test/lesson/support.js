@@ -20,7 +20,7 @@ export async function teach(options) {
 /** Gold plays the person. Returns the questions. */
 export async function play(lesson, gold, count, change = (marks) => marks) {
   const questions = [];
-  for (let question; questions.length < count && (question = await lesson.next()); ) {
+  for (let question; questions.length < count && (question = await lesson.next());) {
     const { spans, label, labels } = gold.find(({ text }) => text === question.text);
     await lesson.answer({ id: question.id, ...change({ spans, label, labels }) });
     if (questions.push(question) % 5 === 0) await lesson.settled();

@@ -44,9 +44,7 @@ describe('a model of ours', () => {
 
   test("is missed when only transformers' files were copied", async () => {
     const folder = without(await saved(tinyModel('bert-tagger')), ['acclimate.json', 'crf.safetensors']);
-    await expect(readModel(folder)).rejects.toMatchObject(
-      failure('MODEL_NOT_FOUND', /lost the acclimate/),
-    );
+    await expect(readModel(folder)).rejects.toMatchObject(failure('MODEL_NOT_FOUND', /lost the acclimate/));
   });
 
   test.each([
@@ -160,9 +158,7 @@ describe('weights that the config has no place for', () => {
   test.each(['lstm.weight_ih_l0', 'crf.trans_matrix', 'bert.embeddings.entity_embeddings.weight'])(
     '%s is refused',
     async (name) => {
-      await expect(readModel(withTensor(name))).rejects.toMatchObject(
-        failure('MODEL_UNSUPPORTED', name),
-      );
+      await expect(readModel(withTensor(name))).rejects.toMatchObject(failure('MODEL_UNSUPPORTED', name));
     },
   );
 

@@ -122,9 +122,9 @@ test('keeps every field of the manifest', async () => {
     seed: 7,
     source: { name: 'owner/model', revision: 'abc' },
   };
-  expect(
-    (await readModel(await save(checkpoint, contentOf(checkpoint, fields)))).manifest,
-  ).toMatchObject(fields);
+  expect((await readModel(await save(checkpoint, contentOf(checkpoint, fields)))).manifest).toMatchObject(
+    fields,
+  );
 });
 
 test.each([

@@ -9,12 +9,19 @@ function sentence(random, skill) {
   const chance = random.fraction() < skill ? 0.95 : 0.3;
   const gold = random.below(random.below(8) + 1);
   const correct = Array.from({ length: gold }).filter(() => random.fraction() < chance).length;
-  return [['x', counts(gold, correct + random.below(gold - correct + 1) + Number(random.below(8) === 0), correct)]];
+  return [
+    ['x', counts(gold, correct + random.below(gold - correct + 1) + Number(random.below(8) === 0), correct)],
+  ];
 }
 
 function input(random, skill) {
   const [gold, other] = random.below(4) === 0 ? ['a', 'b'] : ['b', 'a'];
-  return random.fraction() < skill ? [[gold, counts(1, 1, 1)]] : [[gold, counts(1, 0, 0)], [other, counts(0, 1, 0)]];
+  return random.fraction() < skill
+    ? [[gold, counts(1, 1, 1)]]
+    : [
+        [gold, counts(1, 0, 0)],
+        [other, counts(0, 1, 0)],
+      ];
 }
 
 test.each([
@@ -28,7 +35,12 @@ test.each([
     for (let index = 0; index < 50_000; index++) addTo(totals, draw(random, skill));
     const truth = f1Of(totals, meant);
     for (const size of [20, 60]) {
-      const intervals = Array.from({ length: 500 }, () => intervalOf(Array.from({ length: size }, () => draw(random, skill)), meant));
+      const intervals = Array.from({ length: 500 }, () =>
+        intervalOf(
+          Array.from({ length: size }, () => draw(random, skill)),
+          meant,
+        ),
+      );
       const held = intervals.filter(([low, high]) => low <= truth && truth <= high).length / intervals.length;
       expect(Math.abs(held - 0.95)).toBeLessThan(0.045);
     }

@@ -17,6 +17,9 @@ test('tables show no precision for a label that is never predicted, and the figu
   expect(describeMetrics(await score({ predictions, gold, positive: 'b' }))).toMatch(
     /^positive \(b\) +- +0\.0%/m,
   );
-  const cells = scoresSection({ task: 'classification', dev: metrics }, 'dev').body.source.replace(/(<[^>]*>|\s)+/g, ' ');
+  const cells = scoresSection({ task: 'classification', dev: metrics }, 'dev').body.source.replace(
+    /(<[^>]*>|\s)+/g,
+    ' ',
+  );
   expect(cells).toContain('a 1 2 50.0 100.0 66.7 b 1 0 – 0.0 0.0');
 });

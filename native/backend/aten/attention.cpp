@@ -48,7 +48,8 @@ at::Tensor context_of(const Backend& backend, const Attention& a, const std::vec
   const auto by_distance = [&](const at::Tensor& own, const at::Tensor& table, const at::Tensor& distance) {
     const at::Tensor all =
         own.matmul(table.to(at::kFloat).view({-1, a.heads, a.head_size()}).permute({1, 2, 0}));
-    return all.gather(3, inputs[kDistanceRows].take(distance.add(longest - 1)).expand({slots, a.heads, -1, -1}));
+    return all.gather(3,
+                      inputs[kDistanceRows].take(distance.add(longest - 1)).expand({slots, a.heads, -1, -1}));
   };
   if (a.position_keys.defined()) scores = scores.add(by_distance(queries, inputs[kPositionKeys], distances));
   if (a.position_queries.defined())

@@ -1,5 +1,11 @@
 // From a lesson's `teacher` to what makes its first guesses.
-import { type Adviser, endpointAdviser, fileAdviser, functionAdviser, modelAdviser } from '../../lesson/adviser.js';
+import {
+  type Adviser,
+  endpointAdviser,
+  fileAdviser,
+  functionAdviser,
+  modelAdviser,
+} from '../../lesson/adviser.js';
 import type { LessonFolder } from '../../lesson/folder.js';
 import { AnswerLog } from '../../teachers/answer-log.js';
 import type { TeacherChoice } from '../../teachers/choice.js';
@@ -8,7 +14,9 @@ import type { TrainingCall } from '../training-call.js';
 
 /** Half of an endpoint's budget goes on guesses, and half on `finish`. */
 export function withHalfBudget(teacher: TeacherChoice | undefined): TeacherChoice | undefined {
-  return teacher && 'url' in teacher ? { ...teacher, budget: Math.ceil((teacher.budget ?? BUDGET) / 2) } : teacher;
+  return teacher && 'url' in teacher
+    ? { ...teacher, budget: Math.ceil((teacher.budget ?? BUDGET) / 2) }
+    : teacher;
 }
 
 export async function withAdviser<T>(
@@ -20,8 +28,11 @@ export async function withAdviser<T>(
   if (!teacher) return work();
   if (typeof teacher === 'function') return work(functionAdviser(teacher, signal));
   if ('labels' in teacher) return work(fileAdviser(await call.readLabelled(teacher.labels)));
-  if ('model' in teacher) return withTeacherModel(call, teacher.model, (state) => work(modelAdviser(state, signal)));
+  if ('model' in teacher)
+    return withTeacherModel(call, teacher.model, (state) => work(modelAdviser(state, signal)));
   const log = await AnswerLog.open(folder.fileOf('teacher'));
   const budget = Math.floor((teacher.budget ?? BUDGET) / 2);
-  return work(endpointAdviser({ ...teacher, budget }, log, { allowHosts, signal })).finally(() => log.close());
+  return work(endpointAdviser({ ...teacher, budget }, log, { allowHosts, signal })).finally(() =>
+    log.close(),
+  );
 }

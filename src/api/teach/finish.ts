@@ -19,27 +19,42 @@ export function presentNames(ledger: Ledger, given: Record<string, string> = {})
   const firsts = [...ledger.types.keys(), ...ledger.merged.keys()].map((key) => [key, key]);
   // The answers are read with this too, so a present name is never renamed.
   const pairs = [...firsts, ...Object.entries(given)].filter(([from]) => ledger.keyOf(from) === undefined);
-  return Object.fromEntries(pairs.map(([from, to]) => [from, present(to)] as const).filter(([from, to]) => from !== to));
+  return Object.fromEntries(
+    pairs.map(([from, to]) => [from, present(to)] as const).filter(([from, to]) => from !== to),
+  );
 }
 
 /** A model of its own, where the lesson has renamed any of the source's types. */
 function renamedSource(source: ModelState, ledger: Ledger): Promise<Model> | undefined {
   const asKey = spellerOf(ledger.types.keys());
-  const nameOf = (name: string) => ledger.types.get(asKey(name)) ?? (ledger.keyOf(name) === undefined ? name : `former ${name}`);
+  const nameOf = (name: string) =>
+    ledger.types.get(asKey(name)) ?? (ledger.keyOf(name) === undefined ? name : `former ${name}`);
   const state = renamed(source, nameOf);
   if (source.spec.bare || state === source) return undefined;
   return EngineScope.run({}, async (scope) => {
     const model = await scope.make('copyModel', { model: weightsOf(state) });
     const scheme = scope.keep(await scope.make('createScheme', state.scheme.tables));
     const network = { ...state.network, scheme, members: [{ model: scope.keep(model), group: 0 }] };
-    return modelOf({ ...state, network, reader: { ...state.reader, tokenizer: state.reader.tokenizer.share() } });
+    return modelOf({
+      ...state,
+      network,
+      reader: { ...state.reader, tokenizer: state.reader.tokenizer.share() },
+    });
   });
 }
 
 /** `source` is under the types' keys. */
-export async function finishLesson(folder: LessonFolder, source: ModelState, options: AdaptOptions): Promise<Result> {
+export async function finishLesson(
+  folder: LessonFolder,
+  source: ModelState,
+  options: AdaptOptions,
+): Promise<Result> {
   const { ledger } = folder;
-  if (ledger.rows.size === 0) throw new AcclimateError('NO_GOLD', 'There are no answers to learn from yet. Answer some questions first.');
+  if (ledger.rows.size === 0)
+    throw new AcclimateError(
+      'NO_GOLD',
+      'There are no answers to learn from yet. Answer some questions first.',
+    );
   const labelMap = presentNames(ledger, options.labelMap);
   const isBriefed = options.teacher && 'url' in options.teacher && /\S/.test(folder.guidelines);
   const own = await renamedSource(source, ledger);
@@ -47,7 +62,11 @@ export async function finishLesson(folder: LessonFolder, source: ModelState, opt
     return await adapt({
       ...options,
       ...(own && { model: own }),
-      ...{ task: ledger.header.task as never, labelSet: [...ledger.types.values()], labelled: folder.fileOf('answers') },
+      ...{
+        task: ledger.header.task as never,
+        labelSet: [...ledger.types.values()],
+        labelled: folder.fileOf('answers'),
+      },
       ...{ output: folder.fileOf('model'), report: folder.fileOf('report'), overwrite: true },
       labelMap: (options.test ?? options.teacher) && Object.keys(labelMap).length > 0 ? labelMap : undefined,
       guidelines: isBriefed ? folder.fileOf('guidelines') : undefined,

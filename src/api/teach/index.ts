@@ -11,7 +11,9 @@ import { withSitting } from './sitting.js';
 const finished = new Map<string, WeakRef<Lesson>>();
 
 /** Opens a lesson, in which a person answers questions and the model learns as they do. */
-export async function teach<Kind extends TaskName | undefined = undefined>(given: TeachOptions<Kind>): Promise<Lesson<Kind>> {
+export async function teach<Kind extends TaskName | undefined = undefined>(
+  given: TeachOptions<Kind>,
+): Promise<Lesson<Kind>> {
   const options = parseOptions(teachSchema, given);
   const folder = await realDestination(options.output).catch(() => options.output);
   await finished.get(folder)?.deref()?.dispose();
@@ -33,7 +35,7 @@ export async function teach<Kind extends TaskName | undefined = undefined>(given
         return ended;
       },
     })
-      .catch((error: unknown) => (isOpen ? emitWarning(messageOf(error)) : reject(error as Error)))
+      .catch((error: unknown) => (isOpen ? emitWarning(messageOf(error)) : reject(error)))
       .finally(stopListening);
   });
 }

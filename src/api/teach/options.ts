@@ -9,7 +9,8 @@ import { seedSchema } from '../../training/settings.js';
 import { labelSetSchema } from '../../workspace/label-set.js';
 import { type TeacherOptions, teacherShape } from '../teacher.js';
 
-export interface TeachOptions<Kind extends TaskName | undefined = undefined> extends LoadOptions, InputOptions, ScoreOptions, TeacherOptions {
+export interface TeachOptions<Kind extends TaskName | undefined = undefined>
+  extends LoadOptions, InputOptions, ScoreOptions, TeacherOptions {
   /** A hub name, a folder, or a loaded model, which is left unchanged. It may be a bare encoder. */
   model: string | Model;
   /** The text to ask about. Its labels, if any, are never read. */
@@ -42,4 +43,3 @@ export const teachSchema = z.strictObject({
   ...scoreShape,
   ...loadShape,
 });
-

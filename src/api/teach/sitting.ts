@@ -68,9 +68,12 @@ async function withFolder<T>(
 ): Promise<T> {
   const { task, spec } = loaded;
   const wanted = options.labelSet && namesWanted(options.labelSet, task);
-  const gold = labelled && prepareLabelled(call, labelled, respelled(loaded, wanted ?? []), { addLabels: true, wanted });
+  const gold =
+    labelled && prepareLabelled(call, labelled, respelled(loaded, wanted ?? []), { addLabels: true, wanted });
   // A lesson that goes on has its types, and takes none from the model.
-  const own = gold?.names.filter((name) => !stored || gold.documents.some((document) => namesIn(document).includes(name)));
+  const own = gold?.names.filter(
+    (name) => !stored || gold.documents.some((document) => namesIn(document).includes(name)),
+  );
   const names = wanted ?? own ?? (stored || spec.bare ? [] : loaded.names);
   const guidelines = options.guidelines && (await readGuidelines(options.guidelines));
   const header: Header = { formatVersion: FORMAT_VERSION, task: task.name, types: [...names] };
@@ -93,13 +96,24 @@ async function sit({ call, options, life, loaded, passages, warnings, warn }: Op
   const { seed = 0, units, ignore, positive, labelMap } = options;
   const source = respelled(loaded, [...ledger.types.keys(), ...ledger.merged.keys()]);
   const shown = [...passages.byId.values()].slice(0, SHOWN).map((text) => passages.documentOf(text));
-  const growth = { documents: shown, names: headNames(source, [...ledger.types.keys()]), units: units ?? source.reader.units };
+  const growth = {
+    documents: shown,
+    names: headNames(source, [...ledger.types.keys()]),
+    units: units ?? source.reader.units,
+  };
   await EngineScope.run({ threads: source.threads, signal }, (scope) =>
     withGrown(scope, source, growth, seed, (start) =>
       withAdviser(call, { ...options, signal }, folder, async (adviser) => {
         const resources = await resourcesFor(scope, call, ALONE);
         const learner = await Learner.open(resources, start, source.spec.bare ? undefined : source, seed);
-        const advising = { folder, passages, source, signal, warn, labelMap: () => presentNames(ledger, labelMap) };
+        const advising = {
+          folder,
+          passages,
+          source,
+          signal,
+          warn,
+          labelMap: () => presentNames(ledger, labelMap),
+        };
         const advice = adviser && new Advice(adviser, advising);
         const tutor = new Tutor({ ledger, passages, learner, advice, seed, signal, warn });
         let finishing: Promise<unknown> | undefined;
@@ -107,7 +121,10 @@ async function sit({ call, options, life, loaded, passages, warnings, warn }: Op
           ...{ task: source.task, folder, passages, learner, tutor, warnings, signal, dispose: life.dispose },
           scoring: { ignore, positive },
           async finish(given) {
-            const { onProgress = options.onProgress, signal: own } = parseOptions(z.strictObject(controlShape), given);
+            const { onProgress = options.onProgress, signal: own } = parseOptions(
+              z.strictObject(controlShape),
+              given,
+            );
             const control = { onProgress, signal: own ? AbortSignal.any([own, signal]) : signal };
             const teacher = withHalfBudget(options.teacher);
             const result = finishLesson(folder, source, { ...options, ...control, teacher, task: undefined });
@@ -130,7 +147,10 @@ async function sit({ call, options, life, loaded, passages, warnings, warn }: Op
 }
 
 /** An input that can be read only once is kept, since `finish` reads it again. */
-async function lasting<Given extends Data | undefined>(data: Given, read: (data: Data) => Promise<Document[]>): Promise<Given | Document[]> {
+async function lasting<Given extends Data | undefined>(
+  data: Given,
+  read: (data: Data) => Promise<Document[]>,
+): Promise<Given | Document[]> {
   return data === undefined || (await canBeReadTwice(data)) ? data : read(data);
 }
 
@@ -150,15 +170,21 @@ export async function withSitting(given: Options, life: Life): Promise<void> {
         ...given,
         data: await lasting(given.data, (data) => readAll(data, reading)),
         test: await lasting(given.test, readGold),
-        teacher: teacher && 'labels' in teacher ? { labels: await lasting(teacher.labels, readGold) } : teacher,
+        teacher:
+          teacher && 'labels' in teacher ? { labels: await lasting(teacher.labels, readGold) } : teacher,
       };
       // A fault in it must not wait for the end.
       const test = options.test && (await readGold(options.test));
       const labelled = given.labelled === undefined ? undefined : await readGold(given.labelled);
-      const task = stored ? TASKS[stored.header.task] : await taskShown(call, options, labelled ?? (test || undefined));
+      const task = stored
+        ? TASKS[stored.header.task]
+        : await taskShown(call, options, labelled ?? (test || undefined));
       const newHead = headFor(task ?? TASKS.tagging, given.scheme);
       await withModel(given.model, { ...call.loading, newHead }, async (loaded) => {
-        if (stored && [loaded.task.name, given.task ?? loaded.task.name].some((name) => name !== stored.header.task)) {
+        if (
+          stored &&
+          [loaded.task.name, given.task ?? loaded.task.name].some((name) => name !== stored.header.task)
+        ) {
           const message = `This lesson is for ${stored.header.task}. Give a model of that kind, or another output.`;
           throw new AcclimateError('WRONG_TASK', message, { file: output });
         }

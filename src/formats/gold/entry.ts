@@ -41,7 +41,8 @@ export type GivenSpan = z.output<typeof span> & { name?: string; place?: Place }
 export type PlacedValue = RowPlace & Pick<Reading, 'labelNames'> & { value: unknown };
 
 /** A text with one annotation of it, as its file has them. Only the whole of the gold settles what it means. */
-export interface Entry extends RowPlace, Pick<Document, 'words' | 'runs' | 'covers'>, Pick<Reading, 'labelNames'> {
+export interface Entry
+  extends RowPlace, Pick<Document, 'words' | 'runs' | 'covers'>, Pick<Reading, 'labelNames'> {
   id?: string | number | undefined;
   usualId?: string;
   /** Which row of its file it is, from 1, where a row may give several entries or none. */

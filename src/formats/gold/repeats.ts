@@ -30,7 +30,13 @@ function merged<Each extends Entry>(passes: Each[]): Each | undefined {
   const first = passes.find(({ spans }) => spans?.length) ?? passes[0];
   const complete = whole.length > 0 ? undefined : false;
   const covers = whole.every((pass) => pass.covers) ? whole.flatMap((pass) => pass.covers ?? []) : [];
-  return { ...first, covers: covers.length > 0 ? covers : undefined, spans: union, labels: classes.length > 0 ? labels : undefined, complete };
+  return {
+    ...first,
+    covers: covers.length > 0 ? covers : undefined,
+    spans: union,
+    labels: classes.length > 0 ? labels : undefined,
+    complete,
+  };
 }
 
 function chosen<Each extends Entry>(annotations: Each[]): Each {

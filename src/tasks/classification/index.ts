@@ -77,7 +77,7 @@ export const classification: Task = {
   scorer: (options) => new ClassScorer(classification, options),
   fitOn(rows) {
     const [gold, found] = (['document', 'prediction'] as const).map((side) =>
-      rows.map((row) => (row[side] as Labels).label ?? ''),
+      rows.map((row) => row[side].label ?? ''),
     );
     return new Set(gold).size > 1 ? Math.max(0, cohensKappa(gold, found).kappa) : undefined;
   },

@@ -7,7 +7,9 @@ export class LabelsScorer extends Scorer {
     const given = this.task.labelsOf(document)?.labels ?? [];
     const gold = new Set(given.flatMap((label) => this.rename(label) ?? []));
     for (const label of gold) this.confusion.add(label, labels.includes(label) ? label : null);
-    for (const label of labels) if (!gold.has(label) && !this.ignores(label) && isCovered(document, label, this.respell)) this.confusion.add(null, label);
+    for (const label of labels)
+      if (!gold.has(label) && !this.ignores(label) && isCovered(document, label, this.respell))
+        this.confusion.add(null, label);
   }
 
   protected headline(counts: Map<string, Counts>): Headline {

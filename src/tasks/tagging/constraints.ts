@@ -97,7 +97,9 @@ export function goldConstraints(
     const known = document.spans !== undefined && document.complete !== false;
     const unmarked = [OUTSIDE, ...(document.covers ? open.filter((type) => !isCovered(document, type)) : [])];
     const ownKinds = kinds.subarray(first, first + ranges.length).fill(known ? sets.kindOf(unmarked) : -1);
-    const ownJoins = joins.subarray(first, first + ranges.length).fill(known && unmarked.length === 1 ? 0 : -1);
+    const ownJoins = joins
+      .subarray(first, first + ranges.length)
+      .fill(known && unmarked.length === 1 ? 0 : -1);
     const taken = new Uint8Array(ranges.length);
     const longestFirst = spansIn(block.parts[index], ranges).sort(
       (a, b) => b.end - b.start - (a.end - a.start),

@@ -32,7 +32,9 @@ export class SpanScorer extends Scorer {
     if (complete === false) predicted = touchingMarked(predicted, marked, text.length);
     if (covers) {
       const judged = new Set(touchingMarked(predicted, marked, text.length));
-      predicted = predicted.filter((span) => judged.has(span) || isCovered({ covers }, span.label, this.respell));
+      predicted = predicted.filter(
+        (span) => judged.has(span) || isCovered({ covers }, span.label, this.respell),
+      );
     }
     const confusion = origin.format === 'anafora' ? this.#anafora : this.confusion;
     for (const pair of pairSpans(gold, predicted)) confusion.add(...pair);
