@@ -95,11 +95,10 @@ function App({ first }: { first: DeskState }) {
   }
 
   useKeys(({ key, repeat }) => {
-    const action = { u: undo, z: undo, b: goBack, '/': () => Promise.resolve(setView('browse')) }[
-      key.toLowerCase()
-    ];
+    const action = { u: undo, z: undo, b: goBack }[key.toLowerCase()];
     if (action && !repeat) void attempt(action);
-    return action !== undefined;
+    if (key === '/') setView('browse');
+    return action !== undefined || key === '/';
   });
 
   const views = {

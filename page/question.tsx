@@ -70,7 +70,9 @@ export function Question({ question, isActive, onAnswer, onSkip }: Props) {
   const context = useLoaded(() => ask('around', { id }), []).value;
   const passage = useRef<HTMLParagraphElement>(null);
   const focus = () => passage.current?.focus({ preventScroll: true });
-  useLayoutEffect(() => void (isActive && focus()), [isActive]);
+  useLayoutEffect(() => {
+    if (isActive) focus();
+  }, [isActive]);
 
   // A type may have been renamed or removed since these were made.
   const spans = marks.spans.filter(({ label }) => types.includes(label));

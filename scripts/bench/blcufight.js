@@ -1,7 +1,7 @@
 // What BLCUFIGHT's two systems cost: teacher-student, and both kinds of ensemble.
 import { estimate, timed } from '../../dist/bench/timing.js';
 import { adapt, load } from '../../dist/index.js';
-import { withModel } from '../../dist/api/load.js';
+import { withModel } from '../../dist/model/lend.js';
 import { askPython } from './python.js';
 import {
   peersFolder,

@@ -1,5 +1,6 @@
 // The engine's side of gpu.js. Like its peers, it starts from token ids and a loaded model.
-import { countFrom, INFERENCE_TOKENS, EngineScope } from '../../dist/engine/index.js';
+import { INFERENCE_TOKENS, EngineScope } from '../../dist/engine/index.js';
+import { countFrom } from '../../dist/numbers.js';
 import { probe } from '../../test/native/probes.js';
 
 /** @typedef {import('./gpu-workload.js').Sentence} Sentence */

@@ -3,7 +3,7 @@ import { bestMatrixRate } from '../../dist/bench/limit.js';
 import { timed } from '../../dist/bench/timing.js';
 import { EngineScope } from '../../dist/engine/index.js';
 import { adapt, load } from '../../dist/index.js';
-import { withModel } from '../../dist/api/load.js';
+import { withModel } from '../../dist/model/lend.js';
 import { askPython } from './python.js';
 import { LOWER_PRECISIONS, peersFolder, requireAgreement, say, shortSentences } from './support.js';
 

@@ -69,7 +69,13 @@ export async function reading({ tagger, documents, scratch, quick }) {
       const blocks = cutBlocks(readDocuments(data), reader);
       while (!(await blocks.next()).done);
     });
-    const schedule = { sequences: countFrom(0, lengths.count), seed: 0, batchSize: 32_768, epochs: 5 };
+    const schedule = {
+      sequences: countFrom(0, lengths.count),
+      seed: 0,
+      batchSize: 32_768,
+      epochs: 5,
+      fewestSteps: 0,
+    };
     const sharing = [];
     for (const ranks of [8, 64])
       sharing.push({ ranks, seconds: (await timed(() => shareOut(lengths, [schedule], ranks))).seconds });

@@ -57,7 +57,9 @@ function asAnswered({ id, text, spans, label }, { scoring: { labelMap = {} } }) 
 /** @param {import('../../dist/index.js').Lesson} lesson @param {import('../../dist/index.js').Model} model @param {Rows} pool @param {number} seed */
 async function play(lesson, model, pool, seed) {
   const goldFor = new Map(pool.map((row) => [row.text, row]));
-  const [needed, labelled, held] = [{ guessed: 0, unlearned: 0 }, [], []];
+  const needed = { guessed: 0, unlearned: 0 };
+  const labelled = [];
+  const held = [];
   for (let question; labelled.length < ANSWERS && (question = await lesson.next());) {
     const gold = goldFor.get(question.text);
     // A part of a sentence that has been split again.

@@ -1,4 +1,4 @@
-"""Fine-tunes a multi-label classifier in transformers, with the defaults of `train`. emotions.js drives it."""
+"""Fine-tunes a multi-label classifier in transformers, with `train`'s defaults. emotions.js drives it."""
 
 import json
 import math

@@ -28,7 +28,7 @@ export const teacherFlags = () => [
   new Option(
     '--allow-host <name>',
     'a host besides this machine that may be sent text; may be repeated',
-  ).argParser((host, earlier: string[] = []) => [...earlier, host]),
+  ).argParser((host, earlier: string[] | undefined) => [...(earlier ?? []), host]),
   new Option('--guidelines <file>', 'tells the language model how to label'),
 ];
 

@@ -87,7 +87,8 @@ export function layerOf(settings: BertSettings): Layer {
 }
 
 export function layer(model: Builder, input: Value, stored: string, last: boolean, own: Layer): Value {
-  const { dropout, attend = ({ value }) => model.attention(value, dropout.attention) } = own;
+  const { dropout } = own;
+  const attend: Layer['attend'] = own.attend ?? (({ value }) => model.attention(value, dropout.attention));
   const names = (name: keyof typeof MODULES): Names => [
     name,
     `${stored}.${own.modules?.[name] ?? MODULES[name]}`,

@@ -11,7 +11,6 @@ import type {
   ClassifierPrediction,
   Input,
   MultiLabelPrediction,
-  Prediction,
   TaggerPrediction,
   TaskName,
 } from '../text/document.js';

@@ -69,7 +69,9 @@ export class Graph {
 
   /** What was made before is not made again, so layers share their masks and angles. */
   op(opType: string, input: string[], attributes: Attributes = {}, output?: string): string {
-    const recipe = JSON.stringify([opType, input, Object.entries(attributes).join(), output]);
+    const recipe = JSON.stringify([opType, input, attributes, output], (_, value: unknown) =>
+      typeof value === 'bigint' ? String(value) : value,
+    );
     const made = this.#scope.made.get(recipe);
     if (made) return made;
     const name = output ?? `${opType}_${this.#names++}`;

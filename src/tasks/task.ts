@@ -76,7 +76,7 @@ export interface Task {
   nameOf(model: Labelling, output: number): string | undefined;
   labelling(outputs: readonly string[], conventions?: Partial<Conventions>): Labelling;
   /** How a model was trained to be read, where its files do not say. */
-  probe?(model: Probed): Promise<Conventions>;
+  probe?: (model: Probed) => Promise<Conventions>;
   /** Its tokenizer's files, where they must change to give the tokens that it was trained on. */
   probeTokens?(model: Probed): Promise<TokenizerFiles | undefined>;
   /** What a new head should label, to fit this gold. */

@@ -52,12 +52,12 @@ const KINDS = {
 /** Not a union, whose message could not say what is wrong with the kind that was meant. */
 export const teacherSchema = z.custom<TeacherChoice>().check(({ value, issues }) => {
   if (typeof value === 'function') return;
-  const [kind, ...others] = Object.entries(KINDS).filter(([key]) => key in Object(value));
-  if (!kind || others.length > 0) {
+  const kinds = Object.entries(KINDS).filter(([key]) => key in Object(value));
+  if (kinds.length !== 1) {
     const message = 'expected one of { labels }, { model }, { url, name, budget }, or a function';
     issues.push({ code: 'custom', message, input: null });
   } else {
-    const found = kind[1].safeParse(value).error?.issues ?? [];
+    const found = kinds[0][1].safeParse(value).error?.issues ?? [];
     for (const { message, path } of found) issues.push({ code: 'custom', message, path, input: null });
   }
 });

@@ -35,7 +35,11 @@ export async function teach<Kind extends TaskName | undefined = undefined>(
         return ended;
       },
     })
-      .catch((error: unknown) => (isOpen ? emitWarning(messageOf(error)) : reject(error)))
+      .catch((error: unknown) => {
+        if (!isOpen) throw error;
+        emitWarning(messageOf(error));
+      })
+      .catch(reject)
       .finally(stopListening);
   });
 }

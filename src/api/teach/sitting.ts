@@ -160,7 +160,10 @@ export async function withSitting(given: Options, life: Life): Promise<void> {
   await checkTeacher({ teacher, allowHosts });
   await refuseOverlap(output, given);
   const warnings = new Set<string>();
-  const warn = (message: string) => void (warnings.size < warnings.add(message).size && emitWarning(message));
+  function warn(message: string) {
+    if (!warnings.has(message)) emitWarning(message);
+    warnings.add(message);
+  }
   await TrainingCall.run({ ...given, signal }, (call) =>
     withClaim(output, async () => {
       const stored = await readHistory(output);

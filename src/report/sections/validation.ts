@@ -60,7 +60,7 @@ export function validationSection(report: Report, slips: QuotedSlip[]): Section 
   const said = [
     `${counted(found.sentences, `labelled ${unit}`)} were dealt into ${found.folds} folds,`,
     `and each fold was predicted by a quick fit of the top layer on the others.`,
-    found.source && `The source's scores are in grey. The interval is from resampling ${found.resampled}.`,
+    found.resampled && `The source's scores are in grey. The interval is from resampling ${found.resampled}.`,
   ];
   const listed =
     slips.length === 0

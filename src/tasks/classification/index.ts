@@ -5,7 +5,6 @@ import type { Output } from '../../pipeline/backend.js';
 import { segmentsOf } from '../../pipeline/segments.js';
 import { cohensKappa } from '../../scoring/index.js';
 import type { ClassifierPrediction } from '../../text/document.js';
-import type { Labels } from '../../text/labels.js';
 import { softenedEntropy } from '../doubt.js';
 import type { Task } from '../task.js';
 import { cued, cueFor } from './cues.js';

@@ -12,7 +12,7 @@ import { sampleDocuments } from '../../workspace/sample.js';
 import type { Run } from '../run.js';
 import type { FitSettings } from '../settings.js';
 import { compareRows } from './compare.js';
-import { dealFolds, type Folds } from './folds.js';
+import { dealFolds } from './folds.js';
 import { type GoldTerms, QUICK_FIT, QuickFitter } from './quick-fit.js';
 import { inDocuments, keyOf, type Sentence, sentencesOf } from './sentences.js';
 import type { Validation } from './validation.js';
