@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 // For writing a new method. docs/extending.md has an example.
 export { type CustomMethod, defineMethod, type MethodDefinition } from './methods/custom.js';
 export { labelTerm, meanTeacherTerm, softLabelTerm, sourcePredictions } from './methods/terms.js';

@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 export { adapt, type AdaptOptions } from './api/adapt.js';
 export { evaluate, type EvaluateOptions } from './api/evaluate.js';
 export { type ExportOptions, exportOnnx, type ExportResult } from './api/export.js';

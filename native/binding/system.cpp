@@ -19,6 +19,7 @@ const Command kDescribe("describe", [](const Fields&) {
   return [] {
     const auto& [version, problem, cards] = cuda_installation();
     std::vector<Record> devices;
+    devices.reserve(cards.size());
     for (const Card& card : cards)
       devices.push_back(
           Record()("name", card.name)("capability", card.capability)("memoryBytes", card.memory_bytes));

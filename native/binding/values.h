@@ -44,7 +44,7 @@ inline Reply reply(Reply given) { return given; }
 template <typename T>
   requires std::is_arithmetic_v<T> || std::is_convertible_v<T, std::string>
 Reply reply(T value) {
-  return [value](Napi::Env env) { return Napi::Value::From(env, value); };
+  return [value = std::move(value)](Napi::Env env) { return Napi::Value::From(env, value); };
 }
 
 // Numbers become a typed array.

@@ -58,6 +58,7 @@ Cipher::Cipher() : encrypting_(ssl().make()), decrypting_(ssl().make()) {
         ssl().start(decrypting_, ssl().xts(), nullptr, key.data(), nullptr, 0) == 1);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has found the library.
 Cipher::~Cipher() {
   ssl().destroy(encrypting_);
   ssl().destroy(decrypting_);

@@ -23,8 +23,7 @@ double seconds_since(Clock::time_point start) {
 // Enough to keep a GPU busy, and few enough that a stop or a prediction is not kept waiting.
 constexpr size_t kMostStepsAhead = 4;
 
-const TrainerSettings& checked(const TrainerSettings& settings, const Weights& source,
-                               const FeatureCache* cache) {
+TrainerSettings checked(const TrainerSettings& settings, const Weights& source, const FeatureCache* cache) {
   require(settings.frozen_depth >= 0 && settings.frozen_depth <= source.architecture->encoder_depth(),
           "a depth within the encoder");
   require(cache == nullptr || cache->depth() == settings.frozen_depth, "a cache of the frozen stages");

@@ -16,6 +16,7 @@ import { reading, scale, wholeCorpus } from './scale.js';
 import { service, serviceMemory } from './service.js';
 import { startUp } from './start-up.js';
 import { say } from './support.js';
+import { lesson } from './teach.js';
 
 const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const TAGGING = ['tagger', 'documents'];
@@ -33,6 +34,7 @@ const BENCHMARKS = {
   'tagger-ensemble': { needs: TAGGING, run: taggerEnsemble },
   predict: { needs: TAGGING, run: predict },
   families: { needs: TAGGING, run: families },
+  lesson: { needs: TAGGING, run: lesson },
   'start-up': { needs: ['tagger'], run: startUp },
   service: { needs: [...TAGGING, 'classifier'], run: service },
   'service-memory': { needs: [...TAGGING, 'classifier'], run: serviceMemory },

@@ -152,7 +152,9 @@ for (const name of program.args) {
     runs.push(run);
   }
   const scores = runs.flatMap(({ held }) => held).filter(({ interval }) => interval);
-  const inside = scores.filter(({ truth, interval = [] }) => interval[0] <= truth && truth <= interval[1]);
+  const inside = scores.filter(
+    ({ truth, interval = [NaN, NaN] }) => interval[0] <= truth && truth <= interval[1],
+  );
   rows.push([
     name,
     ...[mean(runs.map(({ taught }) => taught)), mean(runs.map(({ random }) => random))].map(points),

@@ -5,6 +5,7 @@ import { canBeReadTwice } from '../formats/pipes.js';
 import { mostUseful, POOL_TOKENS, withoutLabelled } from '../methods/useful.js';
 import type { ModelState } from '../model/state.js';
 import { startStage } from '../progress.js';
+import { listLabels } from '../scoring/index.js';
 import { type Task, taskOf, TASKS } from '../tasks/index.js';
 import type { Document, Documents } from '../text/document.js';
 import { prepareGold } from '../workspace/gold.js';
@@ -71,8 +72,7 @@ export async function gather(
   const had = new Set(bare ? [] : source.names);
   const added = names.filter((name) => !had.has(name));
   if (added.length > 0 && documents.length === 0 && !given.hints) {
-    const message =
-      'Nothing shows the new labels. Give examples as "labelled", a teacher, or hints that name them.';
+    const message = `Nothing shows the new labels (${listLabels(added)}). Give examples as "labelled", a teacher, or hints that name them.`;
     throw new AcclimateError('NOTHING_TO_LEARN', message);
   }
   const grows = bare || added.length > 0 || names.length < had.size;

@@ -47,7 +47,7 @@ function withLoneLabels(gold: Document[]): Document[] {
 
 /** Rows that happen to have one label each look like a classifier's, so both sides have a say. */
 function taskToScore(predictions: GivenPrediction[], gold: Document[]): Task {
-  const first = predictions.find(hasLabels);
+  const first = predictions.find(hasLabels) ?? predictions.find(({ origin }) => origin.predicted);
   if (!first)
     throw new AcclimateError(
       'INPUT_INVALID',

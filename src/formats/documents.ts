@@ -90,7 +90,9 @@ export async function readAll(data: Data, options: ReadOptions = {}): Promise<Do
 /** They may lack their text, so their offsets are not yet converted. `labelColumn` is meant for the gold. */
 export async function readPredictions(data: PredictionData, options: ReadOptions = {}): Promise<Entry[]> {
   const entries = await readSettled(data, { ...readingOf(options), labelColumn: undefined, predicted: true });
-  const lacking = entries.some(hasLabels) ? undefined : entries.find(({ origin }) => !isStandoff(origin));
+  // Under `minScore`, a classifier may have left every label out.
+  const isAnswered = entries.some((entry) => hasLabels(entry) || entry.origin.predicted);
+  const lacking = isAnswered ? undefined : entries.find(({ origin }) => !isStandoff(origin));
   const remedy = 'Give it "spans", tags, a "label" or "labels".';
   if (lacking) throw refuse(`There is no prediction in this row. ${remedy}`, lacking);
   for (const entry of entries) if (isStandoff(entry.origin)) entry.id = entry.usualId;

@@ -42,7 +42,7 @@ export function defineMethod<Own extends object>(definition: MethodDefinition<Ow
     tasks,
     learnsFrom: 'text',
     schema: z.strictObject({ ...own, ...fitShape }),
-    defaults: { ...supervised.defaults, fewestSteps: 0, ...defaults },
+    defaults: { ...supervised.defaults, fewestSteps: 0, headRate: 1, ...defaults },
     stated: defaults,
     paper: {},
     ensemble: [{ seed: 0 }, { seed: 1 }, { seed: 2 }],

@@ -8,6 +8,7 @@ import type { Method } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
 import { auto, SAMPLE_TOKENS } from './auto/index.js';
 import { CustomMethod } from './custom.js';
+import { evenRate } from './later-stage.js';
 import { prototypes, type PrototypesSettings } from './prototypes.js';
 import { ptst, type PtstSettings } from './ptst.js';
 import { withStages } from './stages.js';
@@ -80,12 +81,9 @@ export function chooseMethod(
   const inner = parseChoice(using, preset);
   if (inner.method === auto) {
     if (inner.preset) throw noPaper('auto');
-    return configure(
-      withStages(auto),
-      { ...inner.settings, ...outer },
-      undefined,
-      inheritedBy('auto', stored),
-    );
+    const own = { ...inner.settings, ...outer };
+    const chosen = { ...evenRate(own.labelledLearningRate), ...own };
+    return configure(withStages(auto), chosen, undefined, inheritedBy('auto', stored));
   }
   const config = configure(
     guarded({ ...inner.method, defaults: { ...inner.method.defaults, sampleTokens: SAMPLE_TOKENS } }, true),

@@ -9,6 +9,9 @@ import type { Corpus, Outputs } from '../workspace/corpus.js';
 
 export const FINE_TUNING = { schedule: 'linear', warmup: 0.1, weightDecay: 0.01, clipNorm: 1 } as const;
 
+/** A rate that the user has chosen is the head's too. */
+export const evenRate = (given: unknown) => (given === undefined ? {} : { headRate: 1 });
+
 export function nextRun(
   run: Run,
   earlier: Fitted,

@@ -9,8 +9,9 @@ import type { FitSettings } from '../training/settings.js';
 import { applyHints, fitCorrected, type Corrected, uncorrected, unchanged } from './corrections.js';
 import { FINE_TUNING, joined, nextRun, stageOn } from './later-stage.js';
 import { isRelabelled, originalPredictions, taughtIn } from './old-labels.js';
+import { withReplay } from './overrule.js';
 import { fitGold, goldTerms } from './supervised.js';
-import { thenTaught, withReplay } from './taught.js';
+import { thenTaught } from './taught.js';
 import { sourcePredictions } from './terms.js';
 
 /**
@@ -111,9 +112,16 @@ async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Pr
         ? RELABELLED
         : LABELLED,
   });
-  const { overruled } = earlier.diagnostics?.teacher ?? {};
+  const teacher = earlier.diagnostics?.teacher;
+  const { overruled, conventions = [] } = teacher ?? {};
+  for (const form of conventions)
+    first.decide(`The teacher marks phrases ${form}, and the labels do not, so those marks were taken out.`);
   if (overruled?.length) first.decide(`The labels overruled the teacher on ${listLabels(overruled)}.`);
-  const later = await fitGold(run, settings, overruled && ((gold) => withReplay(first, gold, overruled)));
+  const later = await fitGold(
+    run,
+    settings,
+    teacher?.used ? (gold) => withReplay(first, gold, teacher) : undefined,
+  );
   first.decide(
     `Then trained on the ${corpus.size.sentences} labelled sentences, for ${later.epochs.length} epochs.`,
   );

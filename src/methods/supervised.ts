@@ -15,7 +15,7 @@ import { crossValidate } from '../training/validation/cross-validate.js';
 import { passesOf } from '../workspace/batches.js';
 import { sampleDocuments } from '../workspace/sample.js';
 import { unchanged } from './corrections.js';
-import { FINE_TUNING, onDocuments } from './later-stage.js';
+import { evenRate, FINE_TUNING, onDocuments } from './later-stage.js';
 import { withOldLabels } from './old-labels.js';
 import { labelTerm, sourcePredictions, termContext } from './terms.js';
 
@@ -114,10 +114,11 @@ export async function fitGold(
   return fitted;
 }
 
-/** A run whose length the user gives is not made longer. The stage's own settings are `train`'s too. */
+/** A length or a rate that the user gives holds as it is. The stage's own settings are `train`'s too. */
 export function trainSettings(given: Partial<FitSettings>): Partial<FitSettings> {
   const { epochs = given.labelledEpochs ?? undefined, learningRate = given.labelledLearningRate } = given;
-  return { ...(epochs !== undefined && { fewestSteps: 0 }), ...given, epochs, learningRate };
+  const implied = { ...(epochs !== undefined && { fewestSteps: 0 }), ...evenRate(learningRate) };
+  return { ...implied, ...given, epochs, learningRate };
 }
 
 export const supervised: Method = {

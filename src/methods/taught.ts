@@ -4,14 +4,15 @@ import { type ModelState, withWeights } from '../model/state.js';
 import type { Metrics } from '../scoring/index.js';
 import { counted, points } from '../text/display.js';
 import type { Document } from '../text/document.js';
-import { isCovered, keptIn, namesIn } from '../text/labels.js';
+import { namesIn } from '../text/labels.js';
 import { fit } from '../training/fit.js';
-import type { CheckedTeacher } from '../training/report.js';
+import { type CheckedTeacher, FITTED } from '../training/report.js';
 import type { Fitted, Run } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
 import type { Taught } from '../workspace/taught.js';
 import { joined, stageOn } from './later-stage.js';
 import { withOldLabels } from './old-labels.js';
+import { disputedNames, TELLING, unmarkedForms, withoutForms } from './overrule.js';
 import { goldTerms } from './supervised.js';
 
 const LENGTH = { steps: 260, fewestEpochs: 3, mostEpochs: 20 };
@@ -21,10 +22,6 @@ const MOST_CHECKS = 300;
 const USELESS = 0.25;
 /** A few labels measure roughly, so a teacher must be worse than the model by this much to be dismissed. */
 const MARGIN = 0.1;
-
-/** The labels dispute a name on which the teacher's student is wrong so often, and scores under this. */
-const DISPUTE = { mistakes: 4, f1: 0.65 };
-const MOST_REPLAYED = 300;
 
 type Checks = Taught['checks'];
 
@@ -47,36 +44,25 @@ async function answersOf({ workspace, corpus }: Run, model: ModelState, gold: Do
   return rows.map(({ document, prediction }) => ({ document, answer: prediction }));
 }
 
-const disputedIn = ({ byLabel }: Metrics) =>
-  Object.entries(byLabel)
-    .filter(
-      ([, { gold, predicted, correct, f1 }]) =>
-        gold + predicted - 2 * correct >= DISPUTE.mistakes && f1 < DISPUTE.f1,
-    )
-    .map(([name]) => name);
+/** Whether the teacher is clearly better than the model at some name, or is the only one to show a new name. */
+function knowsMore({ workspace }: Run, { byLabel }: Metrics, own: Metrics | undefined): boolean {
+  const { taught, labelled = [] } = workspace.known;
+  const [shown, given] = [taught?.documents ?? [], labelled].map((rows) => new Set(rows.flatMap(namesIn)));
+  const isBetter = ([name, { gold, f1 }]: [string, Metrics['byLabel'][string]]) =>
+    gold >= TELLING && f1 >= Math.max(FITTED, (own?.byLabel[name].f1 ?? 0) + MARGIN);
+  return (
+    Object.entries(byLabel).some(isBetter) ||
+    workspace.changes.added.some((name) => shown.has(name) && !given.has(name))
+  );
+}
 
-/**
- * A few labels alone would wipe out much of what the teacher taught. So its answers are trained on again beside them,
- * without a word on the names that they overrule. The labels are repeated, to make up a third.
- */
-export function withReplay({ source, workspace }: Run, gold: Document[], overruled: string[]): Document[] {
-  const { documents = [] } = workspace.known.taught ?? {};
-  // An input's class says as much of the other classes.
-  if (source.task.exclusive && overruled.length > 0) return gold;
-  const trusted = source.names.filter((name) => !overruled.includes(name));
-  const stride = Math.ceil(documents.length / MOST_REPLAYED);
-  const replay = documents
-    .filter((_, index) => index % stride === 0)
-    .map((row) => ({
-      ...row,
-      ...keptIn(row, (name) => trusted.includes(name)),
-      covers: trusted.filter((name) => isCovered(row, name)),
-    }))
-    .filter((row) => overruled.length === 0 || namesIn(row).length > 0);
-  const copies = Math.ceil(replay.length / 2 / gold.length);
-  return replay.length === 0
-    ? gold
-    : [...Array.from({ length: copies }, () => gold.map((row) => ({ ...row }))).flat(), ...replay];
+/** Without the conventions that the labels contradict, which are no reason to doubt the rest. */
+function mended(checks: Checks): Checks {
+  const forms = unmarkedForms(checks);
+  return checks.map(({ document, answer }) => ({
+    document,
+    answer: withoutForms(answer, document.text, forms),
+  }));
 }
 
 export async function thenTaught(first: Run, given: FitSettings, earlier: Fitted): Promise<Fitted> {
@@ -88,11 +74,14 @@ export async function thenTaught(first: Run, given: FitSettings, earlier: Fitted
   const ended = (fitted: Fitted) => ({ ...fitted, diagnostics: { ...fitted.diagnostics, teacher } });
 
   async function passes(checked: CheckedTeacher['checked'], checks: Checks): Promise<boolean> {
-    const { score, merit } = judged(first, checks);
-    Object.assign(teacher, { checked, score });
+    Object.assign(teacher, { checked, score: judged(first, checks).score });
+    const { score, merit } = judged(first, mended(checks));
     const gold = checks.map(({ document }) => document);
-    const own = source.spec.bare ? 0 : judged(first, await answersOf(first, modelOf(earlier), gold)).merit;
-    if (merit >= Math.max(USELESS, own - MARGIN)) return true;
+    const before = source.spec.bare
+      ? undefined
+      : judged(first, await answersOf(first, modelOf(earlier), gold));
+    const own = before?.merit ?? 0;
+    if (merit >= USELESS && (merit >= own - MARGIN || knowsMore(first, score, before?.score))) return true;
     first.warn(
       `The teacher was not used: against your labels, its ${source.task.words.fit} is ${points(merit)}, and the model's was ${points(own)} without it.`,
     );
@@ -115,7 +104,10 @@ export async function thenTaught(first: Run, given: FitSettings, earlier: Fitted
   if (!isDirect && gold.length >= FEWEST_CHECKS && !(await passes('through its student', learned)))
     return ended(earlier);
   teacher.used = later.keptEpoch > 0;
-  if (teacher.used && gold.length > 0) teacher.overruled = disputedIn(judged(first, learned).score);
+  if (teacher.used && gold.length > 0) {
+    teacher.conventions = unmarkedForms(learned);
+    teacher.overruled = disputedNames(judged(first, mended(learned)).score);
+  }
   first.decide(
     `Trained on the teacher's answers for ${counted(corpus.size.sentences, source.task.words.unit)}, for ${settings.epochs} epochs.`,
   );

@@ -12,10 +12,12 @@ import type { Corpus, Outputs } from '../workspace/corpus.js';
 import { predictionsOn } from '../workspace/predictions.js';
 
 /** Each document of the corpus, with what the model that the run starts from finds in it. */
-export async function sourcePredictions({ scope, source, corpus, sourceOutputs }: Run): Promise<Predicted[]> {
+export async function sourcePredictions(run: Run): Promise<Predicted[]> {
+  const { scope, source, corpus, sourceOutputs } = run;
   return predictionsOn(scope, corpus, { state: source, outputs: [await sourceOutputs()] });
 }
 
+/** @internal */
 export function termContext({ scope, source }: Pick<Run, 'scope' | 'source'>, corpus: Corpus): TermContext {
   return {
     ...source,
@@ -55,10 +57,11 @@ export interface Teaching {
 
 /** Cross-entropy to a teacher's output on the corpus. */
 export async function softLabelTerm(
-  { scope, corpus, source }: Run,
+  run: Run,
   outputs: Outputs,
   { hard = false, sharpen = false, threshold = 0 }: Teaching = {},
 ) {
+  const { scope, corpus, source } = run;
   const { temperature } = source.network;
   const labels = await scope.make('createSoftLabels', {
     ...corpus.own,
@@ -71,7 +74,7 @@ export async function softLabelTerm(
   return { labels, weight: 1 };
 }
 
-/** The share of the corpus's units that have a target. */
+/** The share of the corpus's units that have a target. @internal */
 export async function shareTaught(
   { scope, corpus }: Run,
   term: { labels: Handle<'labels'> },
@@ -81,10 +84,8 @@ export async function shareTaught(
 }
 
 /** Cross-entropy to a moving average of the student, of which `smoothing` stays at each step. */
-export async function meanTeacherTerm(
-  { scope, source, corpus, stage }: Run,
-  smoothing: number,
-): Promise<Term> {
+export async function meanTeacherTerm(run: Run, smoothing: number): Promise<Term> {
+  const { scope, source, corpus, stage } = run;
   const { temperature } = source.network;
   const teacher = await scope.make('createMeanTeacher', {
     model: weightsOf(source),

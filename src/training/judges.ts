@@ -26,6 +26,7 @@ export interface Judge {
   weigh: (candidate: Contender) => Promise<Verdict>;
 }
 
+/** @internal */
 export function devJudge({ workspace, source, stage: { depth } }: Run, megabytes: number): Judge | undefined {
   const { dev } = workspace;
   return (
@@ -41,7 +42,7 @@ export function devJudge({ workspace, source, stage: { depth } }: Run, megabytes
   );
 }
 
-/** Passes every epoch until the student's predictions drift from the source's. */
+/** Passes every epoch until the student's predictions drift from the source's. @internal */
 export function driftJudge({ scope, source, corpus, workspace }: Run, bounds: Bounds): Judge {
   return {
     failure: "stayed close to the source's predictions",

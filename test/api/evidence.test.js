@@ -197,7 +197,7 @@ test('the command writes an abstention in every format, and score counts it as e
     ),
   );
   expect(parseLines(rows).map(({ label }) => label)).toEqual([null, null, null, null]);
-  expect([table.match(/,,0\./g).length, lines]).toEqual([4, '\n\n\n\n']);
+  expect([table.match(/,,"0\./g).length, lines]).toEqual([4, '\n\n\n\n']);
   const evaluated = JSON.parse((await run('evaluate', ...flags, '--json')).stdout);
   const scored = await score({
     predictions: fileOf('rows.jsonl', rows),

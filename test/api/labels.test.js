@@ -7,7 +7,15 @@ function prepare(counts, options = {}, text = 'Rain.') {
   const documents = Object.entries(counts).flatMap(([label, count]) =>
     Array(count).fill({ id: 0, text, label, origin: {} }),
   );
-  return prepareGold(documents, TASKS.classification, { known: [], addLabels: true, warn() {}, ...options });
+  const { known = [] } = options;
+  const gold = prepareGold(documents, TASKS.classification, {
+    known,
+    addLabels: true,
+    warn() {},
+    ...options,
+  });
+  const names = new Set(gold.documents.map(({ label }) => label));
+  return { ...gold, added: [...names].filter((name) => !known.includes(name)).sort() };
 }
 
 test("labels that differ in case or space are one, in the model's spelling or else the commonest", () => {

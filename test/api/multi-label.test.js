@@ -26,9 +26,12 @@ const unseen = stopped(multiLabelled(40, 9));
 const texts = textsOf(unseen);
 const sorted = ({ labels }) => labels.toSorted();
 
+/** One label has to be learned after the others. */
+const LONGER = { epochs: 16, learningRate: 0.005, weightDecay: 0.5 };
+
 let toy;
 beforeAll(async () => {
-  toy = await toyTagger({ data: [...multiLabelled(128), ...stopped(multiLabelled(128, 7))] });
+  toy = await toyTagger({ data: [...multiLabelled(128), ...stopped(multiLabelled(128, 7))], ...LONGER });
 });
 
 test('gold with several labels on a row makes a multi-label model, which is saved as one', async () => {
@@ -37,7 +40,9 @@ test('gold with several labels on a row makes a multi-label model, which is save
   const model = await load(toy.output, { task: 'multi-label' });
   expect([model.kind, model.labels]).toEqual(['multi-label', ['day', 'person', 'weather']]);
   expect((await model.predict(texts)).map(sorted)).toEqual(unseen.map(sorted));
-  await expect(load(toy.output, { task: 'classification' })).rejects.toMatchObject(failure('WRONG_TASK'));
+  await expect(load(toy.output, { task: 'classification' })).rejects.toMatchObject(
+    failure('WRONG_TASK', /multi-label/),
+  );
 });
 
 test('the scores are the sigmoids of transformers, for its models and for ours', async () => {
@@ -91,8 +96,15 @@ describe('thresholds', () => {
     // Two labels in three go missing, so the model learns that each is unlikely.
     const data = multiLabelled(288).map((row, index) => (index % 3 ? { ...row, labels: [] } : row));
     const dev = multiLabelled(60, 5).map((row) => ({ ...row, text: `in ${row.text}` }));
-    const [plain, tuned] = [await toyTagger({ data }), await toyTagger({ data, dev, test: unseen })];
-    expect(Object.values(tuned.report.thresholds).every((threshold) => threshold < 0.45)).toBe(true);
+    const [plain, tuned] = [
+      await toyTagger({ data, ...LONGER }),
+      await toyTagger({ data, ...LONGER, dev, test: unseen }),
+    ];
+    expect(
+      Object.values(readJson(tuned.output, 'acclimate.json').thresholds).every(
+        (threshold) => threshold < 0.45,
+      ),
+    ).toBe(true);
     const { f1 } = tuned.report.test.adapted;
     expect(f1).toBeGreaterThan(0.2 + (await f1Of(plain.model, unseen)));
     const output = newFolder();

@@ -50,6 +50,15 @@ async function learned(data, options) {
 export const toyTagger = (options) => learned(tagged(128), options);
 export const toyClassifier = (options) => learned(classified(128), options);
 
+/** Settings under which a toy model learns from a teacher, hints or labels. */
+export const TOY_AUTO = {
+  name: 'auto',
+  labelledLearningRate: 0.003,
+  freezeEmbeddings: false,
+  dropout: false,
+  folds: 0,
+};
+
 /** Settings under which a toy model unlearns what it knows, and one under which only its commonest label is left. */
 export const FORCEFUL = {
   epochs: 8,

@@ -67,7 +67,7 @@ test('it picks by dev, never by test, and saves the model that adapt() would giv
   expect(best).toMatchObject({ settings: { learningRate: 1e-5 }, devF1: 1 });
   expect(trials.map(({ testF1 }) => testF1 === 1)).toEqual([true, false, false]);
   const expected = await savedBytes(
-    (await adapt({ ...call, method: { ...method, learningRate: 1e-5 } })).model,
+    (await adapt({ ...call, dev: favouring[1e-5], method: { ...method, learningRate: 1e-5 } })).model,
   );
   expect([await savedBytes(model), bytesOf(join(output, 'best'))]).toEqual([expected, expected]);
 });

@@ -96,7 +96,7 @@ inChromium('the report in a browser', () => {
       model: source,
       data,
       labelled,
-      method: { name: 'auto', ...FITTING, frozenLayers: 0, labelledEpochs: 16 },
+      method: { name: 'auto', ...FITTING, frozenLayers: 0, labelledEpochs: 16, folds: 0 },
       report: file,
     });
     const [before, after] = await Promise.all([source, model].map((own) => own.predict(data)));
@@ -132,9 +132,15 @@ inChromium('the report in a browser', () => {
     const file = newPage();
     const { report } = await toyTagger({ dev: tagged(16, 1), test: tagged(16, 2), report: file });
     const { texts } = await open(file);
-    expect(await texts('nav a')).toEqual(['Training', 'Test scores', 'Dev scores', 'Repeat this run']);
+    expect(await texts('nav a')).toEqual([
+      'Training',
+      'Test scores',
+      'Dev scores',
+      'Precision against recall',
+      'Repeat this run',
+    ]);
     expect(await texts('#curves svg text')).toContain('100');
-    expect(await texts('figcaption b')).toEqual(['Training loss', 'Dev F1']);
+    expect(await texts('figcaption b')).toEqual(['Training loss', 'Dev F1', 'Precision and recall']);
     expect((await texts('#measured p'))[0]).toContain(`Test F1 ${points(report.test.adapted.f1)}`);
     expect(readFileSync(file, 'utf8')).not.toMatch(/Monday|Friday/);
   });

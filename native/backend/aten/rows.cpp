@@ -44,6 +44,7 @@ void Backend::dropout(const at::Tensor& x, const Dropout& dropout) const {
   x.mul_(fold_all(keys, elements).bitwise_right_shift(8).ge(rule.threshold())).mul_(rule.scale());
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature of every backend.
 void Backend::activate(Activation f, at::Tensor x, const at::Tensor& bias, const at::Tensor& slope) const {
   x.add_(bias);
   const Formula formula = [f](const auto& inputs) { return activated(f, inputs[0]); };

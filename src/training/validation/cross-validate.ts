@@ -9,6 +9,7 @@ import { counted, points } from '../../text/display.js';
 import type { Document, Predicted } from '../../text/document.js';
 import { namesIn, OUTSIDE } from '../../text/labels.js';
 import { sampleDocuments } from '../../workspace/sample.js';
+import { FITTED } from '../report.js';
 import type { Run } from '../run.js';
 import type { FitSettings } from '../settings.js';
 import { compareRows } from './compare.js';
@@ -99,7 +100,8 @@ async function doesHarm({ source, workspace, warn }: Run, start: Predicted[], af
     adapted,
     interval,
   } = await compareRows(start, after, scorer, workspace.control.signal);
-  if (interval[1] >= 0 || goldIn(adapted) < FEWEST_GOLD) return false;
+  // A quick fit may be too short to mend a model that the labels mostly contradict.
+  if (interval[1] >= 0 || goldIn(adapted) < FEWEST_GOLD || before.f1 < FITTED) return false;
   warn(
     `The labels were not trained on: in cross-validation, that lowered F1 from ${points(before.f1)} to ${points(adapted.f1)}. ` +
       'Check that they are consistent, or train on them all the same with --set guard=false.',
