@@ -1,4 +1,4 @@
-// The model that makes the guesses. Its top layer and head learn in short rounds, each from where the last one ended.
+// The model that makes the guesses. Its top layers and head learn in short rounds, each from where the last one ended.
 import { type EngineScope, type Handle, INFERENCE_TOKENS } from '../engine/index.js';
 import { termContext } from '../methods/terms.js';
 import { type ModelState, weightsOf, withWeights } from '../model/state.js';
@@ -14,11 +14,12 @@ import { FeatureBank } from '../workspace/feature-bank.js';
 import { withNames } from '../workspace/grow.js';
 import { UNNAMED } from '../workspace/label-set.js';
 
-const STEPS = 12;
+const STEPS = 8;
 /** An answer has been learned once it has been in so many batches. */
-const PASSES = 8;
-/** A head must learn new types from nothing, while the source's own need only be corrected. */
-const RATES = { new: 5e-4, known: 1.5e-4 };
+const PASSES = 5;
+/** New types are learned from nothing, and the source's top layers have dropped what tells them apart. Its own need only be corrected. */
+const RATES = { new: 4e-4, known: 1.5e-4 };
+const LAYERS = { new: 3, known: 1 };
 /** A copy of the model is kept at each of these numbers of answers, for the curve. */
 const MILESTONES = [10, 25, 50, 100, 200, 400, 800];
 /** The latest so many answers are learned from. */
@@ -60,7 +61,8 @@ export class Learner {
 
   /** `start` is `source`, grown to the lesson's types. It lasts as long as the resources' scope. */
   static async open(resources: Resources, start: ModelState, source: ModelState | undefined, seed: number) {
-    const depth = 1 + start.spec.architecture.layers - QUICK_FIT.layers;
+    const isKnown = start.names.every((name) => source?.names.includes(name));
+    const depth = 1 + Math.max(0, start.spec.architecture.layers - (isKnown ? LAYERS.known : LAYERS.new));
     const caching = { depth, megabytes: FIT_DEFAULTS.cacheMegabytes, precision: start.network.precision };
     const bank = await FeatureBank.open(resources, start.reader, caching, ({ id, text }) => `${id}${text}`);
     return new Learner(bank, depth, start, source, seed);

@@ -11,6 +11,7 @@ export const TELLING = 4;
 /** A name is overruled under this F1, and a form of phrase if no more than this share of its marks touch gold. */
 const DISPUTED = { f1: 0.5, touching: 0.25 };
 const MOST_REPLAYED = 400;
+const RUN_TOGETHER = /^(?=\S*$)(.*\p{Ll}\p{Lu}|.*\p{L}[_\d]|\p{Ll}{9})/u;
 
 /** What a convention may hang on, such as the @ of a user name. They go in the report, so they quote no word. */
 function formsOf(text: string, { start, end }: Range): string[] {
@@ -20,7 +21,7 @@ function formsOf(text: string, { start, end }: Range): string[] {
   return [
     ...(sign ? [`after "${sign[0]}"`] : []),
     ...(/^\P{Lu}*$/u.test(phrase) && /\p{Ll}/u.test(phrase) ? ['in lower case'] : []),
-    ...(/\d/.test(phrase) ? ['with a digit'] : []),
+    ...(RUN_TOGETHER.test(phrase) ? ['in one word that runs several together'] : []),
   ];
 }
 

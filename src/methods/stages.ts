@@ -120,7 +120,7 @@ async function thenLabelled(first: Run, given: FitSettings, earlier: Fitted): Pr
   const later = await fitGold(
     run,
     settings,
-    teacher?.used ? (gold) => withReplay(first, gold, teacher) : undefined,
+    teacher?.replayed ? (gold) => withReplay(first, gold, teacher) : undefined,
   );
   first.decide(
     `Then trained on the ${corpus.size.sentences} labelled sentences, for ${later.epochs.length} epochs.`,

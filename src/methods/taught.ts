@@ -15,13 +15,16 @@ import { withOldLabels } from './old-labels.js';
 import { disputedNames, TELLING, unmarkedForms, withoutForms } from './overrule.js';
 import { goldTerms } from './supervised.js';
 
-const LENGTH = { steps: 260, fewestEpochs: 3, mostEpochs: 20 };
+const LENGTH = { steps: 180, fewestEpochs: 3, mostEpochs: 20 };
 const FEWEST_CHECKS = 10;
 const MOST_CHECKS = 300;
 /** Under this, a teacher is of no use. */
 const USELESS = 0.25;
 /** A few labels measure roughly, so a teacher must be worse than the model by this much to be dismissed. */
 const MARGIN = 0.1;
+
+/** Under this, its answers are not trained on again beside the labels, unless the model needs them for new names. */
+const TRUSTED = 0.7;
 
 type Checks = Taught['checks'];
 
@@ -88,25 +91,34 @@ export async function thenTaught(first: Run, given: FitSettings, earlier: Fitted
     return false;
   }
 
-  const isDirect = taught.checks.length >= FEWEST_CHECKS;
-  if (taught.documents.length === 0) {
+  const [answers, isDirect] = [taught.documents, taught.checks.length >= FEWEST_CHECKS];
+  if (answers.length === 0) {
     first.warn('The teacher labelled no text besides your own, so it taught nothing.');
     return ended(earlier);
   }
   if (isDirect && !(await passes('directly', taught.checks))) return ended(earlier);
 
-  const corpus = await workspace.read(scope, await withOldLabels(first, taught.documents));
-  const [run, settings] = await stageOn(first, given, earlier, { name: 'taught', corpus, length: LENGTH });
-  const terms = await goldTerms(run);
-  const later = { ...(await fit(run, settings, { terms: () => terms })), outputs: undefined };
   const gold = labelled.slice(0, MOST_CHECKS);
-  const learned = await answersOf(first, modelOf(later), gold);
-  if (!isDirect && gold.length >= FEWEST_CHECKS && !(await passes('through its student', learned)))
-    return ended(earlier);
+  async function learn(conventions: string[]) {
+    const rows = answers.map((row) => withoutForms(row, row.text, conventions));
+    const corpus = await workspace.read(scope, await withOldLabels(first, rows));
+    const [run, settings] = await stageOn(first, given, earlier, { name: 'taught', corpus, length: LENGTH });
+    const terms = await goldTerms(run);
+    const later = { ...(await fit(run, settings, { terms: () => terms })), outputs: undefined };
+    return { conventions, corpus, settings, later, learned: await answersOf(first, modelOf(later), gold) };
+  }
+  let student = await learn(unmarkedForms(taught.checks));
+  const isChecked = !isDirect && gold.length >= FEWEST_CHECKS;
+  if (isChecked && !(await passes('through its student', student.learned))) return ended(earlier);
+  // A few labels cannot make a model unlearn a convention, so it begins again without it.
+  const more = unmarkedForms(student.learned).filter((form) => !student.conventions.includes(form));
+  if (more.length > 0) student = await learn([...student.conventions, ...more]);
+  const { conventions, corpus, settings, later, learned } = student;
   teacher.used = later.keptEpoch > 0;
   if (teacher.used && gold.length > 0) {
-    teacher.conventions = unmarkedForms(learned);
-    teacher.overruled = disputedNames(judged(first, mended(learned)).score);
+    const { score, merit } = judged(first, learned);
+    const replayed = merit >= TRUSTED || workspace.changes.added.length > 0;
+    Object.assign(teacher, { conventions, overruled: disputedNames(score), replayed });
   }
   first.decide(
     `Trained on the teacher's answers for ${counted(corpus.size.sentences, source.task.words.unit)}, for ${settings.epochs} epochs.`,

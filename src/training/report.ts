@@ -42,6 +42,8 @@ export interface CheckedTeacher extends TeacherReport {
   used: boolean;
   /** The names on which the user's labels dispute it. */
   overruled?: string[];
+  /** Whether its other answers were trained on again, beside the labels. */
+  replayed?: boolean;
   /** The forms of phrase that it marks and the user does not, such as `after "@"`. */
   conventions?: string[];
 }
