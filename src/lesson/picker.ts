@@ -6,6 +6,7 @@ import type { Prediction } from '../text/document.js';
 import type { Learner } from './learner.js';
 import type { Text } from './ledger.js';
 import { isReserved, type Passages } from './passages.js';
+import { WordDoubts } from './word-doubts.js';
 
 /** How many candidates there are, and under how many more are fetched without waiting for a round. */
 const WINDOW = { most: 60, fewest: 20 };
@@ -44,6 +45,7 @@ export class Picker {
   /** Those that were looked at and passed over. They come again when nothing else is left. */
   #passed: Text[] = [];
   readonly #asked = new Map<string, number>();
+  readonly #doubts = new WordDoubts();
 
   constructor(private readonly picking: Picking) {
     const all = [...picking.passages.byId.values()];
@@ -88,9 +90,10 @@ export class Picker {
     const rows = await learner.weigh(all.map((text) => passages.documentOf(text)));
     const weighed = rows.map(({ prediction, candidate }, index) => ({
       ...{ ...all[index], prediction },
-      candidate: (isInformed() && candidate) || this.#noveltyOf(all[index]),
+      candidate: (isInformed() && candidate) || this.#expected(all[index]),
     }));
     const window = weighed.filter((own) => !isReserved(own));
+    if (isInformed()) for (const { text, candidate } of window) this.#doubts.note(text, candidate);
     const order = await selectDiverse(
       window.map(({ candidate }) => candidate),
       window.length,
@@ -110,14 +113,14 @@ export class Picker {
     return drawn;
   }
 
-  #noveltyOf({ text }: Text): Candidate {
-    const candidate = noveltyOf(text);
+  #expected({ text }: Text): Candidate {
+    const candidate = this.#doubts.guess(text);
     for (const [word, doubt] of candidate.doubts)
       candidate.doubts.set(word, doubt * LEFT_AFTER_ASKING ** (this.#asked.get(word) ?? 0));
     return candidate;
   }
 
-  /** A sentence with many new names has many spans. An input has one answer however long it is, so any will do. */
+  /** A sentence is picked by its words. An input has one answer however long it is, so any will do. */
   async #fresh(count: number): Promise<Text[]> {
     const { preferred, learner } = this.picking;
     if (this.#unseen.length === 0) {
@@ -127,7 +130,7 @@ export class Picker {
     const looked = this.#draw(this.#unseen, learner.readsUnits ? count * LOOKED_AT : count);
     const picks = new Set(
       await selectDiverse(
-        looked.map((text) => this.#noveltyOf(text)),
+        looked.map((text) => this.#expected(text)),
         count,
         undefined,
       ),
