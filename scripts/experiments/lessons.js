@@ -1,10 +1,11 @@
-// Lessons in which a corpus's gold plays the person. docs/teaching.md gives the method.
+// Lessons in which a corpus's gold plays the person. docs/results.md gives the method.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Argument } from 'commander';
 import { parseNumber } from '../../dist/cli/flags.js';
 import { adapt, load, score, teach } from '../../dist/index.js';
+import { isReserved } from '../../dist/lesson/passages.js';
 import { answersIn } from '../../dist/text/labels.js';
 import { mean, points, printTable, signed } from './figures.js';
 import { labelSetOf, partsOf, shuffled } from './inputs.js';
@@ -15,7 +16,7 @@ import { stored } from './store.js';
 const ANSWERS = 100;
 const LAST = 20;
 const TOKENS = 8000;
-/** Of the sentences that were not asked, on which the running score is checked. */
+/** Of the unasked sentences that are set aside for checks. The others are easier, since the hard ones get asked. */
 const UNASKED = 200;
 
 const program = experimentCommand('lessons', 1)
@@ -78,7 +79,7 @@ async function play(lesson, model, pool, seed) {
     if (labelled.length % 25 > 0) continue;
     const guesses = [];
     const unasked = shuffled(lesson.search('', { limit: pool.length }).rows, seed)
-      .filter(({ answer, text }) => !answer && goldFor.has(text))
+      .filter((row) => isReserved(row) && !row.answer && goldFor.has(row.text))
       .slice(0, UNASKED);
     for (const { id } of unasked) guesses.push({ id, ...(await lesson.question(id)).suggested });
     const truth = unasked.map(({ id, text }) => ({ ...goldFor.get(text), text, id }));

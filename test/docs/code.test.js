@@ -53,9 +53,12 @@ async function follow(page, project) {
   const commands = {
     sh: (code) => ['bash', ['-ec', SHELL + code]],
     js: (code) => [process.execPath, ['--input-type=module', '-e', code]],
+    // It would wait for a person.
+    teach: (code) => [process.execPath, [join(ROOT, 'test/docs/person.js'), MAIN, ...code.trim().split(' ').slice(3)]],
   };
   let printed = '';
-  for (const { language, file, code } of blocksOf(page)) {
+  for (const { language: named, file, code } of blocksOf(page)) {
+    const language = code.startsWith('$ npx acclimate teach') ? 'teach' : named;
     if (file) writeFileSync(join(project.cwd, file), code);
     else if (language in commands)
       printed += (await promisify(execFile)(...commands[language](code), project)).stdout;
@@ -67,6 +70,7 @@ async function follow(page, project) {
 test('the README’s code runs', async () => {
   const project = newProject();
   expect(await follow('README.md', project)).toMatch(/label: '(PER|LOC)'/);
+  expect(existsSync(join(project.cwd, 'lesson/model/config.json'))).toBe(true);
   expect(readJson(join(project.cwd, 'adapted'), 'acclimate.json').source.name).toBe('dslim/bert-base-NER');
 });
 

@@ -1,8 +1,11 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { copyFileSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { publint } from 'publint';
 import { findCuda } from '../../scripts/setup/cuda.js';
 import { libtorch } from '../../scripts/setup/libtorch.js';
+import { inChromium, open } from '../report/browser.js';
 import { command, expectToAdapt, install, pack, root, run, scratch, succeed } from './support.js';
 
 let tarball;
@@ -21,6 +24,26 @@ test('the command runs', () => {
   writeFileSync(join(app, 'notes.jsonl'), '{"id": "a", "text": "Rain since June."}\n');
   const printed = succeed(app, command('predict', 'model', 'notes.jsonl', '--threads', '1'));
   expect(JSON.parse(printed)).toMatchObject({ id: 'a', spans: expect.any(Array) });
+});
+
+inChromium('the installed teaching page', () => {
+  test('takes an answer', async () => {
+    writeFileSync(join(app, 'taught.txt'), 'Rain since June. Ann met the rain.');
+    const [program, ...args] = command('teach', 'model', 'taught.txt', '-o', 'lesson', '--threads', '1', '--quiet');
+    const child = spawn(join(app, program), args, { cwd: app, stdio: ['ignore', 'pipe', 'inherit'] });
+    const ended = once(child, 'exit');
+    try {
+      const [line] = await Promise.race([once(child.stdout, 'data'), ended]);
+      const { page, events } = await open(String(line).trim());
+      await page.getByRole('button', { name: /^Accept/ }).click();
+      await page.locator('#count', { hasText: /^1 / }).waitFor();
+      expect(readFileSync(join(app, 'lesson/answers.jsonl'), 'utf8')).toMatch(/Rain since June|Ann met/);
+      expect(events).toEqual([]);
+    } finally {
+      child.kill();
+      await ended;
+    }
+  });
 });
 
 test('CommonJS adapts a model, with the same copy of the library as an import gives', () => {
