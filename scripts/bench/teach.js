@@ -75,7 +75,7 @@ export async function lesson(context) {
   await own.dispose();
 
   say('the yardsticks');
-  const loaded = await timed(() => load(tagger, options));
+  const loaded = await timed(() => load(tagger, { ...options, task: 'tagging' }));
   const texts = [...spansOf.keys()];
   const predict200 = (await timed(() => loaded.result.predict(texts.slice(0, 200)))).seconds;
   const predict50 = (await timed(() => loaded.result.predict(asked.slice(-50)))).seconds;

@@ -158,8 +158,10 @@ for (const name of program.args) {
   );
   rows.push([
     name,
-    ...[mean(runs.map(({ taught }) => taught)), mean(runs.map(({ random }) => random))].map(points),
-    runs.map(({ taught, random }) => signed(taught - random)).join(', '),
+    ...[mean(runs.map(({ taught }) => taught)), mean(runs.map(({ random }) => random))].map((f1) =>
+      finish ? points(f1) : '',
+    ),
+    finish ? runs.map(({ taught, random }) => signed(taught - random)).join(', ') : '',
     runs.map(({ needed }) => `${needed.guessed} of ${needed.unlearned}`).join(', '),
     `${inside.length} of ${scores.length}`,
   ]);

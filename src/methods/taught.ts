@@ -11,11 +11,12 @@ import type { Fitted, Run } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
 import type { Taught } from '../workspace/taught.js';
 import { joined, stageOn } from './later-stage.js';
-import { withOldLabels } from './old-labels.js';
+import { isRelabelled, withOldLabels } from './old-labels.js';
 import { disputedNames, TELLING, unmarkedForms, withoutForms } from './overrule.js';
 import { goldTerms } from './supervised.js';
 
 const LENGTH = { steps: 180, fewestEpochs: 3, mostEpochs: 20 };
+const RELABELLED = { ...LENGTH, steps: 260 };
 const FEWEST_CHECKS = 10;
 const MOST_CHECKS = 300;
 /** Under this, a teacher is of no use. */
@@ -99,10 +100,11 @@ export async function thenTaught(first: Run, given: FitSettings, earlier: Fitted
   if (isDirect && !(await passes('directly', taught.checks))) return ended(earlier);
 
   const gold = labelled.slice(0, MOST_CHECKS);
+  const length = isRelabelled(workspace) ? RELABELLED : LENGTH;
   async function learn(conventions: string[]) {
     const rows = answers.map((row) => withoutForms(row, row.text, conventions));
     const corpus = await workspace.read(scope, await withOldLabels(first, rows));
-    const [run, settings] = await stageOn(first, given, earlier, { name: 'taught', corpus, length: LENGTH });
+    const [run, settings] = await stageOn(first, given, earlier, { name: 'taught', corpus, length });
     const terms = await goldTerms(run);
     const later = { ...(await fit(run, settings, { terms: () => terms })), outputs: undefined };
     return { conventions, corpus, settings, later, learned: await answersOf(first, modelOf(later), gold) };

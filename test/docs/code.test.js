@@ -54,7 +54,10 @@ async function follow(page, project) {
     sh: (code) => ['bash', ['-ec', SHELL + code]],
     js: (code) => [process.execPath, ['--input-type=module', '-e', code]],
     // It would wait for a person.
-    teach: (code) => [process.execPath, [join(ROOT, 'test/docs/person.js'), MAIN, ...code.trim().split(' ').slice(3)]],
+    teach: (code) => [
+      process.execPath,
+      [join(ROOT, 'test/docs/person.js'), MAIN, ...code.trim().split(' ').slice(3)],
+    ],
   };
   let printed = '';
   for (const { language: named, file, code } of blocksOf(page)) {

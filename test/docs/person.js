@@ -1,4 +1,4 @@
-// Stands in for the person at `acclimate teach`: runs the command, marks the first word of some questions, and finishes.
+// Stands in for the person at `acclimate teach`: runs the command, marks every word of some questions, and finishes.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
@@ -9,18 +9,27 @@ try {
   const address = String(line).trim();
   const headers = { 'content-type': 'application/json', origin: new URL(address).origin };
   async function ask(name, given) {
-    const response = await fetch(`${address}api/${name}`, { method: 'POST', headers, body: JSON.stringify(given) });
+    const response = await fetch(`${address}api/${name}`, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify(given),
+    });
     if (!response.ok) throw new Error(await response.text());
     return response.json();
   }
   let { question, types } = await ask('state', {});
   for (let count = 0; count < 16; count++) {
-    const { 0: word, index } = /\w+/.exec(question.text);
-    const spans = [{ start: index, end: index + word.length, label: types[count % types.length] }];
+    const label = types[count % types.length];
+    const spans = Array.from(question.text.matchAll(/\w+/g), ({ 0: word, index }) => ({
+      start: index,
+      end: index + word.length,
+      label,
+    }));
     ({ question } = await ask('answer', { id: question.id, spans }));
   }
   let { finishing } = await ask('finishing', { action: 'start' });
-  while (finishing.status === 'running') ({ finishing } = await setTimeout(100).then(() => ask('finishing', {})));
+  while (finishing.status === 'running')
+    ({ finishing } = await setTimeout(100).then(() => ask('finishing', {})));
   if (finishing.status !== 'done') throw new Error(finishing.message);
 } finally {
   child.kill();

@@ -29,7 +29,16 @@ test('the command runs', () => {
 inChromium('the installed teaching page', () => {
   test('takes an answer', async () => {
     writeFileSync(join(app, 'taught.txt'), 'Rain since June. Ann met the rain.');
-    const [program, ...args] = command('teach', 'model', 'taught.txt', '-o', 'lesson', '--threads', '1', '--quiet');
+    const [program, ...args] = command(
+      'teach',
+      'model',
+      'taught.txt',
+      '-o',
+      'lesson',
+      '--threads',
+      '1',
+      '--quiet',
+    );
     const child = spawn(join(app, program), args, { cwd: app, stdio: ['ignore', 'pipe', 'inherit'] });
     const ended = once(child, 'exit');
     try {
