@@ -50,7 +50,9 @@ describe('Chinese', () => {
     ['spaced', spaced],
     ['unspaced', unspaced],
   ])('that is trained %s scores the same either way', async (_, written) => {
-    const saved = await load((await toyTagger({ data: written(sentences(128, 0)), epochs: 20 })).output);
+    const saved = await load(
+      (await toyTagger({ data: written(sentences(128, 0)), epochs: 20, headRate: 10 })).output,
+    );
     const gold = sentences(32, 1);
     const f1 = await f1Of(saved, spaced(gold));
     expect(f1).toBeGreaterThan(0.9);
