@@ -38,6 +38,10 @@ function(add_addon name)
 endfunction()
 
 add_addon(acclimate)
+# For the platform's package: it looks for libtorch beside itself, and not also where it was built.
+add_addon(portable)
+set_target_properties(portable PROPERTIES EXCLUDE_FROM_ALL ON BUILD_WITH_INSTALL_RPATH ON
+                                          INSTALL_RPATH "${CMAKE_BUILD_RPATH}")
 # A checkout also builds the engine with the commands that only tests and benchmarks call.
 file(GLOB probes CONFIGURE_DEPENDS test/native/*.cpp)
 if(probes)

@@ -16,8 +16,14 @@ endif()
 # The addon and libtorch share one runtime: the wheel's if it has one, or else the toolkit's.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 if(NOT DEFINED ENV{CUDAARCHS})
-  # Code for 8.0 also runs on 8.6 and 8.9. Later devices compile that for 9.0 when they first load it.
+  # Code for 8.0 also runs on 8.6 and 8.9. A device with none of its own compiles that for 9.0 when it first loads it.
   set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE known_devices)
+  foreach(capability 100 120)
+    if(known_devices MATCHES "sm_${capability}")
+      list(APPEND CMAKE_CUDA_ARCHITECTURES ${capability}-real)
+    endif()
+  endforeach()
 endif()
 enable_language(CUDA)
 # The kernels inherit the required C++20, whose flag CMake knows for CUDA only from 3.25.2.

@@ -12,6 +12,7 @@ const LAYERS = [
     'entry',
     'server',
     'api',
+    'distill',
     'lesson',
     'report',
     'teachers',
@@ -22,7 +23,7 @@ const LAYERS = [
     'tasks',
     'scoring',
   ],
-  ...['engine', 'onnx', 'pipeline', 'pretrained', 'families', 'formats', 'text', 'base'],
+  ...['engine', 'onnx', 'pipeline', 'pretrained', 'families', 'formats', 'web', 'text', 'base'],
 ];
 
 /** @type {(file: string) => number} */

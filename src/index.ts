@@ -1,5 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 export { adapt, type AdaptOptions } from './api/adapt.js';
+export { distill, type DistillOptions, type DistillResult } from './api/distill.js';
 export { evaluate, type EvaluateOptions } from './api/evaluate.js';
 export { type ExportOptions, exportOnnx, type ExportResult } from './api/export.js';
 export { load } from './api/load.js';
@@ -11,6 +12,7 @@ export { teach } from './api/teach/index.js';
 export type { TeachOptions } from './api/teach/options.js';
 export { train, type TrainOptions } from './api/train.js';
 export type { Result } from './api/training-call.js';
+export type { DistillReport } from './distill/report.js';
 export type { Device, Precision } from './engine/index.js';
 export { AcclimateError, type ErrorCode } from './errors.js';
 export type { Data } from './formats/index.js';

@@ -27,22 +27,46 @@ export type Advance = (
   detail?: Pick<Progress, 'file' | 'epoch' | 'loss'> & { resumed?: boolean },
 ) => void;
 
-/** Reports the start of a stage, and returns the function that reports each further amount of it. */
-export function startStage({ onProgress }: Control, stage: Progress['stage'], total?: number): Advance {
-  const started = performance.now();
-  let [done, timed] = [0, 0];
+/** No time left is given before so much of a stage has been timed: in seconds, or as a share of it. */
+const ENOUGH = { seconds: 1, share: 0.1 };
+
+/**
+ * The pace is that of the later part of the time so far, since a download speeds up and a cache fills. Unless the
+ * work `hasBegun`, it is timed from the first amount on.
+ */
+function advancing({ onProgress }: Control, stage: Progress['stage'], total: number | undefined, hasBegun: boolean): Advance {
+  let done = 0;
+  const mark = () => ({ time: performance.now() / 1000, done });
+  /** Each is twice as far from the first as the one before. */
+  let marks = hasBegun ? [mark()] : [];
   onProgress?.({ stage, done, total });
+
+  function secondsLeft(whole: number): number | undefined {
+    const now = mark();
+    const [first = now, latest = now] = [marks.at(0), marks.at(-1)];
+    const timed = now.time - first.time;
+    if (marks.length === 0 || timed >= Math.max(ENOUGH.seconds, 2 * (latest.time - first.time))) marks.push(now);
+    const from = marks.at(-3) ?? first;
+    const isKnown = done > from.done && (timed >= ENOUGH.seconds || done - first.done >= ENOUGH.share * whole);
+    if (done >= whole) return 0;
+    return isKnown ? ((now.time - from.time) * (whole - done)) / (done - from.done) : undefined;
+  }
+
   return (amount, { resumed, ...detail } = {}) => {
     done += amount;
-    if (!resumed) timed += amount;
-    const seconds = (performance.now() - started) / 1000;
-    const secondsLeft = total === undefined || timed === 0 ? undefined : (seconds * (total - done)) / timed;
-    onProgress?.({ stage, done, total, secondsLeft, ...detail });
+    if (resumed) marks = [];
+    onProgress?.({ stage, done, total, secondsLeft: total && secondsLeft(total), ...detail });
   };
 }
 
+/** Reports the start of a stage, and returns the function that reports each further amount of it. */
+export function startStage(control: Control, stage: Progress['stage'], total?: number): Advance {
+  // A download's first bytes mostly wait for the connection.
+  return advancing(control, stage, total, stage !== 'download');
+}
+
 /** A stage that starts with its first step, so that what comes before that is not taken for its pace. */
-export function laterStage(...given: Parameters<typeof startStage>): Advance {
+export function laterStage(control: Control, stage: Progress['stage'], total?: number): Advance {
   let advance: Advance | undefined;
-  return (amount, detail) => (advance ??= startStage(...given))(amount, detail);
+  return (amount, detail) => (advance ??= advancing(control, stage, total, false))(amount, detail);
 }

@@ -74,6 +74,25 @@ const Command kGrowModel("growModel", [](const Fields& given) {
   };
 });
 
+const Command kDeriveModel("deriveModel", [](const Fields& given) {
+  const auto read_copy = [](const Napi::Value& value) {
+    const Fields copy(value);
+    return std::tuple(copy.text("name"), copy.handle<Weights>("model"), copy.text("from"));
+  };
+  const Fields words = given.object("words");
+  return [architecture = read_architecture(given.object("architecture")), seed = given.integer("seed"),
+          copies = given.list("copies", read_copy), donor = words.handle<Weights>("model"),
+          starts = words.array<int32_t>("starts"), pieces = words.array<int32_t>("pieces"),
+          factors = words.array<float>("factors")] {
+    auto weights = std::make_shared<Weights>(architecture, donor->device);
+    weights->allocate();
+    weights->reset(architecture->encoder_depth(), seed);
+    weights->mix_words(*donor, starts, pieces, factors, seed);
+    for (const auto& [name, model, from] : copies) weights->named(name).copy_(model->named(from));
+    return weights;
+  };
+});
+
 const Command kReadLogits("readLogits", [](const Fields& given) {
   return [logits = given.handle<Logits>("logits")] { return tensor_reply(logits->values); };
 });

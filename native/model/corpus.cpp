@@ -81,6 +81,8 @@ void Corpus::check(std::span<const int32_t> sequences) const {
 
 std::vector<std::span<const int32_t>> Corpus::split(std::span<const int32_t> sequences,
                                                     int64_t most_tokens) const {
+  // A GPU pads their number to a power of two, and libtorch's attention puts it in a grid axis of 65,535.
+  constexpr size_t kMostSequences = 1 << 15;
   require(most_tokens > 0, "a positive token cap");
   const auto length = [&](size_t index) { return tokens(sequences[index]); };
   int64_t left = 0;
@@ -89,7 +91,8 @@ std::vector<std::span<const int32_t>> Corpus::split(std::span<const int32_t> seq
   for (size_t begin = 0, end = 0; begin < sequences.size(); begin = end) {
     const int64_t fair_share = left / ((left + most_tokens - 1) / most_tokens);
     int64_t taken = length(end++);
-    while (end < sequences.size() && taken < fair_share && taken + length(end) <= most_tokens) {
+    const size_t last = std::min(sequences.size(), begin + kMostSequences);
+    while (end < last && taken < fair_share && taken + length(end) <= most_tokens) {
       taken += length(end++);
     }
     left -= taken;

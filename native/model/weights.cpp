@@ -1,6 +1,8 @@
 #include "model/weights.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/embedding_bag.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
 
@@ -140,6 +142,19 @@ Weights Weights::grown(std::shared_ptr<const Architecture> larger, const std::ve
   }
   result.settle();
   return result;
+}
+
+void Weights::mix_words(const Weights& other, const std::vector<int32_t>& starts,
+                        const std::vector<int32_t>& pieces, const std::vector<float>& factors,
+                        uint64_t seed) const {
+  require(std::ssize(starts) == architecture->vocabulary && !pieces.empty(), "pieces for every word");
+  const at::Tensor table = other.named("embeddings.word").cpu();
+  const at::Tensor random =
+      at::empty({std::max<int64_t>(std::ranges::max(pieces) + 1 - table.size(0), 0), table.size(1)})
+          .normal_(0, table.std().item<double>(), at::detail::createCPUGenerator(seed));
+  const auto bags = at::embedding_bag(at::cat({table, random}), at::tensor(pieces), at::tensor(starts), false,
+                                      /*mode: sum*/ 0, false, at::tensor(factors));
+  named("embeddings.word").copy_(std::get<0>(bags));
 }
 
 at::Tensor Weights::named(const std::string& name) const {

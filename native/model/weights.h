@@ -45,6 +45,11 @@ struct Weights {
   Weights grown(std::shared_ptr<const Architecture> larger, const std::vector<int64_t>& origins,
                 const std::vector<std::vector<int64_t>>& new_tokens, uint64_t seed) const;
 
+  // Sets the table of words from another model's. Row i is Σ factor · table[piece], over the entries from
+  // starts[i] to the next start. A piece past that table's end stands for a random row, drawn from the seed.
+  void mix_words(const Weights& other, const std::vector<int32_t>& starts, const std::vector<int32_t>& pieces,
+                 const std::vector<float>& factors, uint64_t seed) const;
+
   // Undefined for kAbsent, and for a stage that was never allocated.
   at::Tensor operator[](int index) const { return index == kAbsent ? at::Tensor() : all[index].values; }
   at::Tensor named(const std::string& name) const;

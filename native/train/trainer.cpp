@@ -49,7 +49,7 @@ Trainer::Trainer(const Weights& source, std::shared_ptr<const Corpus> corpus,
       totals_(backend_.scratch({2}, backend_.waits() ? at::kDouble : at::kFloat)),
       graphs_(backend_.graphs()) {
   optimizer_.lend_halves(working_);
-  history_.most_tokens = settings.most_tokens;
+  most_tokens_ = history_.most_tokens = settings.most_tokens;
 }
 
 std::vector<at::Tensor> Trainer::state() {
@@ -79,7 +79,7 @@ StepResult Trainer::step(std::span<const int32_t> sequences, int64_t batch_size,
   const auto find_gradients = [&] {
     flat_gradients_.values.zero_();
     totals_.zero_();
-    const std::vector<std::span<const int32_t>> parts = corpus_->split(sequences, history_.most_tokens);
+    const std::vector<std::span<const int32_t>> parts = corpus_->split(sequences, most_tokens_);
     for (const std::span<const int32_t>& part : parts) {
       allow_interrupt();
       Bucket& bucket = bucket_for(part, terms);
@@ -94,10 +94,17 @@ StepResult Trainer::step(std::span<const int32_t> sequences, int64_t batch_size,
       if (!graphs_) buckets_.clear();
     }
   };
-  within_memory(history_.most_tokens, shape_of(*corpus_, sequences), find_gradients, [&] {
+  if (most_tokens_ < settings_.most_tokens && ++calm_steps_ > patience_) {
+    most_tokens_ = std::min(2 * most_tokens_, settings_.most_tokens);
+    calm_steps_ = 0;
+    patience_ *= 2;
+  }
+  within_memory(most_tokens_, shape_of(*corpus_, sequences), find_gradients, [&] {
     forget_buckets();
     if (cache_) cache_->stop_growing();
+    calm_steps_ = 0;
   });
+  history_.most_tokens = std::min(history_.most_tokens, most_tokens_);
   sum_.end_step(totals_, !sequences.empty());
   reports_.push_back(backend_.download(
       at::cat({optimizer_.step(flat_gradients_.values, totals_[0], learning_rate), totals_.slice(0, 1)})));
@@ -113,9 +120,17 @@ Trainer::Bucket& Trainer::bucket_for(std::span<const int32_t> sequences,
   std::pair<Shape, std::vector<const LossTerm*>> key(backend_.bucket_of(shape_of(*corpus_, sequences)), {});
   for (const WeightedTerm& each : terms) key.second.push_back(each.term.get());
   if (const auto found = buckets_.find(key); found != buckets_.end()) return found->second;
+  // The graphs' pool cannot join the blocks of smaller buckets, so it would grow by all that a larger one needs.
+  if (graphs_ && key.first.tokens > largest_bucket_) {
+    largest_bucket_ = key.first.tokens;
+    forget_buckets();
+  }
   Bucket bucket{.memory = {key.first},
                 .weights = backend_.scratch({std::ssize(terms)}, totals_.scalar_type())};
   for (const WeightedTerm& each : terms) bucket.terms.push_back(each.term);
+  // Run directly, it would need as much memory again as the graphs hold.
+  bucket.warm = std::ranges::any_of(
+      buckets_, [&](const auto& other) { return other.second.warm && other.first.second == key.second; });
   bucket.staged.resize(terms.size());
   return buckets_[key] = std::move(bucket);
 }
@@ -129,9 +144,9 @@ void Trainer::run(Bucket& bucket, const std::function<void()>& work) {
   if (bucket.graph) {
     graphs_->replay(*bucket.graph);
     ++history_.replays;
-  } else if (!bucket.has_run) {
+  } else if (!bucket.warm) {
     work();
-    bucket.has_run = true;
+    bucket.warm = true;
   } else {
     // An urgent prediction between the layers would become part of the graph.
     std::function<void()> handler = std::exchange(interrupt_handler, nullptr);

@@ -3,7 +3,7 @@
 // What differs between micro-batches is first *staged* into tensors: the batch's columns, the cached
 // features, and each term's targets and weight. The forward pass, the loss and the backward pass read only
 // those. So a backend that has graphs pads each micro-batch to a *bucket*, which keeps its tensors, and
-// replays the rest: a bucket's first micro-batch runs directly, and its second is captured.
+// replays the rest. The first micro-batch of the largest bucket so far runs directly, and later ones are captured.
 #pragma once
 
 #include <deque>
@@ -76,7 +76,7 @@ class Trainer {
     std::vector<std::weak_ptr<LossTerm>> terms{};
     std::vector<at::Tensor> staged{};
     at::Tensor weights{};  // [terms]
-    bool has_run = false;
+    bool warm = false;  // whether its terms have run outside a graph
     std::optional<size_t> graph{};
   };
 
@@ -100,6 +100,11 @@ class Trainer {
   Weights working_;    // the student, with the optimiser's 16-bit copies
   at::Tensor totals_;  // of a step: [the scaled loss, the skipped tokens]
   uint32_t steps_ = 0;
+  // A cap that a GPU's memory has lowered is doubled again after `patience_` steps, ever more rarely.
+  int64_t most_tokens_ = 0;
+  int64_t calm_steps_ = 0;
+  int64_t patience_ = 16;
+  int64_t largest_bucket_ = 0;  // in tokens
   std::optional<StepResult> latest_;  // with the loss of the latest step that has ended
   double loss_seconds_ = 0;
   History history_;

@@ -8,6 +8,7 @@ import { copyOver } from './files.js';
 import { fingerprint } from './fingerprint.js';
 import { provideLibraries } from './libraries.js';
 import { libtorch } from './libtorch.js';
+import { takePrebuilt } from './prebuilt.js';
 import { isCheckout, isMachineFault, root, say } from './run.js';
 
 /** @typedef {{ compiler: string, torch: string, cuda: ReturnType<typeof findCuda> }} Toolchain */
@@ -59,14 +60,15 @@ function compileAside(toolchain) {
 }
 
 /**
- * Puts an addon that loads where src/engine/addon.ts looks for it. An installed package takes it from the cache
- * if it can. A checkout builds incrementally, except that npm's install step does not begin such a build
+ * Puts an addon that loads where src/engine/addon.ts looks for it. An installed package takes it from the
+ * platform's package or the cache if it can. A checkout builds incrementally, except that npm's install step does not begin such a build
  * where the cache has the result.
  */
 export function buildAddon({ install = false } = {}) {
+  const cuda = findCuda();
+  if (!isCheckout && !cuda && takePrebuilt(addon)) return;
   // First, since without a compiler there is no use in fetching libtorch.
   const compiler = compilerVersion();
-  const cuda = findCuda();
   const toolchain = { compiler, cuda, torch: cuda?.torch ?? libtorch() };
   const inputs = fingerprint(toolchain);
   const name = `addon-${inputs}`;

@@ -1,11 +1,11 @@
 import { delimiter, join } from 'node:path';
 import { cached } from './cache.js';
-import { unpackWheel } from './python.js';
 import { outputOf, say, SetupError } from './run.js';
+import { PINNED, unpackPinned } from './wheels.js';
 
-/** `oldest` is the oldest release that will do, and `bin` is where the wheel keeps its program. */
-const CMAKE = { name: 'cmake', oldest: '3.20', wheel: '3.31.6', bin: 'cmake/data/bin' };
-const NINJA = { name: 'ninja', oldest: '1.10', wheel: '1.13.0', bin: 'bin' };
+/** `oldest` will do, and `bin` is where the wheel keeps its program. CMake knows Visual Studio 2026 from 4.2 on. */
+const CMAKE = { name: 'cmake', oldest: process.platform === 'win32' ? '4.2' : '3.20', bin: 'cmake/data/bin' };
+const NINJA = { name: 'ninja', oldest: '1.10', bin: `ninja-${PINNED.ninja.version}.data/scripts` };
 
 /** On Windows, Visual Studio's generator finds the compiler, which Ninja does only in a developer prompt. */
 export const usesNinja = process.platform !== 'win32';
@@ -17,10 +17,10 @@ function isOnPath({ name, oldest }) {
 }
 
 /** @param {typeof CMAKE} tool */
-function fetchTool({ name, oldest, wheel, bin }) {
-  const folder = cached(`${name}-${wheel}`, (partial) => {
-    say(`Fetching ${name} ${wheel}, since PATH has no ${name} ${oldest} or later.`);
-    unpackWheel(partial, [`${name}==${wheel}`], `install ${name} yourself`);
+function fetchTool({ name, oldest, bin }) {
+  const folder = cached(`${name}-${PINNED[name].version}-unpacked`, (partial) => {
+    say(`Fetching ${name}, since PATH has no ${name} ${oldest} or later.`);
+    unpackPinned(name, partial, '/data/(bin|share)/|/scripts/', `install ${name} yourself`);
   });
   return join(folder, bin);
 }

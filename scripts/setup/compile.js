@@ -24,11 +24,12 @@ export function flagVariables() {
 export const isConfigured = (folder) => existsSync(join(folder, RECORD));
 
 /**
- * Builds Release/acclimate.node in a folder, compiling only what is stale there.
+ * Builds Release/acclimate.node, or another `target`, in a folder, compiling only what is stale there.
  * @param {string} folder
- * @param {import('./addon.js').Toolchain} toolchain
+ * @param {Omit<import('./addon.js').Toolchain, 'compiler'>} toolchain
+ * @param {string} [target]
  */
-export function compile(folder, { torch, cuda }) {
+export function compile(folder, { torch, cuda }, target) {
   const PATH = pathWithBuildTools();
   const env = { CMAKE_BUILD_PARALLEL_LEVEL: String(compilerCount()), ...process.env, PATH };
   const program = createRequire(import.meta.url).resolve('cmake-js/bin/cmake-js');
@@ -55,7 +56,7 @@ export function compile(folder, { torch, cuda }) {
     writeFileSync(record, choices);
   }
   cmakeJs(
-    ['build'],
+    ['build', ...(target ? ['--target', target] : [])],
     'The addon did not compile. It needs a C++20 compiler, which CXX chooses, and 2 GB of memory for each job, ' +
       `whose number CMAKE_BUILD_PARALLEL_LEVEL sets.${cuda?.nvcc ? ' ACCLIMATE_CUDA=0 builds it without CUDA.' : ''}`,
   );

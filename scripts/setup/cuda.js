@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { python } from './python.js';
+import { pythonCommands } from './python.js';
 import { outputOf, say, usersPath } from './run.js';
 
 export const SUPPORTED_TORCH = /^2\.1[1-4]\./;
@@ -45,10 +45,10 @@ export function findCuda() {
   if (process.platform !== 'linux') return undefined;
   if (!own && !(wanted && outputOf('nvidia-smi', ['-L'])?.includes('GPU'))) return undefined;
 
-  const torch = own ? usersPath(own) : outputOf(python().command, ['-c', PRINT_TORCH]);
+  const torch = own ? usersPath(own) : pythonCommands().map((command) => outputOf(command, ['-c', PRINT_TORCH])).find(Boolean);
   const build = torch && cudaBuildIn(torch);
   if (!own && !(build && SUPPORTED_TORCH.test(build.version))) {
-    withoutCuda('there is a GPU, but Python has no CUDA build of PyTorch 2.11 to 2.14. Install one with pip');
+    withoutCuda('there is a GPU, but Python has no CUDA build of PyTorch that fits. Run: pip install "torch>=2.11,<2.15"');
     return undefined;
   }
   if (!torch || !build) return undefined;

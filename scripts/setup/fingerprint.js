@@ -13,14 +13,21 @@ function filesIn(folder) {
     .filter((file) => statSync(join(root, file)).isFile());
 }
 
+/** The same on every platform, whatever its line ends. */
+export function hashOfSources() {
+  const sources = ['CMakeLists.txt', ...filesIn('cmake'), ...filesIn('native')].map((file) => file.replaceAll('\\', '/'));
+  const hash = createHash('sha256');
+  for (const file of sources.sort()) hash.update(`${file}\0${readFileSync(join(root, file), 'utf8').replaceAll('\r\n', '\n')}`);
+  return hash.digest('hex');
+}
+
 /**
  * A hash of all that decides what the addon is. Node's version is not among it, as Node-API is stable.
  * @param {import('./addon.js').Toolchain} toolchain
  */
 export function fingerprint({ compiler, torch, cuda }) {
-  const sources = ['CMakeLists.txt', ...filesIn('cmake'), ...filesIn('native')].sort();
   const inputs = {
-    sources: sources.map((file) => [file, readFileSync(join(root, file), 'utf8')]),
+    sources: hashOfSources(),
     torch: describeLibtorch(torch),
     compiler,
     nvcc: cuda?.nvcc && outputOf(cuda.nvcc, ['--version']),

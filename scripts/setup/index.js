@@ -16,7 +16,7 @@ const REASON = join(root, 'out', 'not-built.txt');
 
 /** @param {string} reason */
 function leaveUnbuilt(reason) {
-  say(`${reason}\nTo build the addon, run: node "${join(root, 'scripts', 'setup', 'index.js')}"`);
+  say(`${reason}\nTo set the engine up, run: npx acclimate setup`);
   mkdirSync(dirname(REASON), { recursive: true });
   writeFileSync(REASON, reason);
 }
@@ -40,11 +40,11 @@ runScript(() => {
     options: { dev: { type: 'boolean' }, install: { type: 'boolean' }, pack: { type: 'boolean' } },
   }).values;
   if (!install) installPackages();
+  compileTypeScript();
   if (dev) devPython();
   if (!pack) {
     rmSync(REASON, { force: true });
     if (install) tryToBuildAddon();
     else buildAddon();
   }
-  compileTypeScript();
 });

@@ -14,7 +14,7 @@ const RECORD = 'libtorch.json';
  * @param {string[]} args probe.js's
  * @returns {{ libraries: string[], problem?: string }}
  */
-function probe(...args) {
+export function probe(...args) {
   const script = join(root, 'scripts', 'setup', 'probe.js');
   const { status, signal, stdout, stderr } = spawnSync(process.execPath, [script, ...args], {
     encoding: 'utf8',

@@ -1,56 +1,39 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { pathWithBuildTools } from './build-tools.js';
-import { cached, cachePath, PLATFORM } from './cache.js';
+import { cached, cacheEntry } from './cache.js';
 import { SUPPORTED_TORCH } from './cuda.js';
-import { python, unpackWheel } from './python.js';
-import { outputOf, run, say, SetupError, usersPath } from './run.js';
+import { say, SetupError, usersPath } from './run.js';
+import { PINNED, unpack, unpackPinned } from './wheels.js';
 
-export const TORCH_VERSION = '2.13.0';
-const CPU_INDEX = 'https://download.pytorch.org/whl/cpu';
-const FETCHED = `torch-${TORCH_VERSION}-cpu`;
+export const TORCH_VERSION = PINNED.torch.version;
+
+/** Of a wheel or of PyTorch's zip file. Each part holds those after it. */
+const LIBRARIES = String.raw`^(lib)?torch(\.libs|/lib)/(?!.*(python|_test|shm|aoti_|backend_with))[^/]+$`;
+const PARTS = {
+  python: '',
+  building: `${LIBRARIES}|^(lib)?torch/(include|share/cmake)/`,
+  running: String.raw`(?!.*\.lib$)${LIBRARIES}|^(lib)?torch/share/cmake/Torch/TorchConfig`,
+};
+/** @typedef {keyof typeof PARTS} Part */
+
 const CONFIG = 'share/cmake/Torch/TorchConfig.cmake';
 const CPU_LIBRARY =
   { darwin: 'libtorch_cpu.dylib', win32: 'torch_cpu.dll' }[String(process.platform)] ?? 'libtorch_cpu.so';
 
-/**
- * Whether pip, as it is configured, would pick a CPU build. On Linux the public index has a CUDA build of
- * several GB under the same name.
- * @param {string} requirement
- */
-function offersCpuBuild(requirement) {
-  if (process.platform !== 'linux') return true;
-  const options = ['--dry-run', '--quiet', '--no-deps', '--ignore-installed', '--report', '-'];
-  const report = outputOf(python().command, ['-m', 'pip', 'install', ...options, requirement]);
-  // With no answer, the install itself goes ahead and shows pip's reason.
-  if (report === undefined) return knowsDryRun();
-  /** @type {{ version: string, requires_dist?: string[] }} */
-  const { version, requires_dist: needs = [] } = JSON.parse(report).install[0].metadata;
-  if (version.includes('+')) return version.endsWith('+cpu');
-  return !needs.some((name) => /^(nvidia|cuda)[-_]/.test(name));
-}
-
-function knowsDryRun() {
-  return outputOf(python().command, ['-m', 'pip', 'install', '--help'])?.includes('--dry-run') ?? false;
-}
-
-/** The cache's folder that holds PyTorch's CPU wheel, unpacked. */
-export function torchWheel() {
-  return cached(`${FETCHED}-${python().tag}`, (folder) => {
-    say(`Fetching libtorch ${TORCH_VERSION}, once for this user (about 700 MB on disk).`);
-    const requirement = `torch==${TORCH_VERSION}`;
-    const request = offersCpuBuild(requirement)
-      ? [requirement]
-      : [`${requirement}+cpu`, '--index-url', CPU_INDEX];
-    unpackWheel(folder, request, 'set ACCLIMATE_LIBTORCH to a PyTorch wheel or a libtorch of your own');
+/** The cache's folder with this part of PyTorch's CPU wheel, or with more. @param {Part} part */
+export function torchWheel(part) {
+  const names = Object.keys(PARTS).map((each) => `torch-${TORCH_VERSION}-for-${each}`);
+  const enough = names.slice(0, Object.keys(PARTS).indexOf(part) + 1);
+  const name = enough.findLast((each) => existsSync(cacheEntry(each))) ?? enough[enough.length - 1];
+  return cached(name, (folder) => {
+    say(`Fetching libtorch ${TORCH_VERSION}, once for this user.`);
+    unpackPinned('torch', folder, PARTS[part], 'set ACCLIMATE_LIBTORCH to a PyTorch wheel or a libtorch of your own');
   });
 }
 
-/** libtorch is the same in the wheel of any Python, so one that is in the cache needs no Python at all. */
-function fetchedLibtorch() {
-  const entries = existsSync(cachePath()) ? readdirSync(cachePath()).sort() : [];
-  const earlier = entries.find((entry) => entry.startsWith(`${FETCHED}-`) && entry.endsWith(PLATFORM));
-  const wheel = earlier ? join(cachePath(), earlier) : torchWheel();
+/** @param {Part} part */
+function fetchedLibtorch(part) {
+  const wheel = torchWheel(part);
   const folder = join(wheel, 'torch');
   if (existsSync(join(folder, CONFIG))) return folder;
   throw new SetupError(`${folder} has no ${CONFIG}. Delete ${wheel} and try again.`);
@@ -82,25 +65,21 @@ function libtorchIn(folder, given) {
 }
 
 /**
- * The cache's folder that holds a wheel or zip file, unpacked. Unlike pip, CMake takes the wheel of any Python.
+ * The cache's folder that holds a wheel or zip file, unpacked. That of any Python will do.
  * @param {string} file
  */
 function unpacked(file) {
   return cached(`${basename(file)}-${statSync(file).size}`, (folder) => {
     say(`Unpacking ${file}, once for this user.`);
-    mkdirSync(folder);
-    run('cmake', ['-E', 'tar', 'xf', file], {
-      cwd: folder,
-      env: { ...process.env, PATH: pathWithBuildTools() },
-      failure: `Could not unpack ${file}. Check that it is a whole wheel or zip file, and the free space.`,
-    });
+    const failure = `Could not unpack ${file}. Check that it is a whole wheel or zip file, and the free space.`;
+    unpack({ file, folder, wanted: PARTS.building }, failure);
     libtorchIn(folder, file);
   });
 }
 
-/** The folder that holds libtorch's include, lib and share. */
-export function libtorch() {
-  if (!process.env.ACCLIMATE_LIBTORCH) return fetchedLibtorch();
+/** The folder that holds libtorch's lib and share, and its include for `building`. @param {Part} part */
+export function libtorch(part = 'building') {
+  if (!process.env.ACCLIMATE_LIBTORCH) return fetchedLibtorch(part);
   const own = usersPath(process.env.ACCLIMATE_LIBTORCH);
   const folder = libtorchIn(statSync(own, { throwIfNoEntry: false })?.isFile() ? unpacked(own) : own, own);
   const { version } = describeLibtorch(folder);

@@ -36,16 +36,17 @@ export function say(message) {
  * stays free for whatever runs after the set-up.
  * @param {string} command
  * @param {string[]} args
- * @param {{ failure: string, cwd?: string, env?: NodeJS.ProcessEnv, shell?: boolean }} options
+ * @param {{ failure: string } & import('node:child_process').SpawnSyncOptions} options
  */
 export function run(command, args, { failure, ...options }) {
-  const { status, signal, error } = spawnSync(command, args, {
+  const { status, signal, error, stderr } = spawnSync(command, args, {
     cwd: root,
     stdio: ['ignore', 2, 2],
     ...options,
   });
   if (status === 0) return;
-  const cause = error?.message ?? (signal ? `stopped by ${signal}` : `exit status ${status}`);
+  const said = error?.message ?? stderr?.toString().trim();
+  const cause = said || (signal ? `stopped by ${signal}` : `exit status ${status}`);
   throw new SetupError(`${failure} (${cause})`);
 }
 

@@ -8,12 +8,12 @@ import { type WordList, wordListSchema } from '../model/options.js';
 import { parseOptions } from '../options.js';
 import { invocationOf } from '../report/commands.js';
 import { TASKS } from '../tasks/index.js';
-import type { Document, Documents, TaskName } from '../text/document.js';
+import type { Documents, TaskName } from '../text/document.js';
 import { checkFit } from '../training/method-config.js';
 import { type ResumeOptions, resumeShape } from '../training/resume/format.js';
 import { seedSchema } from '../training/settings.js';
 import { headFor, labelSetSchema, namesWanted, respelled } from '../workspace/label-set.js';
-import { gather, poolOf, taskShown } from './gather.js';
+import { gather, opened, poolOf, taskShown } from './gather.js';
 import { readKnowledge } from './open-workspace.js';
 import { checkRunOutput, trainAndSave, withCheckpoint } from './resumable.js';
 import { asksAboutText, checkTeacher, type TeacherOptions, teacherReads, teacherShape } from './teacher.js';
@@ -62,16 +62,6 @@ export const adaptSchema = z.strictObject({
   labelSet: labelSetSchema.optional(),
   ...teacherShape,
 });
-
-/** A missing or unreadable path fails here, before the model is downloaded. */
-async function opened(documents: AsyncGenerator<Document>): Promise<AsyncIterable<Document>> {
-  const first = await documents.next();
-  return (async function* () {
-    if (first.done) return;
-    yield first.value;
-    yield* documents;
-  })();
-}
 
 /** Adapts a tagger or a classifier to unlabelled text. */
 export async function adapt<Kind extends TaskName | undefined = undefined>(

@@ -81,3 +81,13 @@ export async function gather(
     growth: grows ? { documents, names, units: call.options.units } : undefined,
   };
 }
+
+/** A missing or unreadable path fails here, before the model is downloaded. */
+export async function opened(documents: AsyncGenerator<Document>): Promise<AsyncIterable<Document>> {
+  const first = await documents.next();
+  return (async function* () {
+    if (first.done) return;
+    yield first.value;
+    yield* documents;
+  })();
+}

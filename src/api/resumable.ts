@@ -1,4 +1,4 @@
-// The course that adapt and train share: claim the output, train with checkpoints, save, and clear up.
+// The course that adapt, train and distill share: claim the output, train with checkpoints, save, and clear up.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { withClaim } from '../claim.js';
@@ -7,6 +7,7 @@ import { AcclimateError, emitWarning, type ErrorCode } from '../errors.js';
 import { type Reads, refuseOverlap } from '../formats/overlap.js';
 import { checkModelOutput } from '../model/save.js';
 import { type ModelState, withCuts } from '../model/state.js';
+import type { Placing } from '../output.js';
 import { isWithin } from '../paths.js';
 import { MANIFEST_FILE } from '../pretrained/index.js';
 import { lead, leads } from '../team.js';
@@ -15,6 +16,7 @@ import { DocumentsHash, hashDocuments, hashOf, hashPhrases } from '../training/h
 import type { MethodConfig } from '../training/method-config.js';
 import { RunFolder } from '../training/resume/folder.js';
 import {
+  hasTrained,
   type Index,
   isUnusable,
   ofAnotherRun,
@@ -24,9 +26,9 @@ import {
 import { differences, identify } from '../training/resume/identity.js';
 import { inheritedFrom, sayGoingOn, type Settings } from '../training/resume/inherit.js';
 import { Journal } from '../training/resume/journal.js';
-import { type Outcome, runMethod } from '../training/run-method.js';
+import { runMethod } from '../training/run-method.js';
 import { type Growth, withGrown } from '../workspace/grow.js';
-import type { Knowledge } from '../workspace/workspace.js';
+import type { Knowledge, Workspace } from '../workspace/workspace.js';
 import { openWorkspace, resourcesFor } from './open-workspace.js';
 import type { Result, TrainingCall } from './training-call.js';
 
@@ -82,7 +84,7 @@ async function findStopped(call: TrainingCall, folder: RunFolder): Promise<Index
   try {
     folder.refuse('log');
     const found = await readIndex(folder.index);
-    return found && Object.keys(found.fits).length > 0 ? found : undefined;
+    return found && (hasTrained(found) || found.passes) ? found : undefined;
   } catch (error) {
     if (replaces(call) && isUnusable(error)) return undefined;
     throw error;
@@ -104,7 +106,8 @@ export async function withCheckpoint<T>(
     const folder = new RunFolder(await lead(team, () => Promise.resolve(claimed)));
     const stopped = await lead(team, () => findStopped(call, folder));
     try {
-      return await attempt({ folder, stopped, inherited: inheritedFrom(stopped?.identity, replaces(call)) });
+      const began = stopped && hasTrained(stopped) ? stopped.identity : undefined;
+      return await attempt({ folder, stopped, inherited: inheritedFrom(began, replaces(call)) });
     } catch (error) {
       if (!stopped || !replaces(call) || !isUnusable(error)) throw error;
       if (rereads) return attempt({ folder, stopped: undefined, inherited: {} });
@@ -116,22 +119,22 @@ export async function withCheckpoint<T>(
   return leads(team) ? withClaim(options.output, within) : within('');
 }
 
+/** What is done in the workspace. */
+type Course<Made> = (workspace: Workspace, journal: Journal | undefined) => Promise<Made>;
+
 /** `open` is given the source as it reads the data, once that has been read. */
-function train(job: TrainingJob, open?: (reading: ModelState) => Promise<Journal>): Promise<Outcome> {
+function inWorkspace<Made>(job: TrainingJob, course: Course<Made>, open?: (reading: ModelState) => Promise<Journal>): Promise<Made> {
   const { call, source, config, data, given, growth } = job;
-  const seed = seedOf(job);
-  const original = source.spec.bare ? undefined : source;
-  async function within(scope: EngineScope, grown: ModelState): Promise<Outcome> {
+  async function within(scope: EngineScope, grown: ModelState): Promise<Made> {
     const resources = await resourcesFor(scope, call, call.team);
-    const workspace = await openWorkspace(resources, call, grown, config, data, { ...given, original });
-    const journal = await open?.(workspace.source);
-    const quotes = call.options.report !== undefined;
-    return runMethod(workspace, config, { seed, original, quotes, journal, validates: true });
+    const known = { ...given, original: source.spec.bare ? undefined : source };
+    const workspace = await openWorkspace(resources, call, grown, config, data, known);
+    return course(workspace, await open?.(workspace.source));
   }
   const reading = withCuts(source, config.cuts);
   return EngineScope.run({ threads: source.threads, signal: call.options.signal }, (scope) =>
     growth
-      ? withGrown(scope, reading, growth, seed, (grown) => within(scope, grown))
+      ? withGrown(scope, reading, growth, seedOf(job), (grown) => within(scope, grown))
       : within(scope, reading),
   );
 }
@@ -179,7 +182,8 @@ function goOnFrom(
   const own = { ...config.inherited, ...(job.seed === undefined && seed !== 0 && { seed }) };
   const inherits = Object.keys(own).length > 0 || config.cuts === 1;
   const found = differences(stopped.identity, now);
-  if (found.length > 0 && replaces(call) && !inherits) return undefined;
+  // Passes alone are not worth an error.
+  if (found.length > 0 && (!hasTrained(stopped) || (replaces(call) && !inherits))) return undefined;
   if (found.length > 0) throw ofAnotherRun(found, folder.path);
   if (!resume || inherits) sayGoingOn('run', own);
   const where = ({ engine, settings }: typeof now) =>
@@ -199,13 +203,25 @@ async function leave(folder: RunFolder, journal: Journal, error: unknown): Promi
   if (journal.isEmpty) await folder.keepOnly([]);
 }
 
-export async function trainAndSave<Kind extends TaskName | undefined>(
+export function trainAndSave<Kind extends TaskName | undefined>(job: TrainingJob): Promise<Result<Kind>> {
+  const { call, config, given } = job;
+  const how = { seed: seedOf(job), quotes: call.options.report !== undefined, validates: true };
+  return runAndSave(
+    job,
+    (workspace, journal) => runMethod(workspace, config, { ...how, original: workspace.known.original, journal }),
+    (outcome, placing) => call.finish<Kind>(outcome, given.hints, placing),
+  );
+}
+
+export async function runAndSave<Made, Saved>(
   job: TrainingJob,
-): Promise<Result<Kind>> {
-  const { call, source, resuming, given } = job;
+  course: Course<Made>,
+  save: (made: Made, placing?: Placing) => Promise<Saved>,
+): Promise<Saved> {
+  const { call, source, resuming } = job;
   const { team, options } = call;
   const { output, model, resume } = options;
-  if (!resuming || output === undefined) return call.finish<Kind>(await train(job), given.hints);
+  if (!resuming || output === undefined) return save(await inWorkspace(job, course));
   // An adapter's base is an input too.
   const paths = [...new Set(source.spec.weights.map(({ tensor }) => tensor.file))];
   if (typeof model === 'string' && !(await updatesInPlace(output, model)))
@@ -215,15 +231,12 @@ export async function trainAndSave<Kind extends TaskName | undefined>(
     const hash = new DocumentsHash();
     let journal: Journal | undefined;
     try {
-      const outcome = await train({ ...job, data: hash.through(job.data) }, async (reading) => {
+      const made = await inWorkspace({ ...job, data: hash.through(job.data) }, course, async (reading) => {
         const identity = await identityOf(scope, job, reading, hash.digest());
         const earlier = goOnFrom(job, resuming, identity);
         return (journal = await Journal.open(scope, folder, identity, earlier, leads(team)));
       });
-      const result = await call.finish<Kind>(outcome, given.hints, {
-        staging: folder.path,
-        mayRepeat: resume,
-      });
+      const result = await save(made, { staging: folder.path, mayRepeat: resume });
       if (leads(team)) await folder.clearAtEnd();
       return result;
     } catch (error) {

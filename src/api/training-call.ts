@@ -18,7 +18,7 @@ import { modelSchema, taskSchema } from '../model/lend.js';
 import { type Model, type ModelFor, modelOf } from '../model/model.js';
 import { type LoadOptions, loadShape } from '../model/options.js';
 import { saveModel } from '../model/save.js';
-import { freeState } from '../model/state.js';
+import { freeState, type ModelState } from '../model/state.js';
 import type { Placing } from '../output.js';
 import type { Invocation } from '../report/commands.js';
 import { checkReport, writeReport } from '../report/file.js';
@@ -126,11 +126,8 @@ export class TrainingCall {
     };
   }
 
-  async finish<Kind extends TaskName | undefined>(
-    { state, report, predictions, slips = [] }: Outcome,
-    hints: ListedPhrase[] = [],
-    placing?: Placing,
-  ): Promise<Result<Kind>> {
+  /** It frees the state if it fails. */
+  async save(state: ModelState, placing?: Placing): Promise<void> {
     const { output, overwrite, signal } = this.options;
     try {
       if (output !== undefined)
@@ -139,12 +136,24 @@ export class TrainingCall {
       await freeState(state);
       throw error;
     }
-    const warnings = [...new Set([...this.warnings, ...report.warnings])];
+  }
+
+  /** With the call's own warnings, and its whole time. */
+  completed<Own extends { warnings: string[]; seconds: { total: number } }>(report: Own): Own {
     const seconds = { ...report.seconds, total: (performance.now() - this.#started) / 1000 };
-    const finished = { ...report, warnings, seconds };
+    return { ...report, warnings: [...new Set([...this.warnings, ...report.warnings])], seconds };
+  }
+
+  async finish<Kind extends TaskName | undefined>(
+    { state, report, predictions, slips = [] }: Outcome,
+    hints: ListedPhrase[] = [],
+    placing?: Placing,
+  ): Promise<Result<Kind>> {
+    await this.save(state, placing);
+    const finished = this.completed(report);
     if (this.#page) {
       const { file, call } = this.#page;
-      warnings.push(
+      finished.warnings.push(
         ...(await writeReport(file, {
           report: finished,
           call,

@@ -51,12 +51,12 @@ function hubFacts(hub: Machine['hub']): Facts {
 
 function describe(findings: Findings): string {
   const { acclimate, node, platform, cores, memoryBytes, python, compiler, engine, hub } = findings;
-  const missing = 'not found (needed only to build the addon)';
+  const missing = 'not found (needed only to build the addon from source)';
   return facts([
     ['acclimate', acclimate ?? ''],
     ['Node', node],
     ['platform', `${platform}, ${cores} cores, ${gibibytes(memoryBytes)}`],
-    ['Python', python ?? missing],
+    ['Python', python ?? 'not found (needed only to build for a GPU)'],
     ['compiler', compiler ?? missing],
     ...engineFacts(engine),
     ...gpuFacts(findings),

@@ -14,6 +14,12 @@ export function parseNumber(text: string): number {
   return value;
 }
 
+export function parsePort(text: string): number {
+  const port = parseNumber(text);
+  if (Number.isInteger(port) && port >= 0 && port <= 65_535) return port;
+  throw new InvalidArgumentError('Give a whole number from 0 to 65535.');
+}
+
 /** Splits at the first `=`. */
 export function parsePair(text: string, form: string): [string, string] {
   const at = text.indexOf('=');

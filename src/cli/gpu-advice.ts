@@ -13,7 +13,7 @@ export function gpuAdvice({ gpus, nvcc }: Pick<Machine, 'gpus' | 'nvcc'>, cuda: 
     const problem = cuda.problem ?? 'no device';
     return `CUDA says: ${problem}. Check CUDA_VISIBLE_DEVICES, and that the driver supports CUDA ${cuda.version}.`;
   }
-  const torch = 'a CUDA build of PyTorch 2.11 to 2.14';
+  const torch = 'a CUDA build of PyTorch (pip install "torch>=2.11,<2.15")';
   const needs = nvcc ? `${torch} for nvcc's CUDA version` : `${torch} and the CUDA toolkit of its version`;
   return `The addon was built without CUDA. On Linux, install ${needs}, then run: ${BUILD_COMMAND}`;
 }

@@ -47,4 +47,4 @@ try {
   process.exitCode = reportFailure(error, user);
 }
 user.clearProgress();
-interrupts.finish();
+if (!user.hasEndedWell) interrupts.finish();

@@ -2,11 +2,14 @@ import { Command } from 'commander';
 import { version } from '../version.js';
 import { addAdapt } from './adapt.js';
 import { addBench } from './bench.js';
+import { addDistill } from './distill.js';
 import { addDoctor } from './doctor.js';
 import { addEvaluate } from './evaluate.js';
 import { addExport } from './export.js';
 import { addPredict } from './predict.js';
 import { addScore } from './score.js';
+import { addServe } from './serve.js';
+import { addSetup } from './setup.js';
 import { addSuggest } from './suggest.js';
 import { addSweep } from './sweep.js';
 import { addTeach } from './teach.js';
@@ -26,6 +29,8 @@ export function createProgram(user: User): Command {
     addTeach,
     addAdapt,
     addTrain,
+    addDistill,
+    addServe,
     addPredict,
     addEvaluate,
     addScore,
@@ -33,6 +38,7 @@ export function createProgram(user: User): Command {
     addExport,
     addSweep,
     addBench,
+    addSetup,
     addDoctor,
   ])
     add(program, user);

@@ -1,12 +1,11 @@
-import { once } from 'node:events';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { TeachOptions } from '../api/teach/options.js';
 import { AcclimateError } from '../errors.js';
 import {
   labelSetFlags,
   loadFlags,
   MODEL_HELP,
-  parseNumber,
+  parsePort,
   quietFlag,
   scoreFlags,
   seedFlag,
@@ -17,12 +16,6 @@ import { type TeacherFlags, teacherFlags, withTeacherFlags } from './teacher-fla
 import type { User } from './user.js';
 
 type Flags = SettingFlags & TeacherFlags & { port: number; quiet?: boolean };
-
-function parsePort(text: string): number {
-  const port = parseNumber(text);
-  if (Number.isInteger(port) && port >= 0 && port <= 65_535) return port;
-  throw new InvalidArgumentError('Give a whole number from 0 to 65535.');
-}
 
 async function run(
   user: User,
@@ -46,7 +39,7 @@ async function run(
         user.tell(
           `Open that address in a browser. Each answer is saved in ${options.output}. Ctrl-C stops, and the same command goes on.`,
         );
-      if (!user.signal.aborted) await once(user.signal, 'abort');
+      await user.stopped();
     } finally {
       await server.close();
     }

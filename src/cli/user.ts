@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { writeToStdout } from '../formats/sinks.js';
 import type { Control } from '../progress.js';
@@ -12,7 +13,14 @@ export class User {
   /** The ranks that share this command. Only rank 0 speaks. */
   team = ALONE;
 
+  /** An interrupt is how this command ends, so its status is 0. */
+  hasEndedWell = false;
+
   constructor(readonly signal: AbortSignal) {}
+
+  async stopped(): Promise<void> {
+    if (!this.signal.aborted) await once(this.signal, 'abort');
+  }
 
   /** The library's options for following and stopping work. */
   control(quiet: boolean | undefined): Control {

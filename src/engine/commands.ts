@@ -55,7 +55,7 @@ export interface StepResult {
 export interface History {
   /** Of each step since the last `drain`. */
   losses: Float64Array;
-  /** In a micro-batch: fewer than asked for if a GPU ran out of memory. */
+  /** In a micro-batch, at its lowest: fewer than asked for if a GPU ran out of memory. */
   mostTokens: number;
   /** So far: the steps that were skipped since an fp16 gradient overflowed. */
   overflows: number;
@@ -140,6 +140,13 @@ export interface Commands {
       seed: number;
     },
   ) => Handle<'model'>;
+  /** A new model of other models' weights. What `copies` lacks of the head is new. Weights::mix_words explains `words`. */
+  deriveModel: (given: {
+    architecture: Architecture;
+    copies: (OfModel & { name: string; from: string })[];
+    words: OfModel & { starts: Int32Array; pieces: Int32Array; factors: Float32Array };
+    seed: number;
+  }) => Handle<'model'>;
   /** A weight or, of a trainer, its latest gradient. */
   readTensor: (
     which: { name: string } & (OfModel | { teacher: Handle<'teacher'> } | { trainer: Handle<'trainer'> }),

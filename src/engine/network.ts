@@ -33,6 +33,7 @@ export async function encodeMembers(
   scope: EngineScope,
   { members, sharedDepth, precision }: Pick<Network, 'members' | 'sharedDepth' | 'precision'>,
   given: Sequences,
+  mostTokens = INFERENCE_TOKENS,
 ): Promise<Handle<'logits'>[]> {
   const corpus = await scope.make('createCorpus', {});
   await scope.call('extendCorpus', { corpus, sequences: given });
@@ -43,7 +44,7 @@ export async function encodeMembers(
   const where = { corpus, cache, precision, sequences: countFrom(0, given.tokenCounts.length) };
   const logits = [];
   for (const { model } of members)
-    logits.push(await scope.make('encode', { ...where, model, mostTokens: INFERENCE_TOKENS }));
+    logits.push(await scope.make('encode', { ...where, model, mostTokens }));
   return logits;
 }
 
@@ -64,9 +65,9 @@ export async function decodeMembers(
   return uniteEntities(await Promise.all(groups));
 }
 
-export function nativeBackend(network: Network, settings: ScopeSettings): Backend {
+export function nativeBackend(network: Network, settings: ScopeSettings, mostTokens?: number): Backend {
   return (sequences, decoder) =>
-    EngineScope.run({ ...settings, urgent: true }, async (scope) =>
-      decodeMembers(scope, network, await encodeMembers(scope, network, sequences), decoder),
+    EngineScope.run(settings, async (scope) =>
+      decodeMembers(scope, network, await encodeMembers(scope, network, sequences, mostTokens), decoder),
     );
 }

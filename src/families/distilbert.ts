@@ -24,6 +24,7 @@ export const distilbert: Family<z.output<typeof settings>> = {
   prefix: 'distilbert',
   encoderNames: /^(embeddings|transformer)\./,
   settings,
+  shortened: (_, layers) => ({ n_layers: layers }),
   build(own, wanted) {
     const {
       vocab_size: vocabulary,

@@ -24,6 +24,8 @@ export interface Family<Own extends Settings = Settings> {
   /** With transformers' defaults. Only these keys are saved again, so no stray path or note is passed on. */
   settings: z.ZodType<Own>;
   build(settings: Own, head: Head): Architecture;
+  /** The settings that keep only its first layers, unless that is `num_hidden_layers` alone. */
+  shortened?(settings: Own, layers: number): Partial<Own>;
 }
 
 export const size = (fallback: number) => z.int32().positive().default(fallback);

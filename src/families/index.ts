@@ -31,3 +31,7 @@ export function architectureOf(settings: Pick<Settings, 'model_type'> & object, 
   const family = familyOf(settings);
   return family.build(family.settings.parse(settings), head);
 }
+
+export function withLayers(settings: Settings, layers: number): Settings {
+  return { ...settings, ...(familyOf(settings).shortened?.(settings, layers) ?? { num_hidden_layers: layers }) };
+}

@@ -93,6 +93,7 @@ export const modernbert: Family<Settings> = {
   prefix: 'model',
   encoderNames: /^(embeddings|layers|final_norm)\./,
   settings,
+  shortened: (own, layers) => ({ num_hidden_layers: layers, layer_types: own.layer_types?.slice(0, layers) }),
   build(own, head) {
     const {
       vocab_size: vocabulary,

@@ -1,5 +1,8 @@
 // Training on a model's own predictions, corrected: by hints, or by `auto`'s other views of the text.
 import { weightsOf, withWeights } from '../model/state.js';
+import { countFrom, sum } from '../numbers.js';
+import { laterStage } from '../progress.js';
+import { Random } from '../random.js';
 import type { Hint, Hints } from '../tasks/hints.js';
 import type { Document, Predicted } from '../text/document.js';
 import { answersIn, type Labels, OUTSIDE } from '../text/labels.js';
@@ -58,8 +61,9 @@ export function agreement(rows: Predicted[], corrected: Corrected): number {
 }
 
 /** Keeps the epoch that agrees best with the corrected labels, or the start if training only strayed from it. */
-function agreementJudge({ scope, source, corpus }: Run, corrected: Corrected): Judge {
+function agreementJudge({ scope, source, corpus }: Run, corrected: Corrected, onlyLast: boolean): Judge {
   return {
+    onlyLast,
     failure: 'came closer to the corrected labels than the model that it started from',
     async weigh({ model, temperature, outputs }) {
       const state = withWeights(source, model, temperature);
@@ -76,6 +80,24 @@ export async function unchanged({ scope, source }: Run): Promise<Fitted> {
   return { model, outputs: undefined, temperature, epochs: [], keptEpoch: 0, lossSeconds: 0 };
 }
 
+/** Of the sentences that the model gets right already, this share holds it to them. */
+const HOLDING = { share: 1 / 3, fewest: 64 };
+
+/** The same run, on the corrected sentences and on a sample of the others. */
+function narrowed(run: Run, { epochs }: FitSettings, rows: Predicted[], corrected: Corrected): Run {
+  const isRight = (row: Predicted) => agreement([row], corrected) === 1;
+  const right = rows.filter(isRight);
+  const count = Math.max(HOLDING.fewest, HOLDING.share * right.length);
+  const order = new Random(run.seed).shuffled(countFrom(0, right.length));
+  const leftOut = new Set(Array.from(order.subarray(count), (index) => right[index].document));
+  const skipped = new Set(run.corpus.sequencesOf(leftOut));
+  const sequences = run.stage.sequences.filter((sequence) => !skipped.has(sequence));
+  if (sequences.length === 0) return run;
+  const tokens = sum(sequences.map((sequence) => run.corpus.lengths.tokens[sequence]));
+  const advance = laterStage(run.workspace.control, 'train', tokens * epochs);
+  return { ...run, stage: { ...run.stage, sequences, advance } };
+}
+
 /** `rows` are the predictions of the model that the run starts from. */
 export async function fitCorrected(
   run: Run,
@@ -85,5 +107,7 @@ export async function fitCorrected(
 ): Promise<Fitted> {
   if (agreement(rows, corrected) === 1) return unchanged(run);
   const term = await labelTerm(run, (document) => corrected.get(document));
-  return fit(run, settings, { terms: () => [term], judge: agreementJudge(run, corrected) });
+  const { shortcuts } = settings;
+  const judge = agreementJudge(run, corrected, shortcuts);
+  return fit(shortcuts ? narrowed(run, settings, rows, corrected) : run, settings, { terms: () => [term], judge });
 }

@@ -28,7 +28,9 @@ export function nextRun(
     source: withWeights(run.source, earlier.model, earlier.temperature),
     stage: { ...run.stage, name, sequences, advance, guard: undefined },
     sourceOutputs: async () =>
-      (outputs ??= await corpus.encode(run.scope, earlier.model, run.stage.precision)),
+      (outputs ??= await (corpus === run.corpus && earlier.keptEpoch === 0
+        ? run.sourceOutputs()
+        : corpus.encode(run.scope, earlier.model, run.stage.precision))),
   };
 }
 

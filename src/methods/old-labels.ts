@@ -1,10 +1,10 @@
 // What becomes of the source's own labels when the user wants others.
-import { predictAll } from '../model/predict.js';
 import type { ModelState } from '../model/state.js';
 import { documentsIn } from '../pipeline/blocks.js';
 import { listLabels } from '../scoring/index.js';
 import type { Document, Predicted } from '../text/document.js';
 import { answersIn, keptIn, type Labels, namesIn, OUTSIDE } from '../text/labels.js';
+import { predictIn } from '../training/passes.js';
 import type { Run } from '../training/run.js';
 import type { Workspace } from '../workspace/workspace.js';
 
@@ -21,12 +21,6 @@ export function isRelabelled(workspace: Workspace): boolean {
   const added = new Set(workspace.changes.added);
   const given = namesOf(taughtIn(workspace));
   return added.size > 0 && 2 * given.filter((name) => added.has(name)).length >= given.length;
-}
-
-/** By the model as the user gave it, without its rules. */
-export function originalPredictions({ workspace, corpus }: Run, original: ModelState, documents: Document[]) {
-  const options = { signal: workspace.control.signal, team: corpus.resources.team };
-  return predictAll({ ...original, rules: undefined }, documents, options);
 }
 
 /** With fewer findings than this, a label that the gold lacks may just be rare. */
@@ -60,7 +54,7 @@ async function examplesOf(run: Run, original: ModelState, classes: string[], gol
   const known = new Set(gold.map(({ text }) => text));
   const text = documentsIn(run.workspace.corpus.blocks).filter((document) => !known.has(document.text));
   const stride = Math.ceil(text.length / MOST_SEARCHED);
-  const rows = await originalPredictions(
+  const rows = await predictIn(
     run,
     original,
     text.filter((_, index) => index % stride === 0),
@@ -100,7 +94,7 @@ export async function withOldLabels(run: Run, gold: Document[]): Promise<Documen
     if (examples.length > 0) say([...new Set(namesOf(examples))]);
     return examples.length > 0 ? [...gold, ...examples] : gold;
   }
-  const rows = await originalPredictions(run, original, gold);
+  const rows = await predictIn(run, original, gold);
   const filling = stated ? absent : passedOver(run, rows, absent, allAbsent);
   if (filling.length === 0) return gold;
   say(filling);

@@ -4,11 +4,12 @@ import { documentsIn } from '../pipeline/blocks.js';
 import { listLabels } from '../scoring/index.js';
 import { keptIn, namesIn } from '../text/labels.js';
 import { fit } from '../training/fit.js';
+import { predictIn } from '../training/passes.js';
 import type { Fitted, Method, Run } from '../training/run.js';
-import type { FitSettings } from '../training/settings.js';
+import { type FitSettings, frozenDepth } from '../training/settings.js';
 import { applyHints, fitCorrected, type Corrected, uncorrected, unchanged } from './corrections.js';
 import { FINE_TUNING, joined, nextRun, stageOn } from './later-stage.js';
-import { isRelabelled, originalPredictions, taughtIn } from './old-labels.js';
+import { isRelabelled, taughtIn } from './old-labels.js';
 import { withReplay } from './overrule.js';
 import { fitGold, goldTerms } from './supervised.js';
 import { thenTaught } from './taught.js';
@@ -48,7 +49,7 @@ async function thenLeftOut(first: Run, given: FitSettings, earlier: Fitted): Pro
     headRate: given.headRate,
   };
   const run = nextRun(first, earlier, 'method', settings);
-  const rows = await originalPredictions(run, original, documentsIn(run.corpus.blocks));
+  const rows = await predictIn(run, original, documentsIn(run.corpus.blocks));
   const wanted = (name: string) => source.names.includes(name);
   const corrected: Corrected = new Map(
     rows.map(({ document, prediction }) => [document, keptIn(prediction, wanted)]),
@@ -146,9 +147,16 @@ export function withStages(method: Method): Method {
   return {
     ...method,
     async fit(run, settings) {
+      const { workspace, source, stage } = run;
+      await workspace.refreeze(stage.depth);
       let fitted = await fitMethod(method, run, settings);
-      for (const stage of [thenLeftOut, thenTaught, thenHints, thenLabelled])
-        fitted = await stage(run, settings, fitted);
+      const { labelled, taught } = workspace.known;
+      const { added, dropped } = workspace.changes;
+      if (labelled ?? taught ?? added.length + dropped.length > 0)
+        await workspace.refreeze(frozenDepth(settings, source.spec.architecture.layers));
+      const later = { ...run, stage: { ...stage, depth: workspace.depth } };
+      for (const next of [thenLeftOut, thenTaught, thenHints, thenLabelled])
+        fitted = await next(later, settings, fitted);
       if (run.source.spec.bare && fitted.keptEpoch === 0)
         throw new AcclimateError(
           'NOTHING_TO_LEARN',

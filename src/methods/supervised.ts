@@ -1,13 +1,13 @@
 // Fine-tuning on gold: all of `train`, and the last stage of a run that is given `labelled`.
 import { z } from 'zod';
 import { AcclimateError } from '../errors.js';
-import { predictAll } from '../model/predict.js';
 import { withWeights } from '../model/state.js';
 import { documentsIn } from '../pipeline/blocks.js';
 import { startStage } from '../progress.js';
 import { points } from '../text/display.js';
 import { type Document, TASK_NAMES } from '../text/document.js';
 import { fit } from '../training/fit.js';
+import { predictIn } from '../training/passes.js';
 import { FITTED } from '../training/report.js';
 import type { Fitted, Method, Run } from '../training/run.js';
 import { FIT_DEFAULTS, type FitSettings, fitShape } from '../training/settings.js';
@@ -54,10 +54,10 @@ export async function goldTerms(run: Run) {
 const FIT_SAMPLE = { tokens: 6000, seed: 0, mostSentenceTokens: null };
 
 /** A model that has not learned the gold that it was trained on is of no use, whatever its loss. */
-async function goldFit({ source, corpus, workspace }: Run, { model, temperature }: Fitted) {
+async function goldFit(run: Run, { model, temperature }: Fitted) {
+  const { source, corpus } = run;
   const { documents } = await sampleDocuments(documentsIn(corpus.blocks), source.reader, FIT_SAMPLE);
-  const options = { signal: workspace.control.signal, team: corpus.resources.team };
-  return source.task.fitOn(await predictAll(withWeights(source, model, temperature), documents, options));
+  return source.task.fitOn(await predictIn(run, withWeights(source, model, temperature), documents));
 }
 
 /** How many times as long a second try is. */

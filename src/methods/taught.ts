@@ -1,11 +1,11 @@
 // Training on a teacher's answers. The user's labels say how far it can be trusted, and are trained on afterwards.
-import { predictAll } from '../model/predict.js';
 import { type ModelState, withWeights } from '../model/state.js';
 import type { Metrics } from '../scoring/index.js';
 import { counted, points } from '../text/display.js';
 import type { Document } from '../text/document.js';
 import { namesIn } from '../text/labels.js';
 import { fit } from '../training/fit.js';
+import { predictIn } from '../training/passes.js';
 import { type CheckedTeacher, FITTED } from '../training/report.js';
 import type { Fitted, Run } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
@@ -40,11 +40,8 @@ function judged({ source, workspace }: Run, checks: Checks): { score: Metrics; m
   };
 }
 
-async function answersOf({ workspace, corpus }: Run, model: ModelState, gold: Document[]): Promise<Checks> {
-  const rows = await predictAll(model, gold, {
-    signal: workspace.control.signal,
-    team: corpus.resources.team,
-  });
+async function answersOf(run: Run, model: ModelState, gold: Document[]): Promise<Checks> {
+  const rows = await predictIn(run, model, gold);
   return rows.map(({ document, prediction }) => ({ document, answer: prediction }));
 }
 

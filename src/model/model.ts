@@ -43,10 +43,14 @@ interface Uncut {
 }
 
 /** `Unsure` is what a call with a `minScore` may give besides. */
-interface Predictor<Prediction, Unsure = never> {
+export interface Predictor<Prediction, Unsure = never> {
   /** Its entity types, classes or labels. */
   readonly labels: readonly string[];
   predict(input: Input, options?: PredictOptions & Uncut): Promise<Prediction>;
+  predict<Given extends readonly [Input, ...Input[]]>(
+    inputs: Given,
+    options?: PredictOptions & Uncut,
+  ): Promise<{ -readonly [Index in keyof Given]: Prediction }>;
   predict(inputs: Inputs, options?: PredictOptions & Uncut): Promise<Prediction[]>;
   predict(input: Input, options?: PredictOptions & Cut): Promise<Prediction | Unsure>;
   predict(inputs: Inputs, options?: PredictOptions & Cut): Promise<(Prediction | Unsure)[]>;
@@ -79,7 +83,18 @@ interface ModelsByTask {
 }
 
 export type Model = ModelsByTask[TaskName];
-export type ModelFor<Kind extends TaskName | undefined> = Kind extends TaskName ? ModelsByTask[Kind] : Model;
+
+type Field = keyof (TaggerPrediction & ClassifierPrediction & MultiLabelPrediction);
+/** The other tasks' fields can be read, and are undefined. */
+type Among<Own> = Own & Partial<Record<Exclude<Field, keyof Own>, undefined>>;
+
+/** Where the call names no task. */
+type AnyModel =
+  | (Predictor<Among<TaggerPrediction>> & Pick<Tagger, 'kind'>)
+  | (Predictor<Among<ClassifierPrediction>, Among<Abstention>> & Pick<Classifier, 'kind'>)
+  | (Predictor<Among<MultiLabelPrediction>> & Pick<MultiLabelClassifier, 'kind'>);
+
+export type ModelFor<Kind extends TaskName | undefined> = Kind extends TaskName ? ModelsByTask[Kind] : AnyModel;
 
 const predictSchema = z.strictObject({
   decoder: z.enum(DECODERS).optional(),
@@ -133,7 +148,7 @@ class LoadedModel {
     this.kind = state.task.kind;
     this.labels = Object.freeze([...state.names]);
     this.#lease = new Lease(state);
-    this.#batcher = new Batcher((signal) => backendOf(state, signal));
+    this.#batcher = new Batcher((signal, givesWay) => backendOf(state, signal, givesWay));
     this.#maxQueue = maxQueue;
   }
 

@@ -118,8 +118,8 @@ export async function openModel(name: string, options: OpenOptions): Promise<Mod
         scheme: scope.keep(await scope.make('createScheme', reading.scheme.tables)),
       };
       for (const { model } of loaded.members) scope.keep(model);
-      const { source = spec.source, method, settings, seed } = manifest ?? {};
-      const origin = { source, method, settings, seed };
+      const { source = spec.source, method, settings, seed, profile } = manifest ?? {};
+      const origin = { source, method, settings, seed, profile };
       return {
         ...reading,
         spec: { ...spec, outside: conventions?.outside },

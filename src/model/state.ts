@@ -1,8 +1,8 @@
-import { type Handle, nativeBackend, type Network, release } from '../engine/index.js';
+import { type Handle, nativeBackend, type Network, type Precision, release } from '../engine/index.js';
 import { AcclimateError } from '../errors.js';
 import type { OnnxPrecision } from '../onnx/layout.js';
 import type { OnnxRuntime } from '../onnx/runtime.js';
-import type { Backend } from '../pipeline/backend.js';
+import { type Backend, SMALL_BATCH_TOKENS } from '../pipeline/backend.js';
 import type { Manifest, ModelSpec } from '../pretrained/index.js';
 import type { Calibration } from '../scoring/index.js';
 import { type Labeller, Rules, type Task } from '../tasks/index.js';
@@ -29,7 +29,7 @@ export interface ModelState extends Shared {
   spec: ModelSpec;
   network: Network;
   /** How the model was made. */
-  origin: Pick<Manifest, 'source' | 'method' | 'settings' | 'seed'>;
+  origin: Pick<Manifest, 'source' | 'method' | 'settings' | 'seed' | 'profile'>;
 }
 
 /** An exported model, which only predicts. It owns its runtime and its tokenizer. */
@@ -50,9 +50,11 @@ export function inEngine(state: AnyState): ModelState {
   return state;
 }
 
-export function backendOf(state: AnyState, signal: AbortSignal | undefined): Backend {
-  if ('runtime' in state) return state.runtime.backend(signal);
-  return nativeBackend(state.network, { threads: state.threads, signal });
+/** One that `givesWay` lets other predictions go between its small batches. */
+export function backendOf(state: AnyState, signal: AbortSignal | undefined, givesWay = false): Backend {
+  if ('runtime' in state) return state.runtime.backend(signal, givesWay);
+  const { network, threads, device } = state;
+  return nativeBackend(network, { threads, signal, urgent: !givesWay }, device === 'cpu' ? SMALL_BATCH_TOKENS : undefined);
 }
 
 /** Of a model that is no ensemble. */
@@ -67,6 +69,11 @@ export function withWeights(source: ModelState, model: Handle<'model'>, temperat
     network: { ...source.network, members: [{ model, group: 0 }], temperature },
   };
 }
+
+export const withPrecision = (state: ModelState, precision: Precision | undefined): ModelState => ({
+  ...state,
+  network: { ...state.network, precision },
+});
 
 /** The same model, which cuts and matches text as a stopped run began to. */
 export function withCuts<State extends AnyState>(state: State, cuts: Cuts): State {

@@ -1,7 +1,6 @@
+import { SMALL_BATCH_TOKENS } from '../pipeline/backend.js';
 import type { Sequences } from '../pipeline/sequences.js';
 
-/** In a batch, with its padding. */
-const MOST_PLACES = 2048;
 /**
  * Widths are whole vectors, so that sums run in one order however much padding follows. In int8, a last bit that
  * differed could change a rounding.
@@ -50,7 +49,7 @@ export function* paddedBatches(sequences: Sequences): Generator<PaddedBatch> {
   for (let start = 0, end = 1; start < rows.length; start = end++) {
     const width = Math.ceil(rows[start].tokens.length / WIDTH_STEP) * WIDTH_STEP;
     const shortest = width <= CHEAP_WIDTH ? 0 : width / 2;
-    const last = Math.min(rows.length, start + Math.floor(MOST_PLACES / width));
+    const last = Math.min(rows.length, start + Math.floor(SMALL_BATCH_TOKENS / width));
     while (end < last && rows[end].tokens.length >= shortest) end++;
     yield pad(rows.slice(start, end), width);
   }

@@ -5,6 +5,7 @@ import { messageOf, throwIfAborted } from '../errors.js';
 import { abortable } from '../abort.js';
 import type { Backend } from '../pipeline/backend.js';
 import { type Answer, Remote } from '../pipeline/remote.js';
+import { inTurns } from '../turns.js';
 import type { RuntimeMethods } from './runtime-process.js';
 import type { OnnxModel } from './session.js';
 
@@ -17,8 +18,8 @@ export class OnnxRuntime {
     send: (question) => this.#child.send(question),
     hold: (held) => this.#hold(held || this.#child.killed),
   });
-  /** Inputs wait here and not in the child, so that those of a stopped call are never sent. */
-  #turn: Promise<unknown> = Promise.resolve();
+  /** Inputs wait here and not in the child, so that those of a stopped call are never sent. One of each kind is there. */
+  readonly #turns = { short: inTurns(), long: inTurns() };
 
   constructor() {
     this.#child = fork(new URL('./runtime-process.js', import.meta.url), {
@@ -37,13 +38,12 @@ export class OnnxRuntime {
     return abortable(this.#remote.call('open', model), signal);
   }
 
-  backend(signal: AbortSignal | undefined): Backend {
+  backend(signal: AbortSignal | undefined, givesWay: boolean): Backend {
     return (...given) => {
-      const output = this.#turn.then(() => {
+      const output = this.#turns[givesWay ? 'long' : 'short'](() => {
         throwIfAborted(signal);
         return this.#remote.call('predict', given);
       });
-      this.#turn = output.catch(() => undefined);
       return abortable(output, signal);
     };
   }

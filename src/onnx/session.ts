@@ -1,4 +1,5 @@
 // An exported model in onnxruntime. Only runtime-process.ts imports this.
+import { setImmediate } from 'node:timers/promises';
 import { corrupt } from '../pretrained/faults.js';
 import { AcclimateError, messageOf } from '../errors.js';
 import type { Backend } from '../pipeline/backend.js';
@@ -47,6 +48,7 @@ export async function openSession({ file, threads, labels, members, tagging }: O
   /** Each member's, as [units, labels]. */
   async function logitsOf(sequences: Sequences): Promise<Float32Array[]> {
     const all = names.map(() => new Float32Array(sequences.unitRows.length * labels));
+    let left = sequences.tokenCounts.length;
     for (const { rows, width, ids, mask } of paddedBatches(sequences)) {
       const tensor = (values: BigInt64Array) => new Tensor('int64', values, [rows.length, width]);
       const outputs = await session.run({ input_ids: tensor(ids), attention_mask: tensor(mask) }, names);
@@ -59,6 +61,8 @@ export async function openSession({ file, threads, labels, members, tagging }: O
           });
         }
       }
+      // A short input that has come meanwhile goes next.
+      if ((left -= rows.length) > 0) await setImmediate();
     }
     if (all.every((logits) => logits.every(Number.isFinite))) return all;
     const message = 'The model gave NaN or infinite scores, so its weights are damaged. Export it again.';

@@ -15,6 +15,9 @@ export interface Entities {
 /** A tagger's entities, or the logits [sequences, labels] of each member of a classifier. */
 export type Output = Entities | Float32Array[];
 
+/** On a CPU: the most that a short input waits for, and enough for matrix products to run near their full rate. */
+export const SMALL_BATCH_TOKENS = 768;
+
 /** What runs a model. The pipeline knows no more of it than this. */
 export type Backend = (sequences: Sequences, decoder: Decoder) => Promise<Output>;
 

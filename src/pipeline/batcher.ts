@@ -1,12 +1,12 @@
-// A short input costs little more than reading the weights once, so those that wait together run together.
+// A short input costs little more than reading the weights once, so those that wait together run together. A long one
+// runs beside them, and gives way to them.
 import { abortable } from '../abort.js';
 import { sum } from '../numbers.js';
-import type { Backend, Decoder, Output } from './backend.js';
+import { type Backend, type Decoder, type Output, SMALL_BATCH_TOKENS } from './backend.js';
 import type { Sequences } from './sequences.js';
 
-/** From here, an input gains nothing from company. */
-const ALONE_TOKENS = 1024;
-const BATCH_TOKENS = 2048;
+/** From here, an input is long. */
+const ALONE_TOKENS = SMALL_BATCH_TOKENS / 2;
 
 interface WaitingCall {
   sequences: Sequences;
@@ -55,12 +55,12 @@ export class Batcher {
   readonly #waiting = new Set<WaitingCall>();
   #busy = false;
 
-  constructor(private readonly backendFor: (signal: AbortSignal | undefined) => Backend) {}
+  constructor(private readonly backendFor: (signal: AbortSignal | undefined, givesWay: boolean) => Backend) {}
 
   /** For one caller, whose signal stops none of the others. */
   backend(signal: AbortSignal | undefined): Backend {
     return (sequences, decoder) => {
-      if (sequences.tokens.length >= ALONE_TOKENS) return this.backendFor(signal)(sequences, decoder);
+      if (sequences.tokens.length >= ALONE_TOKENS) return this.backendFor(signal, true)(sequences, decoder);
       let job: WaitingCall;
       const output = new Promise<Output>((resolve, reject) => {
         this.#waiting.add((job = { sequences, decoder, signal, resolve, reject }));
@@ -82,7 +82,7 @@ export class Batcher {
     let tokens = 0;
     for (const job of this.#waiting) {
       if (batch.length > 0 && job.decoder !== batch[0].decoder) continue;
-      if ((tokens += job.sequences.tokens.length) > BATCH_TOKENS) break;
+      if ((tokens += job.sequences.tokens.length) > SMALL_BATCH_TOKENS) break;
       this.#waiting.delete(job);
       batch.push(job);
     }
@@ -93,7 +93,7 @@ export class Batcher {
     const alone = batch.length === 1;
     const parts = batch.map(({ sequences }) => sequences);
     try {
-      const backend = this.backendFor(alone ? batch[0].signal : undefined);
+      const backend = this.backendFor(alone ? batch[0].signal : undefined, false);
       const output = await backend(joinSequences(parts), batch[0].decoder);
       const unitCounts = parts.map(({ unitRows }) => unitRows.length);
       splitOutput(output, unitCounts).forEach((own, index) => batch[index].resolve(own));

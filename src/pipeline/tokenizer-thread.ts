@@ -1,6 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
 import type { TokenizerFiles } from '../pretrained/tokenizer/input.js';
+import type { Spelling } from '../pretrained/tokenizer/spelling.js';
 import { type Answer, Remote } from './remote.js';
 import type { Tokenized } from './sequences.js';
 import type { TokenizeRequest } from './tokenize.js';
@@ -40,6 +41,11 @@ export class TokenizerThread {
   /** Its files by name, with all that transformers.js needs. */
   portableFiles(maxTokens: number): Promise<Record<string, Uint8Array | string>> {
     return this.#remote.call('portableFiles', maxTokens);
+  }
+
+  /** Its tokens, in the pieces of another. */
+  spell(other: TokenizerFiles): Promise<Spelling> {
+    return this.#remote.call('spell', other);
   }
 
   /** For another model with the same tokenizer. Each user calls `release` once. */

@@ -35,6 +35,15 @@ export const manifestSchema = z.object({
   rules: z.literal(RULES_FILE).optional(),
   /** Present in an export: the precision of its graph. */
   onnx: z.enum(['fp32', 'int8']).optional(),
+  /** What the model found on the text that it was made for, which `serve` compares with. */
+  profile: z
+    .object({
+      /** A tagger's characters, or else inputs. */
+      amount: z.number().positive(),
+      counts: z.record(z.string(), z.number().min(0)),
+      meanScore: z.number().min(0).max(1),
+    })
+    .optional(),
   method: z.string().optional(),
   settings: z.record(z.string(), z.json()).optional(),
   seed: z.number().optional(),

@@ -2,8 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Context, Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
+import { Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { timingSafeEqual } from 'hono/utils/buffer';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
@@ -11,11 +10,8 @@ import { AcclimateError, type ErrorCode, messageOf } from '../errors.js';
 import { FILES } from '../lesson/folder.js';
 import type { Lesson } from '../lesson/types.js';
 import { deskOf } from './desk.js';
-import { listen } from './listen.js';
+import { isFromThisMachine, limitedTo, listen, objectIn, refuse } from './http.js';
 
-const LARGEST_BODY = 2 ** 20;
-/** With any port, since ssh may forward it to another. */
-const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 const POLICY = "default-src 'none'; base-uri 'none'; form-action 'none'";
 const PAGE_POLICY = `${POLICY}; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; frame-ancestors 'none'`;
 const REPORT_POLICY = `${POLICY}; style-src 'unsafe-inline'; frame-ancestors 'self'`;
@@ -30,9 +26,6 @@ const STATUS: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   LESSON_CLOSED: 503,
   ENGINE_FAILED: 500,
 };
-
-const refuse = (c: Context, status: ContentfulStatusCode, code: string, message: string) =>
-  c.json({ error: { code, message } }, status);
 
 function routesOf(lesson: Lesson): Hono {
   const [app, desk] = [new Hono(), new Map(Object.entries(deskOf(lesson)))];
@@ -49,14 +42,9 @@ function routesOf(lesson: Lesson): Hono {
       ? c.notFound()
       : c.html(page, 200, { 'Content-Security-Policy': REPORT_POLICY });
   });
-  const onError = (c: Context) => refuse(c, 413, 'LIMIT_EXCEEDED', 'A request may have 1 MiB.');
-  app.post('/api/:name', bodyLimit({ maxSize: LARGEST_BODY, onError }), async (c) => {
+  app.post('/api/:name', limitedTo(1), async (c) => {
     const call = desk.get(c.req.param('name')) as ((given: object) => object | Promise<object>) | undefined;
-    if (!call) return c.notFound();
-    const given: unknown = await c.req.json().catch(() => undefined);
-    if (typeof given !== 'object' || given === null)
-      return refuse(c, 400, 'INPUT_INVALID', 'Send a JSON object.');
-    return c.json(await call(given));
+    return call ? c.json(await call(await objectIn(c))) : c.notFound();
   });
   return app;
 }
@@ -70,9 +58,7 @@ export async function serveLesson(
   app.use(secureHeaders({ strictTransportSecurity: false }), async (c, next) => {
     c.header('Cache-Control', 'no-store');
     c.header('Content-Security-Policy', PAGE_POLICY);
-    const [host = '', origin] = [c.req.header('Host'), c.req.header('Origin')];
-    // A page elsewhere may point its own name at this machine, or send a form here.
-    if (!LOOPBACK.test(host) || (origin !== undefined && origin !== `http://${host}`))
+    if (!isFromThisMachine(c))
       return refuse(c, 403, 'HOST_NOT_ALLOWED', 'This page answers only at its own address.');
     const { pathname } = new URL(c.req.url);
     if (!(await timingSafeEqual(pathname.split('/')[1], token)))

@@ -12,6 +12,7 @@ interface Trained {
   temperature: number;
   thresholds: Labelling['thresholds'];
   calibration: ModelState['calibration'];
+  profile?: ModelState['origin']['profile'];
   seed: number;
 }
 
@@ -20,7 +21,7 @@ export async function adaptedState(
   scope: EngineScope,
   source: ModelState,
   { settings, members, shown }: MethodConfig,
-  { models, temperature, thresholds, calibration, seed }: Trained,
+  { models, temperature, thresholds, calibration, profile, seed }: Trained,
 ): Promise<ModelState> {
   const { spec, reader, network } = source;
   const scheme = scope.keep(await scope.make('createScheme', source.scheme.tables));
@@ -42,6 +43,7 @@ export async function adaptedState(
       method: shown.name,
       settings: { ...shown.settings },
       seed,
+      profile,
     },
   };
   // As it will read once it is saved.
@@ -59,10 +61,10 @@ export async function sendAdapted(
   if (!handle) return own as ModelState;
   const all = await team.gather(
     'the holder of a model',
-    own && { temperature: own.network.temperature, thresholds: own.thresholds, calibration: own.calibration },
+    own && { temperature: own.network.temperature, thresholds: own.thresholds, calibration: own.calibration, profile: own.origin.profile },
   );
   const from = all.findIndex((held) => held !== undefined);
-  const { temperature = 1, thresholds, calibration } = all[from] ?? {};
+  const { temperature = 1, thresholds, calibration, profile } = all[from] ?? {};
   const depth = frozenDepth(config.settings, source.spec.architecture.layers);
   const models: Handle<'model'>[] = [];
   for (const index of config.members.keys()) {
@@ -73,5 +75,5 @@ export async function sendAdapted(
     await scope.call('shareState', { state, team: handle, from });
     models.push(model);
   }
-  return own ?? adaptedState(scope, source, config, { models, temperature, thresholds, calibration, seed });
+  return own ?? adaptedState(scope, source, config, { models, temperature, thresholds, calibration, profile, seed });
 }

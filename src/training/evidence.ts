@@ -1,15 +1,16 @@
 // What a finished run is judged by: gold, and how its predictions differ from the source's.
-import { predictAll, withCalibration } from '../model/predict.js';
-import type { ModelState } from '../model/state.js';
-import { startStage } from '../progress.js';
+import { withCalibration } from '../model/predict.js';
+import { type ModelState, weightsOf } from '../model/state.js';
+import { laterStage, startStage } from '../progress.js';
 import { calibratedScores, calibrationOn } from '../scoring/index.js';
 import { points } from '../text/display.js';
 import type { Predicted } from '../text/document.js';
-import { shiftFrom } from '../workspace/census.js';
+import { profileOf, shiftFrom } from '../workspace/census.js';
 import type { Outputs } from '../workspace/corpus.js';
 import type { GoldSet, ScoredModel } from '../workspace/gold-set.js';
 import { type Encoded, predictionsOn } from '../workspace/predictions.js';
 import type { MethodConfig } from './method-config.js';
+import { predictIn } from './passes.js';
 import { hasCollapsed, type Report, warnOfShift } from './report.js';
 import type { Fitted, Run } from './run.js';
 import { estimateOf } from './validation/estimate.js';
@@ -40,8 +41,7 @@ function tunedOnDev(run: Run, { options }: GoldSet, { state, rows }: ScoredModel
 async function crossValidated(run: Run, state: ModelState) {
   const validation = await run.validating?.result;
   if (!validation) return { state };
-  const predicting = { signal: run.workspace.control.signal, team: run.corpus.resources.team };
-  const { calibration, ...found } = await estimateOf(validation, state, run.workspace.scoring, predicting);
+  const { calibration, ...found } = await estimateOf(run, validation, state);
   return {
     ...found,
     state: { ...state, calibration },
@@ -54,14 +54,20 @@ export async function scoreRun(
   run: Run,
   { method, settings }: MethodConfig,
   trained: ModelState,
-  { diagnostics = {} }: Fitted,
+  [{ diagnostics = {}, keptEpoch }, ...others]: Fitted[],
   original: ModelState | undefined,
 ): Promise<Partial<Report> & { state: ModelState; slips?: QuotedSlip[] }> {
   const { dev, test, control } = run.workspace;
-  const caching = { depth: run.stage.depth, megabytes: settings.cacheMegabytes };
-  const score = async (gold: GoldSet, own: ModelState, tuning = false) => {
-    const total = (await gold.corpusFor(own)).size.tokens * own.network.members.length;
-    return gold.score(own, caching, { tuning, advance: startStage(control, 'check', total) });
+  const caching = { depth: run.workspace.depth, megabytes: settings.cacheMegabytes };
+  const score = async (gold: GoldSet, given: ModelState, tuning = false) => {
+    // Where nothing was learned, the source's one pass serves both.
+    const isSource = keptEpoch === 0 && others.length === 0;
+    const { members } = (isSource && given !== original ? run.source : given).network;
+    const total = (await gold.corpusFor(given)).size.tokens * members.length;
+    const lasting = given === original || weightsOf(run.source) === members[0].model;
+    const how = { tuning, lasting, advance: laterStage(control, 'check', total) };
+    const scored = await gold.score({ ...given, network: { ...given.network, members } }, caching, how);
+    return { ...scored, state: { ...scored.state, network: given.network } };
   };
   const onDev = dev && (await score(dev, trained, true));
   const { state, ...found } = onDev ? tunedOnDev(run, dev, onDev) : await crossValidated(run, trained);
@@ -72,7 +78,7 @@ export async function scoreRun(
   };
   if (test) {
     const after = await score(test, state);
-    const before = original && (await test.score(original, caching, { lasting: true }));
+    const before = original && (await score(test, original));
     const summary = `F1 ${points(after.metrics.f1)}.`;
     scores.test = before
       ? await test.compare(before, after, control.signal)
@@ -87,11 +93,11 @@ export async function scoreRun(
   return { state, ...scores, ...(gold && (await method.diagnose?.(run, settings, diagnostics, gold))) };
 }
 
-async function quote({ scope, workspace }: Run, encoded: Encoded): Promise<Predicted[]> {
-  const { corpus, quotable, control } = workspace;
+async function quote(run: Run, encoded: Encoded): Promise<Predicted[]> {
+  const { corpus, quotable } = run.workspace;
   const rows = await (corpus.blocks.length > 0
-    ? predictionsOn(scope, corpus, encoded)
-    : predictAll(encoded.state, quotable, { signal: control.signal, team: corpus.resources.team }));
+    ? predictionsOn(run.scope, corpus, encoded)
+    : predictIn(run, encoded.state, quotable));
   return rows.map((row) => withCalibration(row, encoded.state.calibration));
 }
 
@@ -101,18 +107,20 @@ export async function compareWithSource(
   state: ModelState,
   fitted: Fitted[],
   quotes = false,
-): Promise<Pick<Report, 'entities' | 'classes' | 'collapsed'> & { predictions?: Quoted | undefined }> {
+): Promise<Pick<Report, 'entities' | 'classes' | 'collapsed'> & Pick<ModelState['origin'], 'profile'> & { predictions?: Quoted | undefined }> {
   if (learnsFrom === 'gold') return { collapsed: false };
   const { scope, corpus, stage, workspace } = run;
   const { control, hints, labelled } = workspace;
   const advance = startStage(
     control,
     'check',
-    corpus.size.tokens * fitted.filter(({ outputs }) => !outputs).length,
+    corpus.size.tokens * fitted.filter(({ outputs, keptEpoch }) => !outputs && keptEpoch > 0).length,
   );
   const all: Outputs[] = [];
-  for (const { model, outputs } of fitted)
-    all.push(outputs ?? (await corpus.encode(scope, model, stage.precision, advance)));
+  for (const { model, outputs, keptEpoch } of fitted) {
+    if (keptEpoch === 0) all.push(await workspace.sourceOutputs());
+    else all.push(outputs ?? (await corpus.encode(scope, model, stage.precision, advance)));
+  }
   const [before, after] = [await workspace.sourceCensus(), { state, outputs: all }];
   const shift = await shiftFrom(scope, corpus, before, after);
   const remedy = `Try ${'temperature' in settings ? 'a lower temperature' : 'a lower learningRate'} or fewer epochs.`;
@@ -120,9 +128,10 @@ export async function compareWithSource(
   const collapsed = !labelled && hasCollapsed(shift);
   if (collapsed || shift.source + shift.adapted === 0 || !(labelled ?? hints ?? learnsFrom))
     warnOfShift(shift, state.task, remedy).forEach(run.warn);
+  const profile = await profileOf(scope, corpus, after);
   const sampled = corpus.blocks.length === 0;
   const predictions = quotes
     ? { before: await quote(run, before), after: await quote(run, after), sampled }
     : undefined;
-  return { [state.reader.units ? 'entities' : 'classes']: shift, collapsed, predictions };
+  return { [state.reader.units ? 'entities' : 'classes']: shift, collapsed, predictions, profile };
 }

@@ -27,7 +27,7 @@ function judgeOf(
 function explain(run: Run, settings: FitSettings, judge: Judge | undefined, { tally }: Loop): void {
   const { epochs, keptEpoch, fault, microBatchTokens } = tally;
   if (microBatchTokens < settings.microBatchTokens)
-    run.warn(`The GPU ran out of memory, so microBatchTokens was lowered to ${microBatchTokens}.`);
+    run.warn(`The GPU ran out of memory, so microBatchTokens was lowered as far as ${microBatchTokens}.`);
   if (fault !== undefined) run.decide(`Stopped after epoch ${epochs.length}, when ${fault}.`);
   if (fault !== undefined && keptEpoch > 0 && run.stage.guard === BOUNDS.collapse)
     run.warn(
@@ -67,6 +67,7 @@ export async function fit(run: Run, settings: FitSettings, objective: Objective)
     const report = await loop.epoch(best.outputs);
     const epoch = tally.epochs.length + 1;
     const last = epoch === settings.epochs;
+    if (judge?.onlyLast && !last) return loop.endEpoch(report);
     const verdict = chooses || run.workspace.dev ? await weigh(loop.student) : undefined;
     const { merit = 0, fault, ...measures } = verdict ?? {};
     const failed = chooses && fault !== undefined;

@@ -23,6 +23,8 @@ export interface Verdict extends Pick<EpochReport, 'devF1' | 'signal'> {
 export interface Judge {
   /** Completes "No epoch …". */
   failure: string;
+  /** It only compares the last epoch with the start. */
+  onlyLast?: boolean;
   weigh: (candidate: Contender) => Promise<Verdict>;
 }
 

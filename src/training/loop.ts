@@ -67,9 +67,9 @@ export class Loop {
       corpus: corpus.handle,
       cache: settings.cacheFrozen ? corpus.cache : undefined,
       frozenDepth: run.stage.depth,
-      mostTokens: tally.microBatchTokens,
+      mostTokens: settings.microBatchTokens,
       epsilon: settings.adamEpsilon,
-      precision: settings.trainingPrecision ?? undefined,
+      precision: settings.trainingPrecision ?? run.stage.training,
       seed: run.seed,
       team: handleOf(corpus.resources.team),
     });
@@ -119,7 +119,7 @@ export class Loop {
     const { losses, mostTokens } = await scope.call('drain', { trainer: this.trainer });
     for (const [index, size] of this.#unsettled.splice(0).entries())
       this.tally.sums.loss += losses[index] * size;
-    this.tally.microBatchTokens = mostTokens;
+    this.tally.microBatchTokens = Math.min(this.tally.microBatchTokens, mostTokens);
   };
 
   /** Takes the steps that the epoch still lacks. `kept` are outputs that must not be freed. */

@@ -28,6 +28,7 @@ const SHARED = [
   'cacheFrozen',
   'cacheMegabytes',
   'frozenPrecision',
+  'shortcuts',
   'maxSentenceTokens',
   'sampleTokens',
   'sampleSeed',

@@ -1,6 +1,5 @@
 // One method on a workspace: from its source to a model and a report.
 import { AcclimateError, type Warn } from '../errors.js';
-import { warnOfPrecision } from '../model/open.js';
 import { freeState, type ModelState } from '../model/state.js';
 import { sum } from '../numbers.js';
 import { documentsIn } from '../pipeline/blocks.js';
@@ -10,6 +9,7 @@ import type { Workspace } from '../workspace/workspace.js';
 import { adaptedState } from './adapted.js';
 import { compareWithSource, type Quoted, scoreRun } from './evidence.js';
 import type { MethodConfig } from './method-config.js';
+import { precisionsOf } from './precisions.js';
 import type { MemberReport, Report } from './report.js';
 import type { Journal } from './resume/journal.js';
 import type { Fitted, Run, Stage } from './run.js';
@@ -38,13 +38,14 @@ export interface Outcome {
 /** What the members of an ensemble share. Each gets its own scope and seed. */
 async function prepare(
   workspace: Workspace,
-  { settings, members }: MethodConfig,
+  { method, settings, members }: MethodConfig,
   { seed, journal }: RunOptions,
   warn: Warn,
 ) {
   const { source, corpus, control } = workspace;
-  const { cacheFrozen, cacheMegabytes, frozenPrecision, trainingPrecision, maxSentenceTokens } = settings;
-  const depth = frozenDepth(settings, source.spec.architecture.layers);
+  const { cacheFrozen, cacheMegabytes, maxSentenceTokens } = settings;
+  const { layers } = source.spec.architecture;
+  const depth = method.depth?.(settings, layers) ?? frozenDepth(settings, layers);
   const { sequences, sentences, tokens } = corpus.select(maxSentenceTokens);
   if (sentences === 0)
     throw new AcclimateError(
@@ -53,20 +54,17 @@ async function prepare(
     );
   const schedules = members.map((member) => ({ ...member.settings, sequences, seed: seed + member.seed }));
   await corpus.share(schedules);
-  for (const each of [frozenPrecision, trainingPrecision])
-    await warnOfPrecision(source.device, each ?? undefined, warn);
-  const precision = trainingPrecision ?? source.network.precision;
-  await workspace.freeze({
-    depth,
-    megabytes: cacheFrozen ? cacheMegabytes : 0,
-    precision: frozenPrecision ?? precision,
-  });
+  const { training, frozen, passes: precision, ...first } = await precisionsOf(source, settings, warn);
+  await workspace.freeze(
+    { depth, megabytes: cacheFrozen ? cacheMegabytes : 0, precision: frozen },
+    { precision: first.source, keeper: journal },
+  );
   const advance = laterStage(
     control,
     'train',
     tokens * sum(schedules.map((own) => own.epochs * passesOf(own))),
   );
-  const stage: Stage = { name: 'method', sequences, depth, precision, journal, advance };
+  const stage: Stage = { name: 'method', sequences, depth, precision, training, journal, advance };
   return { stage, corpus: { ...workspace.size, trainedSentences: sentences, trainedTokens: tokens } };
 }
 
@@ -120,8 +118,8 @@ export function runMethod(workspace: Workspace, config: MethodConfig, options: R
       seed,
     });
     try {
-      const { state, slips, ...scores } = await scoreRun(run, config, trained, fitted[0], options.original);
-      const { predictions, ...shift } = await compareWithSource(run, config, state, fitted, options.quotes);
+      const { state, slips, ...scores } = await scoreRun(run, config, trained, fitted, options.original);
+      const { predictions, profile, ...shift } = await compareWithSource(run, config, state, fitted, options.quotes);
       const members = fitted.map(({ epochs, keptEpoch, diagnostics }, index): MemberReport => {
         const { seed: own, group } = config.members[index];
         return { seed: seed + own, group, epochs, keptEpoch, ...diagnostics };
@@ -155,7 +153,7 @@ export function runMethod(workspace: Workspace, config: MethodConfig, options: R
           loss: sum(fitted.map(({ lossSeconds }) => lossSeconds)),
         },
       };
-      return { state, report, predictions, slips };
+      return { state: { ...state, origin: { ...state.origin, profile } }, report, predictions, slips };
     } catch (error) {
       await freeState(trained);
       throw error;

@@ -24,6 +24,8 @@ export interface Stage {
   depth: number;
   /** Of the passes over the corpus in which nothing is learned. */
   precision: Precision | undefined;
+  /** Of the steps. */
+  training: Precision | undefined;
   /** Stops as soon as the student strays so far from the source, unless a dev set says that it is right to. */
   guard?: Bounds | undefined;
   /** Where checkpoints are kept, if the run has an output. */
@@ -83,6 +85,8 @@ export interface Method<Settings extends FitSettings = FitSettings> {
   learnsFrom?: 'gold' | 'text';
   /** How the adapted model reads text, where that differs from its source. */
   reading?(settings: Settings, source: Reader): Partial<Reader>;
+  /** How many stages it leaves frozen, where that is more than the stages after it do. */
+  depth?(settings: Settings, layers: number): number | undefined;
   fit(run: Run, settings: Settings): Promise<Fitted>;
   /** What gold says of a finished run, beyond its score. */
   diagnose?(run: Run, settings: Settings, found: Diagnostics, gold: GoldSet): Promise<Diagnostics>;

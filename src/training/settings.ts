@@ -32,6 +32,7 @@ export interface FitSettings {
   trainingPrecision: Exclude<Precision, 'int8'> | null;
   frozenPrecision: Precision | null;
   negligibleLoss: number;
+  shortcuts: boolean;
   labelledEpochs: number | null;
   labelledLearningRate: number;
   relabel: boolean;
@@ -88,6 +89,7 @@ export const fitShape = {
   trainingPrecision: z.enum(['fp32', 'bf16']).nullable(),
   frozenPrecision: z.enum(['fp32', 'bf16', 'int8']).nullable(),
   negligibleLoss: z.number().min(0),
+  shortcuts: z.boolean(),
   labelledEpochs: count.nullable(),
   labelledLearningRate: z.number().min(0),
   relabel: z.boolean(),
@@ -121,6 +123,7 @@ export const FIT_DEFAULTS: Omit<FitSettings, 'epochs' | 'learningRate' | 'batchS
   trainingPrecision: null,
   frozenPrecision: null,
   negligibleLoss: 0,
+  shortcuts: false,
   labelledEpochs: null,
   labelledLearningRate: 5e-5,
   relabel: true,

@@ -2,6 +2,8 @@
 // It is decoded from the logits chunk by chunk, each time, so that its memory does not grow with the corpus.
 import type { EngineScope } from '../engine/index.js';
 import { sum } from '../numbers.js';
+import type { Manifest } from '../pretrained/index.js';
+import { calibratedScore } from '../scoring/calibration.js';
 import type { Finding } from '../tasks/index.js';
 import { totals } from '../team.js';
 import type { Chunk, Corpus } from './corpus.js';
@@ -24,6 +26,25 @@ export async function takeCensus(scope: EngineScope, corpus: Corpus, encoded: En
   }
   const { count, score } = await totals(corpus.resources.team, own);
   return { ...encoded, meanScore: score / count };
+}
+
+/** For a model's manifest. Rules would add to what it finds, so a model that has them gets none. */
+export async function profileOf(scope: EngineScope, corpus: Corpus, encoded: Encoded): Promise<Manifest['profile']> {
+  const { names, reader, rules, calibration } = encoded.state;
+  if (rules) return undefined;
+  const own = { counts: names.map(() => 0), score: 0 };
+  for (const chunk of corpus.chunks()) {
+    for (const { label, score } of await findingsIn(scope, encoded, chunk)) {
+      own.counts[label]++;
+      own.score += calibration ? calibratedScore(score, calibration) : score;
+    }
+  }
+  const [score, ...counts] = await totals(corpus.resources.team, [own.score, ...own.counts]);
+  return {
+    amount: reader.units ? corpus.size.characters : corpus.size.documents,
+    counts: Object.fromEntries(names.map((name, index) => [name, counts[index]])),
+    meanScore: Math.round((1000 * score) / Math.max(1, sum(counts))) / 1000,
+  };
 }
 
 /** What the source and the adapted model find: entities, classes or labels. */

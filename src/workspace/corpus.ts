@@ -5,7 +5,7 @@ import {
   INFERENCE_TOKENS,
   type Precision,
 } from '../engine/index.js';
-import { countFrom } from '../numbers.js';
+import { countFrom, sum } from '../numbers.js';
 import { readBlocks, type Reader, type TextBlock } from '../pipeline/blocks.js';
 import type { Tokenized } from '../pipeline/sequences.js';
 import type { Advance } from '../progress.js';
@@ -44,7 +44,7 @@ export class Corpus {
   /** The text itself, where it was asked for. */
   readonly blocks: StoredBlock[] = [];
   readonly lengths = new Lengths();
-  readonly size = { documents: 0, sentences: 0, tokens: 0, units: 0 };
+  readonly size = { documents: 0, sentences: 0, tokens: 0, units: 0, characters: 0 };
   /** Of a classifier's inputs: how many have a target, and the first that has none. */
   readonly targets: { count: number; firstMissing?: Pick<Document, 'id' | 'origin'> } = { count: 0 };
   #cache: { key: string; handle: Handle<'cache'> } | undefined;
@@ -146,7 +146,9 @@ export class Corpus {
     precision: Precision | undefined,
     advance?: Advance,
   ): Promise<Outputs> {
-    const where = { model, precision, corpus: this.handle, cache: this.cache, mostTokens: INFERENCE_TOKENS };
+    // int8 serves only weights that are settled, as a copy's are. The copy shares them all.
+    const settled = precision === 'int8' ? [await owner.make('copyModel', { model })] : [];
+    const where = { model: settled.at(0) ?? model, precision, corpus: this.handle, cache: this.cache, mostTokens: INFERENCE_TOKENS };
     const outputs = await owner.make('createOutputs', where);
     for (const { sequences, progress } of this.chunks()) {
       await owner.nested(async (scope) =>
@@ -157,6 +159,7 @@ export class Corpus {
       );
       advance?.(progress);
     }
+    await owner.free(settled);
     return outputs;
   }
 
@@ -164,6 +167,18 @@ export class Corpus {
   async complete(outputs: Outputs): Promise<void> {
     const team = handleOf(this.resources.team);
     if (team) await this.resources.scope.call('completeOutputs', { outputs, team });
+  }
+
+  /** Of a corpus that kept its text. */
+  *sequencesOf(documents: ReadonlySet<Document>): Generator<number> {
+    for (const { parts, tokenized, sequences } of this.blocks) {
+      let [segment, next] = [0, 0];
+      for (const { document, segments } of parts) {
+        const count = sum(tokenized.sequenceCounts.subarray(segment, (segment += segments.length)));
+        if (documents.has(document)) yield* sequences.subarray(next, next + count);
+        next += count;
+      }
+    }
   }
 
   /** The sentences of at most so many tokens, not counting the two special ones, and their sequences. */
@@ -189,6 +204,7 @@ export class Corpus {
     this.size.units += tokenized.unitRows.length;
     for (const { document, segments, last } of parts) {
       this.size.documents += Number(last);
+      this.size.characters += last ? document.text.length : 0;
       if (segments.at(0)?.focus) this.targets.count++;
       else this.targets.firstMissing ??= { id: document.id, origin: document.origin };
     }

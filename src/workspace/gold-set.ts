@@ -68,11 +68,11 @@ export class GoldSet {
   }
 
   /** Of a model that will not change, such as the source. They are computed once. */
-  async lastingOutputs(state: ModelState, model: Handle<'model'>): Promise<Outputs> {
+  async lastingOutputs(state: ModelState, model: Handle<'model'>, advance?: Advance): Promise<Outputs> {
     const corpus = await this.corpusFor(state);
     const known = this.#lasting.get(model) ?? new Map<Corpus, Outputs>();
     const outputs =
-      known.get(corpus) ?? (await corpus.encode(this.resources.scope, model, state.network.precision));
+      known.get(corpus) ?? (await corpus.encode(this.resources.scope, model, state.network.precision, advance));
     this.#lasting.set(model, known.set(corpus, outputs));
     return outputs;
   }
@@ -91,7 +91,7 @@ export class GoldSet {
       for (const { model } of members) {
         outputs.push(
           await (lasting
-            ? this.lastingOutputs(state, model)
+            ? this.lastingOutputs(state, model, advance)
             : corpus.encode(scope, model, precision, advance)),
         );
       }

@@ -1,6 +1,6 @@
 // What stays the same from one fit to the next: the source, the tokenised text and gold, the output of the frozen
 // stages on them, and what the source makes of the text.
-import type { EngineScope } from '../engine/index.js';
+import type { EngineScope, Handle, Precision } from '../engine/index.js';
 import { AcclimateError, type Warn } from '../errors.js';
 import type { ListedPhrase } from '../formats/index.js';
 import type { ModelState } from '../model/state.js';
@@ -44,6 +44,13 @@ export interface WorkspaceOptions {
   scoring: ScorerOptions;
   control: Control;
   warn: Warn;
+}
+
+/** How the source is run on the corpus. */
+interface FirstPass {
+  precision: Precision | undefined;
+  /** Has its outputs from a stopped run, or else keeps them for one. */
+  keeper?: { outputs(corpus: Corpus, model: Handle<'model'>, encode: () => Promise<Outputs>): Promise<Outputs> } | undefined;
 }
 
 async function readText(
@@ -97,6 +104,7 @@ export class Workspace {
   test: GoldSet | undefined;
   labelled: Corpus | undefined;
   #caching: Caching | undefined;
+  #firstPass: FirstPass = { precision: undefined };
 
   private constructor(
     /** As it reads this corpus. */
@@ -153,9 +161,18 @@ export class Workspace {
   }
 
   /** From now on, every model that is run here must share the source's stages up to `depth`. */
-  async freeze(caching: Caching): Promise<void> {
-    this.#caching = caching;
+  async freeze(caching: Caching, firstPass = this.#firstPass): Promise<void> {
+    [this.#caching, this.#firstPass] = [caching, firstPass];
     for (const corpus of [this.corpus, this.labelled]) await corpus?.useCache(caching);
+  }
+
+  get depth(): number {
+    return this.#caching?.depth ?? 0;
+  }
+
+  /** The same at another depth, whose features are computed anew. */
+  async refreeze(depth: number): Promise<void> {
+    if (this.#caching) await this.freeze({ ...this.#caching, depth });
   }
 
   /** More text to train on, for as long as `scope` lasts. */
@@ -176,13 +193,11 @@ export class Workspace {
   }
 
   readonly sourceOutputs = async (): Promise<Outputs> => {
-    const { members, precision } = this.source.network;
-    return (this.#outputs ??= await this.corpus.encode(
-      this.corpus.resources.scope,
-      members[0].model,
-      precision,
-      startStage(this.control, 'encode', this.corpus.size.tokens),
-    ));
+    const { corpus, control } = this;
+    const [{ model }, { precision, keeper }] = [this.source.network.members[0], this.#firstPass];
+    const encode = () =>
+      corpus.encode(corpus.resources.scope, model, precision, startStage(control, 'encode', corpus.size.tokens));
+    return (this.#outputs ??= await (keeper?.outputs(corpus, model, encode) ?? encode()));
   };
 
   readonly sourceCensus = async (): Promise<Census> =>

@@ -15,7 +15,7 @@ import { request as send } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { HubClient } from '../../dist/pretrained/hub/client.js';
-import { proxyFor } from '../../dist/pretrained/hub/proxy.js';
+import { proxyFor } from '../../dist/web/proxy.js';
 import { hubSettings } from '../../dist/pretrained/hub/settings.js';
 import { readModel } from '../../dist/pretrained/index.js';
 import { tinyModel } from '../support/models.js';

@@ -21,10 +21,7 @@ constexpr int64_t padded(int64_t size) { return (size + kWidestVector - 1) / kWi
 
 Matrix transposed(Matrix matrix) { return {matrix.data, matrix.column_stride, matrix.row_stride}; }
 
-void multiply(const matmul::Product& product) {
-  const matmul::Kernel* kernel = matmul::kernels().fp32;
-  (kernel != nullptr ? *kernel : matmul::kPortable).multiply(product);
-}
+void multiply(const matmul::Product& product) { matmul::kernels().small->multiply(product); }
 
 // Some of a sequence's rows, counted from its start.
 struct Span {

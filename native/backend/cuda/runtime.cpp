@@ -7,6 +7,8 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 
+#include <mutex>
+
 namespace acclimate::gpu::cuda {
 namespace {
 
@@ -29,11 +31,20 @@ CudaInstallation inspect() {
   return found;
 }
 
+// The garbage collector may destroy graphs on its own thread. In libtorch 2.11 that changes the generator's
+// list of graphs with no lock, as a capture does.
+std::mutex changing_graphs;
+
 class CudaGraphs final : public Graphs {
  public:
   explicit CudaGraphs(c10::Device device) : device_(device) {}
+  ~CudaGraphs() override {
+    const std::scoped_lock lock(changing_graphs);
+    graphs_.clear();
+  }
 
   size_t capture(const std::function<void()>& work) override {
+    const std::scoped_lock lock(changing_graphs);
     const c10::cuda::CUDAGuard on_device(device_);
     // A capture starts by setting the generator's state on its own stream, under earlier replays if they
     // still ran.

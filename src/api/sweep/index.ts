@@ -73,6 +73,7 @@ function workspacesIn(
       method.learnsFrom,
       readingSettings(settings),
       settings.frozenPrecision ?? settings.trainingPrecision,
+      settings.shortcuts,
     ]);
     const workspace =
       opened.get(key) ?? (await openWorkspace(resources, call, source, config, documents, given));

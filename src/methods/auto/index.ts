@@ -32,6 +32,8 @@ export const auto: Method = {
     ...FIT_DEFAULTS,
     ...CORRECTING,
     sampleTokens: SAMPLE_TOKENS,
+    shortcuts: true,
+    learningRate: 8e-5,
     // Of the labelled stage.
     dropout: true,
     headRate: 10,
@@ -40,10 +42,13 @@ export const auto: Method = {
   paper: {},
   ensemble: [{ seed: 0 }, { seed: 1 }, { seed: 2 }],
   shared: [],
+  // A few corrections need only the top quarter of the layers.
+  depth: ({ shortcuts, frozenLayers, freezeEmbeddings }, layers) =>
+    shortcuts && freezeEmbeddings && frozenLayers === 'half' ? 1 + layers - Math.ceil(layers / 4) : undefined,
 
   async fit(run, settings) {
     const rows = await sourcePredictions(run);
-    const corrected = await (CORRECTIONS[run.source.task.name] ?? noCorrections)(run, rows);
+    const corrected = await (CORRECTIONS[run.source.task.name] ?? noCorrections)(run, rows, settings.shortcuts);
     const hints = run.workspace.hints && applyHints(run, run.workspace.hints, rows, corrected).counts;
     if (hints) run.decide(`${hints.matched} hints, in ${hints.matches} places, overruled the source.`);
     const fitted = await fitCorrected(run, { ...settings, dropout: false, headRate: 1 }, rows, corrected);

@@ -4,7 +4,7 @@ import type { Predicted, Span } from '../../text/document.js';
 import type { Run } from '../../training/run.js';
 import { type Corrected, uncorrected } from '../corrections.js';
 import { recase } from './recase.js';
-import { predictViews } from './views.js';
+import { firstLook, View } from './views.js';
 
 /** A span is doubtful under this share of the source's mean score on this text, and sure from the mean up. */
 const DOUBT = 0.7;
@@ -15,12 +15,12 @@ const spansOf = (prediction: Predicted['prediction']) => ('spans' in prediction 
 const overlap = (one: Span, other: Span) => one.start < other.end && other.start < one.end;
 const formOf = ({ label, text }: Span) => `${label} ${text.toLowerCase()}`;
 
-export async function taggerCorrections(run: Run, rows: Predicted[]): Promise<Corrected> {
+export async function taggerCorrections(run: Run, rows: Predicted[], shortcuts: boolean): Promise<Corrected> {
   const texts = await recase(
     rows.map(({ document }) => document.text),
     run.source.reader,
   );
-  const recased = await predictViews(
+  const recased = new View(
     run,
     rows,
     rows.map(({ document }, index) => ({ ...document, text: texts[index] })),
@@ -30,26 +30,37 @@ export async function taggerCorrections(run: Run, rows: Predicted[]): Promise<Co
   const isSure = ({ score }: Span) => score >= mean;
   // Of words that it is sure of elsewhere, a low score mostly means that two types compete.
   const vouchedFor = new Set(all.filter(isSure).map(formOf));
-
-  const corrected: Corrected = new Map();
-  let [dropped, added] = [0, 0];
-  for (const [index, { document, prediction }] of rows.entries()) {
-    const kept = spansOf(prediction).filter(
-      (span) => span.score >= DOUBT * mean || vouchedFor.has(formOf(span)),
-    );
-    const found = spansOf(recased[index]).filter(
-      (span) => isSure(span) && !kept.some((own) => overlap(own, span)),
-    );
-    dropped += spansOf(prediction).length - kept.length;
-    added += found.length;
-    corrected.set(document, { spans: [...kept, ...found].sort((a, b) => a.start - b.start) });
-  }
-  run.decide(
-    `The source's mean score here is ${mean.toFixed(2)}. Of its ${all.length} entities, ${dropped} under ` +
-      `${(DOUBT * mean).toFixed(2)} look like mistakes, and it finds ${added} more once each word has its usual ` +
-      'letter case.',
+  const kept = rows.map(({ prediction }) =>
+    spansOf(prediction).filter((span) => span.score >= DOUBT * mean || vouchedFor.has(formOf(span))),
   );
-  if (run.workspace.hints ?? dropped + added >= WORTH_TRAINING * all.length) return corrected;
-  run.decide(`That is under ${100 * WORTH_TRAINING}%, too few to gain by, so they were left as they are.`);
-  return uncorrected(rows);
+  const hiddenIn = async (indices: number[]) =>
+    (await recased.of(indices)).map((view, at) =>
+      spansOf(view).filter((span) => isSure(span) && !kept[indices[at]].some((own) => overlap(own, span))),
+    );
+
+  const dropped = all.length - kept.flat().length;
+  function isWorthIt(added: number, said = String(added)): boolean {
+    run.decide(
+      `The source's mean score here is ${mean.toFixed(2)}. Of its ${all.length} entities, ${dropped} under ` +
+        `${(DOUBT * mean).toFixed(2)} look like mistakes, and it finds ${said} more once each word has its usual ` +
+        'letter case.',
+    );
+    if (run.workspace.hints ?? dropped + added >= WORTH_TRAINING * all.length) return true;
+    run.decide(`That is under ${100 * WORTH_TRAINING}%, too few to gain by, so they were left as they are.`);
+    return false;
+  }
+
+  const some = firstLook(rows, shortcuts);
+  if (some) {
+    const [seen, scale] = [(await hiddenIn(some)).flat().length, rows.length / some.length];
+    // A count is seldom more than two deviations under its mean.
+    const most = scale * (Math.sqrt(seen + 1) + 1) ** 2;
+    const isHopeless = !run.workspace.hints && dropped + most < WORTH_TRAINING * all.length;
+    if (isHopeless && !isWorthIt(most, `about ${Math.round(scale * seen)}`)) return uncorrected(rows);
+  }
+  const found = await hiddenIn([...rows.keys()]);
+  if (!isWorthIt(found.flat().length)) return uncorrected(rows);
+  return new Map(
+    rows.map(({ document }, at) => [document, { spans: [...kept[at], ...found[at]].sort((a, b) => a.start - b.start) }]),
+  );
 }

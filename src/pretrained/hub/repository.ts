@@ -3,8 +3,8 @@ import { type Control, startStage } from '../../progress.js';
 import type { ModelFiles } from '../files.js';
 import { CRF_FILE } from '../manifest.js';
 import { RepositoryCache } from './cache.js';
+import { download } from '../../web/download.js';
 import { HubClient } from './client.js';
-import { download } from './download.js';
 import { type Lookup, lookUp } from './lookup.js';
 import { type HubSettings, hubSettings } from './settings.js';
 

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { AcclimateError } from '../../errors.js';
+import { variable } from '../../web/proxy.js';
 
 /** From the variables that huggingface_hub reads. */
 export interface HubSettings {
@@ -16,7 +17,6 @@ export interface HubSettings {
   stallTimeout: number;
 }
 
-export const variable = (name: string) => process.env[name]?.trim() || undefined;
 const isOn = (name: string) => /^(1|on|yes|true)$/i.test(variable(name) ?? '');
 
 function path(name: string): string | undefined {

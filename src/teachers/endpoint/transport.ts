@@ -1,7 +1,7 @@
 // The client's `fetch`. Node's own follows redirects, reads a body of any size, and may have been given a proxy.
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { agentFor } from '../../pretrained/hub/proxy.js';
+import { agentFor } from '../../web/proxy.js';
 import { isLoopback } from './address.js';
 
 const LARGEST_BODY = 2 ** 22;

@@ -76,8 +76,12 @@ export interface Index {
   identity: Identity;
   /** In the order in which the run calls `fit`. */
   fits: Record<number, FitRecord>;
+  /** Of passes that were long: the source's outputs on the corpus, and what others found, by name. */
+  passes?: { source?: FileId; notes: Record<string, unknown> };
   checksums: Record<FileId, string>;
 }
+
+export const hasTrained = ({ fits }: Index) => Object.keys(fits).length > 0;
 
 export function filesOf({ looks, best, changing }: FitRecord): FileId[] {
   const snapshots = [...Object.values(looks), best].flatMap(({ model, outputs }) => [model, outputs]);

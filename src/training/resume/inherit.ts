@@ -13,6 +13,7 @@ export const BEFORE_THEY_CAME: Settings = {
   folds: 0,
   relabel: false,
   labelSet: null,
+  shortcuts: false,
 };
 
 export const cutsIn = (stored: Settings): Cuts => (stored.cuts === 1 ? 1 : 2);

@@ -5,12 +5,14 @@
 import type { Arguments } from '../../engine/commands.js';
 import type { EngineScope, Handle } from '../../engine/index.js';
 import { AcclimateError, emitWarning, messageOf } from '../../errors.js';
+import type { Corpus, Outputs } from '../../workspace/corpus.js';
 import type { RunFolder } from './folder.js';
 import {
   damaged,
   type FileId,
   filesOf,
   type FitRecord,
+  hasTrained,
   type Identity,
   type Index,
   ofAnotherRun,
@@ -23,6 +25,9 @@ const WORK_TO_SAVE = 50;
 const QUICKEST = { milliseconds: 10, bytesPerMillisecond: 400_000 };
 /** After a stop, a save that takes longer is given up, and the one before it stands. */
 const STOP_MILLISECONDS = 1500;
+
+/** In characters. Each save writes every note again. */
+const LONGEST_NOTE = 2 ** 22;
 
 export type Tensors = Arguments<'stateOf'>;
 
@@ -37,6 +42,9 @@ const idsOf = (index: Index | undefined) => Object.keys(index?.checksums ?? {}).
 
 export class Journal {
   readonly #fits: Index['fits'];
+  readonly #passes: NonNullable<Index['passes']>;
+  /** As the run found them. Every rank has the same. */
+  readonly #earlier: Index['passes'];
   readonly #held = new Map<FileId, Handle<'state'>>();
   #begun = 0;
   #nextFile: FileId;
@@ -57,6 +65,8 @@ export class Journal {
   ) {
     this.#closed = !writes;
     this.#fits = { ...stored.fits };
+    this.#earlier = stored.passes;
+    this.#passes = structuredClone(stored.passes ?? { notes: {} });
     this.#nextFile = 1 + idsOf(stored).reduce((most, id) => Math.max(most, id), 0);
   }
 
@@ -80,9 +90,9 @@ export class Journal {
     return this.folder.keepOnly([this.folder.index, ...idsOf(this.stored).map(this.folder.fileOf)]);
   }
 
-  /** Whether the folder holds no training. */
+  /** Whether the folder holds no finished work. */
   get isEmpty(): boolean {
-    return Object.keys(this.stored.fits).length === 0;
+    return !hasTrained(this.stored) && !this.stored.passes;
   }
 
   get isClosed(): boolean {
@@ -100,6 +110,33 @@ export class Journal {
   end(number: number, record: FitRecord): void {
     this.#fits[number] = structuredClone({ ...record, changing: [] });
     this.#hasNews = true;
+  }
+
+  /** What `find` gives, as JSON with none of the user's text. It is saved if that costs little beside finding it. */
+  async note<Found>(name: string, find: () => Promise<Found>): Promise<Found> {
+    if (this.#earlier && name in this.#earlier.notes) return this.#earlier.notes[name] as Found;
+    const found = await find();
+    if (this.isDue(0) && JSON.stringify(found).length <= LONGEST_NOTE) {
+      this.#passes.notes[name] = structuredClone(found);
+      await this.save();
+    }
+    return found;
+  }
+
+  /** The same for the source's outputs. Ranks would have to pool theirs first, so they only read them. */
+  async outputs(corpus: Corpus, model: Handle<'model'>, encode: () => Promise<Outputs>): Promise<Outputs> {
+    const id = this.#earlier?.source;
+    const outputs = await (id === undefined
+      ? encode()
+      : corpus.resources.scope.make('createOutputs', { model, corpus: corpus.handle }));
+    await this.scope.nested(async (scope) => {
+      const state = await scope.make('stateOf', { outputs });
+      if (id !== undefined) return this.restore(id, state);
+      if (corpus.resources.team.size > 1 || !this.isDue(await scope.call('measureState', { state }))) return;
+      this.#passes.source = await this.hold({ outputs });
+      await this.save();
+    });
+    return outputs;
   }
 
   strayed(): AcclimateError {
@@ -180,9 +217,10 @@ export class Journal {
       fits[unfinished.number] = structuredClone({ ...unfinished.record, changing });
     }
     const checksums: Index['checksums'] = {};
+    const { source, notes } = this.#passes;
     await this.scope.nested(
       async (scope) => {
-        for (const id of Object.values(fits).flatMap(filesOf)) {
+        for (const id of [...Object.values(fits).flatMap(filesOf), ...(source ? [source] : [])]) {
           const state = states.get(id);
           checksums[id] = state
             ? await scope.call('saveState', { state, file: this.folder.fileOf(id) })
@@ -192,7 +230,8 @@ export class Journal {
       },
       { signal: this.#deadline },
     );
-    const index = { identity: this.identity, fits, checksums };
+    const passes = source || Object.keys(notes).length > 0 ? { passes: { source, notes: { ...notes } } } : {};
+    const index = { identity: this.identity, fits, ...passes, checksums };
     await writeIndex(this.folder.index, index);
     Object.assign(this.#fits, fits);
     [this.stored, this.#hasNews] = [index, false];

@@ -1,6 +1,5 @@
 // What training on some labels comes to, where no other gold can show it: each part of them is predicted by a quick
 // fit on the rest.
-import { predictAll } from '../../model/predict.js';
 import { countFrom, sum } from '../../numbers.js';
 import { startStage } from '../../progress.js';
 import { Random } from '../../random.js';
@@ -9,6 +8,7 @@ import { counted, points } from '../../text/display.js';
 import type { Document, Predicted } from '../../text/document.js';
 import { namesIn, OUTSIDE } from '../../text/labels.js';
 import { sampleDocuments } from '../../workspace/sample.js';
+import { predictIn, withoutText } from '../passes.js';
 import { FITTED } from '../report.js';
 import type { Run } from '../run.js';
 import type { FitSettings } from '../settings.js';
@@ -36,7 +36,7 @@ interface Fold {
   probe: Document[];
 }
 
-const predictionsIn = (rows: Predicted[]) => rows.map(({ prediction }) => prediction);
+const predictionsIn = (rows: Predicted[]) => rows.map(({ prediction }) => withoutText(prediction));
 const sizeAt = ({ trained }: Fold, point: number) => Math.ceil(CURVE[point].sentences * trained.length);
 
 /** The predictions on what is held out: before any training, and then at each point of the curve. */
@@ -66,20 +66,23 @@ async function runFolds(run: Run, folds: Fold[], open: (own: Run) => Promise<Qui
     ((size.tokens / size.sentences) * QUICK_FIT.settings.batchSize * QUICK_FIT.steps) / CURVE.length,
   );
   const advance = startStage(run.workspace.control, 'check', tokens * CURVE.length * own.length);
-  const made = await run.scope.nested(async (scope) => {
-    let fitter: QuickFitter | undefined;
-    const done = [];
-    for (const fold of own)
-      done.push(await runFold(run, (fitter ??= await open({ ...run, scope })), fold, () => advance(tokens)));
-    return done;
-  });
-  const all = await team.gather('the folds', made);
-  const madeIn = (fold: number) => all[fold % team.size][Math.floor(fold / team.size)];
+  async function runAll() {
+    const made = await run.scope.nested(async (scope) => {
+      let fitter: QuickFitter | undefined;
+      const done = [];
+      for (const fold of own)
+        done.push(await runFold(run, (fitter ??= await open({ ...run, scope })), fold, () => advance(tokens)));
+      return done;
+    });
+    const all = await team.gather('the folds', made);
+    return folds.map((_, fold) => all[fold % team.size][Math.floor(fold / team.size)]);
+  }
+  const made = await (run.stage.journal?.note('the folds', runAll) ?? runAll());
   const found = folds.flatMap(({ held }, fold) =>
-    held.map((document, index) => [document, madeIn(fold).series.map((each) => each[index])] as const),
+    held.map((document, index) => [document, made[fold].series.map((each) => each[index])] as const),
   );
   const probed = folds.flatMap(({ probe }, fold) =>
-    probe.map((document, index) => ({ document, prediction: madeIn(fold).probed[index] })),
+    probe.map((document, index) => ({ document, prediction: made[fold].probed[index] })),
   );
   return { found: new Map(found), probed };
 }
@@ -124,7 +127,7 @@ async function validate(
   gold: Document[],
   termsOf: GoldTerms,
 ): Promise<Validation | undefined> {
-  const { source, corpus, workspace } = run;
+  const { source } = run;
   const random = new Random(run.seed);
   const sentences = await sentencesOf(gold, source.reader, random);
   const scored = sentences.filter((sentence) => sentence.scored);
@@ -160,8 +163,7 @@ async function validate(
   }));
 
   const given = run.validating?.original;
-  const options = { signal: workspace.control.signal, team: corpus.resources.team };
-  const rows = given && (await predictAll(given, documentsOf(scored), options));
+  const rows = given && (await predictIn(run, given, documentsOf(scored)));
   const original = rows && inDocuments(gold, scored, predictionsIn(rows));
   const guards = settings.guard && given && source.names.every((name) => given.names.includes(name));
   const harmful = guards === true && (await doesHarm(run, start, curve[CURVE.length - 1].rows));

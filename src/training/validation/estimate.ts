@@ -1,10 +1,12 @@
 // A cross-validation, as the report has it.
-import { predictAll, type PredictingOptions, withCalibration } from '../../model/predict.js';
+import { withCalibration } from '../../model/predict.js';
 import type { ModelState } from '../../model/state.js';
 import { type Calibration, calibrationOn, type Metrics, type ScorerOptions } from '../../scoring/index.js';
 import { points } from '../../text/display.js';
 import type { Predicted } from '../../text/document.js';
 import type { Comparison } from '../../workspace/gold-set.js';
+import { predictIn } from '../passes.js';
+import type { Run } from '../run.js';
 import { carriedOver } from './carry-over.js';
 import { compareRows, metricsOf } from './compare.js';
 import { findSlips, type QuotedSlip, type Slip } from './slips.js';
@@ -50,16 +52,16 @@ function scorerFor({ task, names, scheme }: ModelState, given: ScorerOptions, ro
 }
 
 export async function estimateOf(
+  run: Run,
   { folds, sentences, original, start, curve, probed, harmful }: Validation,
   state: ModelState,
-  scoring: ScorerOptions,
-  predicting: Pick<PredictingOptions, 'signal' | 'team'>,
 ): Promise<Estimate> {
+  const { scoring, control } = run.workspace;
   const { rows: trained } = curve[curve.length - 1];
   const newScorer = scorerFor(state, scoring, trained);
   const adapted = metricsOf(trained, newScorer());
   const scores = original
-    ? await compareRows(original, trained, newScorer, predicting.signal)
+    ? await compareRows(original, trained, newScorer, control.signal)
     : { adapted, summary: `F1 ${points(adapted.f1)}.` };
   const rows = harmful ? start : trained;
   const calibration = calibrationOn(rows, { centred: state.task.thresholdsOn && !state.thresholds });
@@ -76,10 +78,10 @@ export async function estimateOf(
   };
   const found = { crossValidation, tradeoff: tradeoffOn('crossValidation', calibrated, newScorer), slips };
   if (!calibration || harmful) return { ...found, calibration };
-  const final = await predictAll(
+  const final = await predictIn(
+    run,
     state,
     probed.map(({ document }) => document),
-    predicting,
   );
   const [quick, own] = [probed, final].map((some) => some.map(({ prediction }) => prediction));
   return { ...found, calibration: carriedOver(calibration, quick, own) };

@@ -68,6 +68,7 @@ export class QuickFitter {
         sequences: corpus.select(null).sequences,
         depth,
         precision,
+        training: stage.training,
         advance: quietly,
       },
       sourceOutputs: async () => (outputs ??= await corpus.encode(scope, weightsOf(source), precision)),

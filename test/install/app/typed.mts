@@ -2,11 +2,13 @@
 import {
   AcclimateError,
   adapt,
+  distill,
   type ErrorCode,
   evaluate,
   load,
   type PredictOptions,
   type Span,
+  teach,
 } from 'acclimate';
 import { defineMethod } from 'acclimate/experimental';
 
@@ -17,6 +19,15 @@ export async function spansAndF1(): Promise<[Span[] | undefined, number]> {
   // @ts-expect-error: a tagger's prediction has no label
   prediction?.label;
   return [prediction?.spans, f1];
+}
+
+export async function asInTheReadme(): Promise<Span[] | undefined> {
+  const { model } = await adapt({ model: 'dslim/bert-base-NER', data: 'notes/', output: 'adapted/' });
+  const [{ spans }] = await model.predict(['saw amina in nairobi lol']);
+  await using small = (await distill({ model, data: 'notes/' })).model;
+  await using lesson = await teach({ model: small, data: 'notes/', output: 'lesson/' });
+  await lesson.settled();
+  return small.kind === 'tagger' ? (await small.predict('Rain.')).spans.slice(1) : spans;
 }
 
 export async function classOf(): Promise<string> {

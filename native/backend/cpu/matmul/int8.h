@@ -10,8 +10,12 @@ namespace {
 
 constexpr int64_t kRotated = 128;
 constexpr int64_t kInt8BlockRows = 192;
-// The instructions take one operand unsigned, so 128 is added to each byte of the left one.
+// x86 takes one operand unsigned, so 128 is added to each byte of the left one.
+#ifdef __aarch64__
+constexpr uint32_t kOffset = 0;
+#else
 constexpr uint32_t kOffset = 0x80808080U;
+#endif
 
 // Arbitrary signs, without which a row's mean would gather in one element.
 struct Signs {

@@ -55,6 +55,8 @@ extern const Kernel kPortable;
 extern const Kernel kAvx2;
 extern const Kernel kAvx512;
 extern const Kernel kAvx512Bf16;
+extern const Kernel kNeon;
+extern const Int8Kernel kNeonInt8;
 extern const Int8Kernel kAvx2Int8;
 extern const Int8Kernel kAvx512Int8;
 

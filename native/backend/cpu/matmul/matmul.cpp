@@ -4,9 +4,16 @@
 #include <ATen/Version.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <vector>
+
+#ifdef ACCLIMATE_X86_KERNELS
+#include <cpuid.h>
+#elif defined(ACCLIMATE_ARM_KERNELS) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
 
 namespace acclimate::matmul {
 namespace {
@@ -28,12 +35,22 @@ Kernels choose_kernels() {
 #ifdef ACCLIMATE_X86_KERNELS
   // libtorch's answer obeys ATEN_CPU_CAPABILITY.
   const std::string capability = at::get_cpu_capability();
-  if (capability == "AVX2") found = {.fp32 = &kAvx2, .int8 = &kAvx2Int8};
+  if (capability == "AVX2") found = {.fp32 = &kAvx2, .int8 = &kAvx2Int8, .small = &kAvx2};
   if (capability == "AVX512") {
-    found.fp32 = &kAvx512;
-    if (__builtin_cpu_supports("avx512bf16")) found.bf16 = &kAvx512Bf16;
+    found.fp32 = found.small = &kAvx512;
     found.int8 = __builtin_cpu_supports("avx512vnni") ? &kAvx512Int8 : &kAvx2Int8;
+    std::array<unsigned, 4> features{};
+    __cpuid_count(7, 0, features[0], features[1], features[2], features[3]);
+    found.amx = (features[3] & (1U << 22U)) != 0;  // AMX-BF16
+    if (!found.amx && __builtin_cpu_supports("avx512bf16")) found.bf16 = &kAvx512Bf16;
   }
+#elif defined(ACCLIMATE_ARM_KERNELS)
+  // Large fp32 products stay with libtorch, which on a Mac has the matrix unit.
+  found.small = &kNeon;
+#ifdef __linux__
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) == 0) return found;
+#endif
+  found.int8 = &kNeonInt8;
 #endif
   return found;
 }

@@ -10,6 +10,10 @@ struct Kernels {
   const Kernel* fp32 = nullptr;
   const Kernel* bf16 = nullptr;
   const Int8Kernel* int8 = nullptr;
+  // In fp32, for attention's matrices, which are too small to be worth a call to libtorch.
+  const Kernel* small = &kPortable;
+  // bf16 goes to oneDNN, which has kernels for Intel's matrix unit.
+  bool amx = false;
 };
 const Kernels& kernels();
 

@@ -1,5 +1,4 @@
-// For attention on other processors, where its matrices are too small to be worth a call to libtorch's
-// product.
+// For attention on processors that have no other kernel.
 #include "backend/cpu/matmul/blocks.h"
 
 namespace acclimate::matmul {

@@ -1,9 +1,15 @@
 import { createHash } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
-import { messageOf } from '../../errors.js';
-import { type HubClient, Transient } from './client.js';
-import type { Lookup } from './lookup.js';
+import { messageOf } from '../errors.js';
+import { type Client, Transient } from './client.js';
+
+export interface Download {
+  url: URL;
+  size?: number | undefined;
+  /** It is checked if it is a SHA-256. */
+  etag: string;
+}
 
 /** Between two reports of progress, in milliseconds. */
 const REPORT_EVERY = 200;
@@ -17,15 +23,15 @@ async function* chunksOf(response: IncomingMessage): AsyncGenerator<Buffer> {
   }
 }
 
-/** Fills the new file `target`, resuming after a break, and checks its size and checksum. */
+/** Fills the file `target`, going on from what it holds and after a break, and checks its size and checksum. */
 export async function download(
-  client: HubClient,
+  client: Client,
   label: string,
-  { url, size, etag }: Lookup,
+  { url, size, etag }: Download,
   target: string,
   advance: (bytes: number) => void,
 ): Promise<void> {
-  const handle = await open(target, 'ax');
+  const handle = await open(target, 'a+');
   let [received, hash] = [0, createHash('sha256')];
   /** The most that any attempt has had. */
   let furthest = 0;
@@ -47,7 +53,7 @@ export async function download(
     const headers = received > 0 ? { range: `bytes=${received}-` } : undefined;
     const response = await client.request(url, {
       method: 'GET',
-      timeout: client.settings.stallTimeout,
+      timeout: client.stallTimeout,
       headers,
     });
     try {
@@ -82,6 +88,10 @@ export async function download(
   }
 
   try {
+    for await (const chunk of handle.createReadStream({ start: 0, autoClose: false }) as AsyncIterable<Buffer>) {
+      hash.update(chunk);
+      furthest = received += chunk.length;
+    }
     await client.persist(label, attempt);
     await handle.datasync();
   } finally {

@@ -1,8 +1,8 @@
 // The proxy variables, as Python reads them.
 import type { Agent } from 'node:http';
-import { AcclimateError } from '../../errors.js';
-import { variable } from './settings.js';
+import { AcclimateError } from '../errors.js';
 
+export const variable = (name: string) => process.env[name]?.trim() || undefined;
 const inEitherCase = (name: string) => variable(name.toLowerCase()) ?? variable(name);
 
 /** An entry of NO_PROXY covers its subdomains too, and may name a port. */
