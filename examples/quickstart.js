@@ -1,18 +1,17 @@
-// Adapts a tagger that was trained on news to chat messages, with no labels, and shows what changed.
-// The messages are invented, and were written by a language model.
-import { readdir, readFile } from 'node:fs/promises';
+// Teaches a tagger that was trained on news to read chat messages, and to find dates, from 80 labelled messages.
+// It is scored on 40 others. The messages are invented, and a language model wrote and labelled them.
+import { fileURLToPath } from 'node:url';
 import { adapt, load } from 'acclimate';
 
 const SOURCE = 'dslim/bert-base-NER';
-const MOST_SHOWN = 12;
+const UNSEEN = [
+  'ask jamal if the hall in wakefield is free on thursday',
+  'my parcel from argos went to Leah again last week',
+  "We're in dublin until 4 June, so rosa has the keys.",
+];
 
-/** One message from each line. */
-async function readMessages() {
-  const folder = new URL('messages/', import.meta.url);
-  const files = (await readdir(folder)).sort();
-  const texts = await Promise.all(files.map((file) => readFile(new URL(file, folder), 'utf8')));
-  return texts.flatMap((text) => text.trim().split(/\r?\n/));
-}
+/** @param {string} name */
+const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 let shown = '';
 
@@ -40,33 +39,30 @@ function mark(text, spans) {
   );
 }
 
-const messages = await readMessages();
-
 console.error(`Loading ${SOURCE} (the first run downloads 430 MB).`);
-const source = await load(SOURCE, { onProgress });
-if (source.kind !== 'tagger') throw new Error(`${SOURCE} is not a tagger.`);
+const source = await load(SOURCE, { task: 'tagging', onProgress });
 
-console.error(`Adapting it to ${messages.length} unlabelled messages.`);
-const { model, report } = await adapt({ model: source, task: 'tagging', data: messages, onProgress });
+console.error('Learning from 80 labelled messages.');
+const { model, report } = await adapt({
+  model: source,
+  task: 'tagging',
+  data: beside('messages'),
+  labelled: beside('labelled.csv'),
+  labelSet: ['PER', 'LOC', 'ORG', 'date'],
+  test: beside('test.csv'),
+  onProgress,
+});
 
-const before = await source.predict(messages);
-const after = await model.predict(messages);
-await Promise.all([source.dispose(), model.dispose()]);
-
-const { corpus, decisions, entities, seconds, warnings } = report;
-if (!entities) throw new Error('The report has no entities.');
-console.log(`
-Adapted to ${corpus.sentences} sentences (${corpus.tokens} tokens) in ${seconds.total.toFixed(0)} s.
-${decisions.join('\n')}
-Entities found: ${entities.source} before, ${entities.adapted} after`);
-for (const [label, counts] of Object.entries(entities.byLabel)) {
-  console.log(`  ${label.padEnd(5)} ${counts.source} -> ${counts.adapted}`);
+const { test, seconds, warnings } = report;
+console.log(`\nThat took ${seconds.total.toFixed(0)} s. On 40 other messages:\n${test?.summary}`);
+for (const label of model.labels) {
+  const [before, after] = [test?.source, test?.adapted].map((own) => (100 * (own?.byLabel[label]?.f1 ?? 0)).toFixed(0));
+  console.log(`  ${label.padEnd(5)} ${before.padStart(3)} → ${after}`);
 }
 for (const warning of warnings) console.log(`Warning: ${warning}`);
 
-const changes = messages
-  .map((text, index) => [mark(text, before[index].spans), mark(text, after[index].spans)])
-  .filter(([was, is]) => was !== is);
-console.log(`\nThe predictions changed in ${changes.length} of ${messages.length} messages.`);
-for (const [was, is] of changes.slice(0, MOST_SHOWN)) console.log(`\n  before  ${was}\n  after   ${is}`);
-if (changes.length > MOST_SHOWN) console.log(`\n  and ${changes.length - MOST_SHOWN} more.`);
+for (const text of UNSEEN) {
+  const [before, after] = [await source.predict(text), await model.predict(text)];
+  console.log(`\n  before  ${mark(text, before.spans)}\n  after   ${mark(text, after.spans)}`);
+}
+await Promise.all([source.dispose(), model.dispose()]);

@@ -8,6 +8,8 @@ import { describeSetting } from '../../dist/bench/setting.js';
 import { parseNumber } from '../../dist/cli/flags.js';
 import { root } from '../setup/run.js';
 import { prototypeEnsemble, taggerEnsemble, teacherStudent } from './blcufight.js';
+import { defaultRun } from './default-run.js';
+import { students } from './distill.js';
 import { families } from './families.js';
 import { predict } from './predict.js';
 import { ptst } from './ptst.js';
@@ -28,6 +30,8 @@ const BENCHMARKS = {
     run: ({ threads, quick }) =>
       bench({ device: 'cpu', threads, size: quick ? 'tiny' : 'base' }, version, say),
   },
+  'default-run': { needs: ['data', 'models', 'earlier'], run: defaultRun },
+  distill: { needs: ['data', 'models'], run: students },
   ptst: { needs: TAGGING, run: ptst },
   'teacher-student': { needs: TAGGING, run: teacherStudent },
   'prototype-ensemble': { needs: ['classifier', 'instances'], run: prototypeEnsemble },
@@ -36,8 +40,8 @@ const BENCHMARKS = {
   families: { needs: TAGGING, run: families },
   lesson: { needs: TAGGING, run: lesson },
   'start-up': { needs: ['tagger'], run: startUp },
-  service: { needs: [...TAGGING, 'classifier'], run: service },
-  'service-memory': { needs: [...TAGGING, 'classifier'], run: serviceMemory },
+  service: { needs: TAGGING, run: service },
+  'service-memory': { needs: TAGGING, run: serviceMemory },
   scale: { needs: TAGGING, run: scale },
   ranks: { needs: TAGGING, run: ranks },
   reading: { needs: TAGGING, run: reading },
@@ -52,6 +56,9 @@ const program = new Command('npm run bench --')
   .option('--documents <path>', "the tagger's text")
   .option('--classifier <model>', 'a classifier: a hub name or a folder')
   .option('--instances <path>', "the classifier's text")
+  .option('--data <folder>', 'the corpora, laid out as in experiments/shifts.js')
+  .option('--models <folder>', 'holds the time and negation models')
+  .option('--earlier <folder>', 'a built checkout of an earlier release')
   .option('--threads <count>', 'for acclimate and its peers alike', parseNumber, availableParallelism())
   .option('--quick', "try the scripts: tiny samples, and without the paper's recipe", false)
   .option('-o, --output <file>', 'JSON, which keeps the results of other benchmarks', 'out/benchmarks.json')

@@ -1,4 +1,4 @@
-// Prediction on whole documents, against transformers and onnxruntime. predict_peers.py describes those.
+// Prediction on whole documents, against transformers, onnxruntime and OpenVINO. predict_peers.py describes those.
 import { join } from 'node:path';
 import { estimate, timed } from '../../dist/bench/timing.js';
 import { decodeMembers, encodeMembers, EngineScope } from '../../dist/engine/index.js';
@@ -23,6 +23,20 @@ import {
 } from './support.js';
 
 const REPEATS = 3;
+const SHORT = { text: 'Heavy rain has fallen in the north since June.', repeats: 50 };
+const ALL_PEERS = ['transformers', 'onnxruntime', 'OpenVINO fp32', 'OpenVINO int8'];
+
+/**
+ * @param {import('./support.js').Model} model @param {string} folder the same model, for the peers
+ * @param {string[]} texts @param {import('./support.js').Context} context @param {string[]} peers
+ */
+export async function askPeers(model, folder, texts, { threads, scratch }, peers) {
+  const { sentences, unitRows } = await tokenize(model, texts);
+  const classifies = model.kind !== 'tagger';
+  const [short] = classifies ? sentences : (await tokenize(model, [SHORT.text])).sentences;
+  const request = { model: folder, sentences, unitRows, short, classifies, peers, threads, scratch, repeats: REPEATS };
+  return askPython(['scripts/bench/predict_peers.py'], request, { PYTHONPATH: extraPackages() });
+}
 
 /** The whole documents that fit in so many characters. @param {string[]} texts @param {number} characters */
 function fitting(texts, characters) {
@@ -70,17 +84,8 @@ export async function predict(context, trained = true) {
   if (texts.length === 0)
     throw new Error('Every document is longer than the sample. Give some shorter ones.');
   const source = await load(context.tagger, { device: 'cpu', threads });
-  const { blocks, tokens, ...tokenized } = await tokenize(source, texts);
-  const request = {
-    model: await peersFolder(source, context),
-    ...tokenized,
-    threads,
-    scratch,
-    repeats: REPEATS,
-    onnx: trained,
-  };
+  const { blocks, tokens, sentences } = await tokenize(source, texts);
   const otherParts = await timeOtherParts(source, texts, join(scratch, 'predictions.jsonl'));
-  await source.dispose();
 
   const runs = [];
   for (const precision of CPU_PRECISIONS) {
@@ -91,13 +96,14 @@ export async function predict(context, trained = true) {
       name: `acclimate ${precision}`,
       tags,
       seconds: await secondsOf(REPEATS, () => model.predict(texts)),
+      shortSeconds: (await secondsOf(SHORT.repeats, () => model.predict(SHORT.text))).median,
     });
     await model.dispose();
   }
   say('predicting with the peers');
-  const { peers, versions } = askPython(['scripts/bench/predict_peers.py'], request, {
-    PYTHONPATH: extraPackages(),
-  });
+  const folder = await peersFolder(source, context);
+  const { peers, versions } = await askPeers(source, folder, texts, context, trained ? ALL_PEERS : ['transformers']);
+  await source.dispose();
   for (const [name, peer] of Object.entries(peers))
     runs.push({ name, ...peer, seconds: estimate(peer.seconds) });
 
@@ -115,7 +121,7 @@ export async function predict(context, trained = true) {
   });
   return {
     documents: texts.length,
-    sentences: tokenized.sentences.length,
+    sentences: sentences.length,
     tokens,
     results,
     otherParts,

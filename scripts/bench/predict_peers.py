@@ -1,4 +1,4 @@
-"""Tagging in transformers and in onnxruntime, on batches sorted by length. predict.js drives it.
+"""Prediction in transformers, onnxruntime and OpenVINO, on batches sorted by length. predict.js drives it.
 
     python predict_peers.py < request.json
 
@@ -10,8 +10,10 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
+from statistics import median
 from typing import Any, TypedDict
 
 import onnxruntime
@@ -19,12 +21,15 @@ import torch
 from fused_onnx import save_fused_graph
 from onnx import TensorProto
 from onnxruntime.quantization import quantize_dynamic
+from openvino_peer import compiled, converted, quantised
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForTokenClassification
+from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
 
 # In padded tokens.
 BATCH_SIZES = (256, 512, 1024)
+CALIBRATION_BATCHES = 8
+SHORT_REPEATS = 50
 
 Sentence = tuple[int, ...]
 # From ids and their mask, [sentences, tokens], to logits.
@@ -38,7 +43,9 @@ class Request(TypedDict):
     unitRows: list[list[int]]
     threads: int
     repeats: int
-    onnx: bool  # fused_onnx.py knows only BERT's layers
+    short: list[int]  # a sentence that is also timed alone
+    classifies: bool
+    peers: list[str]  # fused_onnx.py knows only BERT's layers
 
 
 def sorted_batches(sentences: list[list[int]], size: int) -> list[list[Sentence]]:
@@ -50,16 +57,21 @@ def sorted_batches(sentences: list[list[int]], size: int) -> list[list[Sentence]
     return batches
 
 
+def padded(batch: list[Sentence], padding: int) -> tuple[Tensor, Tensor]:
+    rows = [torch.tensor(sentence) for sentence in batch]
+    ids = pad_sequence(rows, batch_first=True, padding_value=padding)
+    return ids, pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
+
+
 def tag(
     encoder: Encoder, batches: list[list[Sentence]], padding: int
 ) -> tuple[float, dict[Sentence, Tensor]]:
+    """A classifier's class is its first token's tag."""
     started = time.perf_counter()
     tags: dict[Sentence, Tensor] = {}
     for batch in batches:
-        rows = [torch.tensor(sentence) for sentence in batch]
-        ids = pad_sequence(rows, batch_first=True, padding_value=padding)
-        mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
-        tags.update(zip(batch, encoder(ids, mask).argmax(2), strict=True))
+        best = encoder(*padded(batch, padding)).argmax(-1)
+        tags.update(zip(batch, best.reshape(len(batch), -1), strict=True))
     return time.perf_counter() - started, tags
 
 
@@ -72,7 +84,8 @@ def measure(encoder: Encoder, request: Request, padding: int) -> dict[str, objec
     later = [tag(encoder, choices[best], padding)[0] for _ in range(request["repeats"] - 1)]
     pairs = zip(request["sentences"], request["unitRows"], strict=True)
     units = torch.cat([tags[tuple(ids)][rows] for ids, rows in pairs])
-    return {"seconds": [first, *later], "batchTokens": best, "tags": units.tolist()}
+    alone = median(tag(encoder, [[tuple(request["short"])]], padding)[0] for _ in range(SHORT_REPEATS))
+    return {"seconds": [first, *later], "shortSeconds": alone, "batchTokens": best, "tags": units.tolist()}
 
 
 def onnx_encoder(file: Path, threads: int) -> Encoder:
@@ -85,8 +98,6 @@ def onnx_encoder(file: Path, threads: int) -> Encoder:
 
 
 def measure_onnx(model: Any, request: Request, padding: int) -> dict[str, dict[str, object]]:
-    # Its idle threads would spin beside onnxruntime's.
-    torch.set_num_threads(1)
     files = {precision: Path(request["scratch"], f"{precision}.onnx") for precision in ("fp32", "int8")}
     save_fused_graph(model, files["fp32"])
     quantize_dynamic(
@@ -102,17 +113,38 @@ def measure_onnx(model: Any, request: Request, padding: int) -> dict[str, dict[s
     }
 
 
-def main() -> None:
-    request: Request = json.load(sys.stdin)
-    torch.set_num_threads(request["threads"])
-    model = AutoModelForTokenClassification.from_pretrained(request["model"], dtype=torch.float32).eval()
-    padding = model.config.pad_token_id
-    with torch.inference_mode():
-        peers = {"transformers": measure(lambda ids, mask: model(ids, mask).logits, request, padding)}
+def measure_openvino(model: Any, request: Request, padding: int) -> dict[str, dict[str, object]]:
+    batches = [padded(batch, padding) for batch in sorted_batches(request["sentences"], BATCH_SIZES[0])]
+    graph, threads, results = converted(model, batches[-1]), request["threads"], {}
+    if "OpenVINO fp32" in request["peers"]:
+        results["OpenVINO fp32"] = measure(compiled(graph, threads, True), request, padding)
+    graph = quantised(graph, batches[:: 1 + len(batches) // CALIBRATION_BATCHES])
+    tried: list[Any] = [measure(compiled(graph, threads, each), request, padding) for each in (True, False)]
+    results["OpenVINO int8"] = min(tried, key=lambda run: median(run["seconds"]))
+    return results
 
-    if request["onnx"]:
+
+def measure_all(request: Request) -> dict[str, dict[str, object]]:
+    torch.set_num_threads(request["threads"])
+    kind = AutoModelForSequenceClassification if request["classifies"] else AutoModelForTokenClassification
+    model = kind.from_pretrained(request["model"], dtype=torch.float32).eval()
+    padding, peers = model.config.pad_token_id, {}
+    if "transformers" in request["peers"]:
+        with torch.inference_mode():
+            peers["transformers"] = measure(lambda ids, mask: model(ids, mask).logits, request, padding)
+    # Its idle threads would spin beside the others'.
+    torch.set_num_threads(1)
+    if "onnxruntime" in request["peers"]:
         peers |= measure_onnx(model, request, padding)
-    versions = {name: version(name) for name in ("torch", "transformers", "onnxruntime")}
+    if "OpenVINO int8" in request["peers"]:
+        peers |= measure_openvino(model, request, padding)
+    return peers
+
+
+def main() -> None:
+    with redirect_stdout(sys.stderr):
+        peers = measure_all(json.load(sys.stdin))
+    versions = {name: version(name) for name in ("torch", "transformers", "onnxruntime", "openvino", "nncf")}
     json.dump({"peers": peers, "versions": versions}, sys.stdout)
 
 

@@ -43,7 +43,7 @@ export async function ranks({ tagger, documents, scratch, quick }) {
   }
 
   const runs = [];
-  for (const seed of quick ? [0] : [0, 1, 2]) {
+  for (const seed of quick ? [0] : [0, 1]) {
     const [one, two] = [await run(seed, []), await run(seed, MPIRUN)];
     runs.push({ seed, one, two, speedUp: one.seconds / two.seconds });
   }

@@ -17,6 +17,9 @@ import { root } from '../setup/run.js';
  * @property {string} documents
  * @property {string} classifier
  * @property {string} instances
+ * @property {string} data the corpora, laid out as in experiments/shifts.js
+ * @property {string} models
+ * @property {string} earlier a built checkout
  * @property {number} threads
  * @property {string} scratch a folder that is removed afterwards
  * @property {boolean} quick smaller samples, and without the paper's recipe
@@ -26,6 +29,9 @@ import { root } from '../setup/run.js';
 
 /** @type {(message: string) => void} */
 export const say = (message) => console.error(`bench: ${message}`);
+
+/** @type {(values: number[], share: number) => number} */
+export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 
 const { matrixKernels } = await describeEngine();
 export const CPU_PRECISIONS = PRECISIONS.filter((precision) => matrixKernels[precision]);

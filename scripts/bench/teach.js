@@ -5,13 +5,10 @@ import { setTimeout } from 'node:timers/promises';
 import { timed } from '../../dist/bench/timing.js';
 import { load, teach } from '../../dist/index.js';
 import { goldOf, sampleOf } from '../experiments/shifts.js';
-import { say } from './support.js';
+import { quantile, say } from './support.js';
 
 /** A person takes several seconds. This leaves the model behind, so that most questions come while it relearns. */
 const READING_MILLISECONDS = 300;
-
-/** @type {(values: number[], share: number) => number} */
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 
 /** The gold's sentences, made different by a number at their end. @param {import('./support.js').Context} context @param {number} count */
 async function corpusOf({ tagger, documents, scratch }, count) {

@@ -1,10 +1,12 @@
 // One call in a process of its own, so that the peak memory is that call's.
 //   node watched-call.js adapt|predict OPTIONS_AS_JSON
 import { pathToFileURL } from 'node:url';
-import { adapt, load } from '../../dist/index.js';
+import { root } from '../setup/run.js';
 
 const [call, json] = process.argv.slice(2);
-const options = JSON.parse(json);
+const { checkout = root, ...options } = JSON.parse(json);
+/** @type {typeof import('../../dist/index.js')} */
+const { adapt, load } = await import(pathToFileURL(`${checkout}/dist/index.js`).href);
 
 const started = performance.now();
 let [lastTurn, longestStall] = [started, 0];

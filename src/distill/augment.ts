@@ -7,7 +7,7 @@ import type { Document, Range } from '../text/document.js';
 const WORD = /\p{L}[\p{L}\p{M}]*|\p{N}+/gu;
 /** The chance that a word is swapped for another of its shape. Names and numbers are what a student has seen least of. */
 const SWAPS = { lower: 0.1, capital: 0.5, capitals: 0.4, number: 0.5 };
-const CHANCE = { splice: 0.5, retarget: 0.7, vocabulary: Number(process.env.X_VOCAB ?? 0.5) };
+const CHANCE = { splice: 0.5, retarget: 0.7, vocabulary: 0.15 };
 const LONGEST_TARGET = 3;
 
 function shapeOf(word: string): keyof typeof SWAPS {

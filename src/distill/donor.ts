@@ -14,7 +14,7 @@ import { headFor } from '../workspace/label-set.js';
 
 /** In the order in which they are tried: English, and then fifty languages. */
 const SMALL_ENCODERS = [
-  process.env.X_DONOR ?? 'sentence-transformers/all-MiniLM-L6-v2',
+  'sentence-transformers/all-MiniLM-L6-v2',
   'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2',
 ];
 const THEIR_WIDTH = 384;
@@ -72,15 +72,12 @@ function counterpartsIn({ parameters }: Architecture, other: Architecture, isWan
 
 const isEncoders = (name: string) => !/^(head|crf)\./.test(name);
 
-/**
- * The donor's first layers under a new head, or else those of a `larger` student under its head. `scope` owns the
- * weights, and the rest is the teacher's.
- */
+/** The donor's first layers under a new head. `scope` owns the weights, and the rest is the teacher's. */
 export async function studentOf(
   scope: EngineScope,
   teacher: ModelState,
   donor: Donor,
-  { layers, seed, larger }: { layers: number; seed: number; larger: ModelState | undefined },
+  { layers, seed }: { layers: number; seed: number },
 ): Promise<ModelState> {
   const { spec, task } = teacher;
   const { pad_token_id: padding } = spec.encoder;
@@ -94,9 +91,7 @@ export async function studentOf(
   const architecture = architectureFor({ encoder }, task.name, spec.labels.length);
   const copied = (model: Handle<'model'>, from: Architecture, isWanted: (name: string) => boolean) =>
     counterpartsIn(architecture, from, isWanted).map((copy) => ({ ...copy, model }));
-  const copies = larger
-    ? copied(weightsOf(larger), larger.spec.architecture, () => true)
-    : [
+  const copies = [
         ...copied(donor.model, donor.spec.architecture, (name) => isEncoders(name) && name !== 'embeddings.word'),
         ...copied(weightsOf(teacher), spec.architecture, (name) => name.startsWith('crf.')),
       ];

@@ -13,7 +13,7 @@ import type { Donor } from './donor.js';
 import { Examiner } from './examiner.js';
 import type { DistillReport } from './report.js';
 import type { DistillSettings } from './settings.js';
-import { chooseStudent } from './students.js';
+import { keptOf, trainStudents } from './students.js';
 
 export interface Plan {
   /** As the user has it. The workspace's source reads no more tokens at a time than a student can. */
@@ -34,14 +34,17 @@ function remedies({ tokens, settings }: Plan): string {
   return `These help, in this order: ${text}--set tokens=${3 * settings.tokens}, more --layers, or a larger --student.`;
 }
 
-async function onTest({ workspace, source }: Run, teacher: ModelState, student: ModelState) {
+/** Of each student, once one has been chosen. */
+async function onTest({ workspace, source }: Run, teacher: ModelState, students: ModelState[], kept: number) {
   const { test, control } = workspace;
-  if (!test) return {};
-  const scored = async (state: ModelState) => {
+  if (!test) return undefined;
+  const scored = [];
+  for (const state of [{ ...teacher, rules: source.rules }, ...students]) {
     const total = (await test.corpusFor(state)).size.tokens * state.network.members.length;
-    return test.score(state, { depth: 0, megabytes: 0 }, { advance: laterStage(control, 'check', total) });
-  };
-  return { test: await test.compare(await scored({ ...teacher, rules: source.rules }), await scored(student), control.signal) };
+    scored.push(await test.score(state, { depth: 0, megabytes: 0 }, { advance: laterStage(control, 'check', total) }));
+  }
+  const [before, ...after] = scored;
+  return { f1s: after.map(({ metrics }) => metrics.f1), comparison: await test.compare(before, after[kept], control.signal) };
 }
 
 export async function distil(workspace: Workspace, journal: Journal | undefined, plan: Plan) {
@@ -58,21 +61,31 @@ export async function distil(workspace: Workspace, journal: Journal | undefined,
       decide: (message) => void decisions.push(message),
     };
     const examiner = await Examiner.open(teacher, plan.held, precision, control);
-    const { student, chosen, curve } = await chooseStudent(run, donor, examiner, settings);
-    const { agreement, ...cost } = chosen;
-    const [agreesWell, evidence] = [agreement >= settings.agreement, examiner.evidence(teacher)];
+    const students = await trainStudents(run, donor, examiner, settings);
+    const evidence = examiner.evidence(teacher);
+    const kept = keptOf(students.map(({ candidate }) => candidate.agreement), settings.agreement, evidence);
+    const { state: student, candidate: { agreement, ...cost } } = students[kept];
+    const agreesWell = agreement >= settings.agreement;
+    if (settings.layers === null)
+      run.decide(
+        agreesWell
+          ? `The smallest student that agrees at ${points(settings.agreement)} has ${counted(cost.layers, 'layer')}.`
+          : `No student agrees at ${points(settings.agreement)}, and none clearly more than that of ${counted(cost.layers, 'layer')}.`,
+      );
     if (!agreesWell)
       run.warn(`The student agrees poorly with its teacher: ${points(agreement)}, where ${points(settings.agreement)} is wanted. ${remedies(plan)}`);
     if (evidence < TELLING)
       run.warn(`The agreement says little: it rests on ${counted(evidence, 'answer')} of the teacher's. Give more text.`);
     const teachers = await examiner.costOf(teacher);
+    const tested = await onTest(run, teacher, students.map(({ state }) => withPrecision(state, precision)), kept);
     const report: DistillReport = {
       task: source.task.name,
       teacher: { name: teacher.spec.source.name, ...teachers },
       student: { name: donor.spec.source.name, ...cost },
-      ...{ agreement, agreesWell, speedUp: cost.tokensPerSecond / teachers.tokensPerSecond, precision, curve },
+      ...{ agreement, agreesWell, speedUp: cost.tokensPerSecond / teachers.tokensPerSecond, precision },
+      curve: students.map(({ candidate }, index) => ({ ...candidate, ...(tested && { testF1: tested.f1s[index] }) })),
       corpus: { tokens: plan.tokens, trainedTokens: corpus.size.tokens, heldTokens: examiner.tokens },
-      ...(await onTest(run, teacher, withPrecision(student, precision))),
+      ...(tested && { test: tested.comparison }),
       ...{ seed, decisions, warnings, seconds: { total: 0 } },
     };
     const held = await Corpus.read({ ...corpus.resources, scope }, plan.held, student.reader);

@@ -14,6 +14,8 @@ export interface Cost {
 export interface Candidate extends Cost {
   /** With the teacher, on the text that was held back: F1, or a classifier's agreement beyond chance. */
   agreement: number;
+  /** It has no part in the choice. */
+  testF1?: number;
 }
 
 /** It quotes none of the text. */

@@ -15,15 +15,15 @@ export interface DistillSettings {
 export const distillShape = {
   layers: count.nullable(),
   agreement: share,
-  tokens: count,
+  tokens: count.min(1000),
   epochs: fitShape.epochs,
   learningRate: z.number().positive().nullable(),
 };
 
-export const DISTILL_DEFAULTS: DistillSettings = { layers: null, agreement: 0.9, tokens: 200_000, epochs: 3, learningRate: null };
+export const DISTILL_DEFAULTS: DistillSettings = { layers: null, agreement: 0.85, tokens: 200_000, epochs: 3, learningRate: null };
 
 /** The rate at this width. It falls as the width grows. */
-const RATE = { rate: 4e-4, width: 384 };
+const RATE = { rate: 2.5e-4, width: 384 };
 
 export function fitSettings({ epochs, learningRate }: DistillSettings, width: number): FitSettings {
   return {
@@ -32,10 +32,10 @@ export function fitSettings({ epochs, learningRate }: DistillSettings, width: nu
     epochs,
     learningRate: learningRate ?? RATE.rate * Math.min(4, RATE.width / width) ** (width > RATE.width ? 2 : 1),
     headRate: 5,
-    batchSize: Number(process.env.X_BATCH ?? 32),
-    dropout: process.env.X_DROPOUT === '1',
+    batchSize: 16,
+    dropout: false,
     frozenLayers: 0,
-    freezeEmbeddings: process.env.X_EMB !== '1',
+    freezeEmbeddings: true,
     cacheFrozen: false,
     fewestSteps: 300,
     shortcuts: true,

@@ -1,4 +1,4 @@
-// Trains students on the teacher's answers, and keeps the smallest that agrees with it well enough.
+// Trains students on the teacher's answers, from the smallest up, until one agrees with it well enough.
 import type { Term } from '../engine/index.js';
 import { labelTerm } from '../methods/terms.js';
 import { type ModelState, weightsOf, withWeights } from '../model/state.js';
@@ -17,8 +17,11 @@ import type { Candidate } from './report.js';
 import { type DistillSettings, fitSettings } from './settings.js';
 
 /** Softens both sides' scores, so that the teacher's second choices count too (Hinton et al. 2015). */
-const TEMPERATURE = Number(process.env.X_T ?? 2);
-const ANSWERS = Number(process.env.X_HARD ?? 0.5);
+const TEMPERATURE = 4;
+/** The weight of the teacher's answers, beside its scores. */
+const ANSWERS = 0.5;
+/** In layers. */
+const SIZES = [2, 3, 6];
 
 /** To each member's scores, and to the answers that they come to together. Gold takes the teacher's place. */
 async function termsOf(run: Run): Promise<Term[]> {
@@ -52,18 +55,35 @@ async function trained(run: Run, student: ModelState, settings: FitSettings, ter
   return { ...student, network: withWeights(student, model, temperature).network };
 }
 
-/** `run.source` is the teacher. The run's scope owns the student's weights. */
-export async function chooseStudent(run: Run, donor: Donor, examiner: Examiner, settings: DistillSettings) {
+/** Half of the teacher's own layers is the most that is worth it. */
+function sizesOf(teacher: ModelState, donor: Donor, { layers }: DistillSettings): number[] {
+  if (layers) return [layers];
+  const [own, theirs] = [teacher, donor].map(({ spec }) => spec.architecture);
+  const most = Math.max(1, theirs.hidden < own.hidden ? theirs.layers : Math.min(theirs.layers, own.layers >> 1));
+  return [...new Set(SIZES.map((size) => Math.min(size, most)))];
+}
+
+/**
+ * The index of the smallest that reaches `wanted`. If none does, it is that of the smallest within a standard error of
+ * the best, whose agreement rests on so much `evidence`.
+ */
+export function keptOf(agreements: number[], wanted: number, evidence: number): number {
+  const best = Math.max(...agreements);
+  const error = Math.sqrt(Math.max(0, best * (1 - best)) / Math.max(1, evidence));
+  return agreements.findIndex((own) => own >= (best >= wanted ? wanted : best - error));
+}
+
+/** `run.source` is the teacher. The run's scope owns the students' weights. */
+export async function trainStudents(run: Run, donor: Donor, examiner: Examiner, settings: DistillSettings) {
   const { scope, source: teacher, seed } = run;
   const terms = await termsOf(run);
   const fitting = fitSettings(settings, donor.spec.architecture.hidden);
-  const curve: Candidate[] = [];
-  let student: ModelState | undefined;
-  for (const layers of settings.layers ? [settings.layers] : (process.env.X_SIZES ?? '3').split(',').map(Number)) {
-    const larger = student && student.spec.architecture.layers > layers ? student : undefined;
-    student = await trained(run, await studentOf(scope, teacher, donor, { layers, seed, larger }), fitting, terms);
-    curve.push(await examiner.examine(student));
-    await (globalThis as { onStudent?: (s: ModelState, c: unknown) => Promise<void> }).onStudent?.(student, curve.at(-1));
+  const students: { state: ModelState; candidate: Candidate }[] = [];
+  for (const layers of sizesOf(teacher, donor, settings)) {
+    const state = await trained(run, await studentOf(scope, teacher, donor, { layers, seed }), fitting, terms);
+    const candidate = await examiner.examine(state);
+    students.push({ state, candidate });
+    if (candidate.agreement >= settings.agreement) break;
   }
-  return { student: student as ModelState, chosen: curve[curve.length - 1], curve };
+  return students;
 }

@@ -7,7 +7,7 @@ import { wrongOption } from './faults.js';
 
 /** The options of any call that may name what it reads. */
 const INPUTS = ['data', 'labelled', 'dev', 'test', 'hints', 'rules', 'guidelines', 'config'] as const;
-export type Reads = Partial<Record<(typeof INPUTS)[number] | 'model' | 'teacher', unknown>>;
+export type Reads = Partial<Record<(typeof INPUTS)[number] | 'model' | 'student' | 'teacher', unknown>>;
 
 /** In a model's folder, what loading may read. Its owner may keep other things there. */
 const MODEL_PART = /^(members|onnx|rules\.csv|vocab\.txt|merges\.txt)$|\.(json|safetensors|bin|model)$/;
@@ -43,7 +43,7 @@ export async function refuseOverlap(output: string, reads: Reads): Promise<void>
   const teacher = Object(reads.teacher) as { labels?: unknown; model?: unknown };
   const given = [...INPUTS.map((key) => reads[key]), teacher.labels].flatMap((each) => pathsOf(each) ?? []);
   const stdin = given.includes('-') ? await redirected('stdin') : undefined;
-  const models = [...(await modelParts(reads.model)), ...(await modelParts(teacher.model))];
+  const models = (await Promise.all([reads.model, reads.student, teacher.model].map(modelParts))).flat();
   const paths = [...given, ...(stdin ? [stdin] : []), ...models];
   for (const input of paths) {
     for (const file of (await statOf(output)) ? await expandPattern(input) : [])

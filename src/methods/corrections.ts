@@ -1,6 +1,6 @@
 // Training on a model's own predictions, corrected: by hints, or by `auto`'s other views of the text.
 import { weightsOf, withWeights } from '../model/state.js';
-import { countFrom, sum } from '../numbers.js';
+import { sum } from '../numbers.js';
 import { laterStage } from '../progress.js';
 import { Random } from '../random.js';
 import type { Hint, Hints } from '../tasks/hints.js';
@@ -80,22 +80,21 @@ export async function unchanged({ scope, source }: Run): Promise<Fitted> {
   return { model, outputs: undefined, temperature, epochs: [], keptEpoch: 0, lossSeconds: 0 };
 }
 
-/** Of the sentences that the model gets right already, this share holds it to them. */
+/** Of the sentences that the model gets right already, each epoch has this share, to hold it to them. */
 const HOLDING = { share: 1 / 3, fewest: 64 };
 
-/** The same run, on the corrected sentences and on a sample of the others. */
+/** The same run, on the corrected sentences and on the others in turn. */
 function narrowed(run: Run, { epochs }: FitSettings, rows: Predicted[], corrected: Corrected): Run {
-  const isRight = (row: Predicted) => agreement([row], corrected) === 1;
-  const right = rows.filter(isRight);
-  const count = Math.max(HOLDING.fewest, HOLDING.share * right.length);
-  const order = new Random(run.seed).shuffled(countFrom(0, right.length));
-  const leftOut = new Set(Array.from(order.subarray(count), (index) => right[index].document));
-  const skipped = new Set(run.corpus.sequencesOf(leftOut));
-  const sequences = run.stage.sequences.filter((sequence) => !skipped.has(sequence));
-  if (sequences.length === 0) return run;
-  const tokens = sum(sequences.map((sequence) => run.corpus.lengths.tokens[sequence]));
-  const advance = laterStage(run.workspace.control, 'train', tokens * epochs);
-  return { ...run, stage: { ...run.stage, sequences, advance } };
+  const right = rows.filter((row) => agreement([row], corrected) === 1).map(({ document }) => document);
+  const obeying = new Set(run.corpus.sequencesOf(new Set(right)));
+  const pool = new Random(run.seed).shuffled(run.stage.sequences.filter((each) => obeying.has(each)));
+  const count = Math.min(pool.length, Math.ceil(Math.max(HOLDING.fewest, HOLDING.share * pool.length)));
+  const others = run.stage.sequences.filter((each) => !obeying.has(each));
+  const tokensOf = (some: Int32Array) => sum(some.map((each) => run.corpus.lengths.tokens[each]));
+  const all = Int32Array.from({ length: epochs * count }, (_, at) => pool[at % pool.length]);
+  const advance = laterStage(run.workspace.control, 'train', epochs * tokensOf(others) + tokensOf(all));
+  const sequences = Int32Array.from([...others, ...pool.subarray(0, count)]);
+  return { ...run, stage: { ...run.stage, sequences, rotating: { pool, count }, advance } };
 }
 
 /** `rows` are the predictions of the model that the run starts from. */

@@ -47,10 +47,7 @@ export interface Predictor<Prediction, Unsure = never> {
   /** Its entity types, classes or labels. */
   readonly labels: readonly string[];
   predict(input: Input, options?: PredictOptions & Uncut): Promise<Prediction>;
-  predict<Given extends readonly [Input, ...Input[]]>(
-    inputs: Given,
-    options?: PredictOptions & Uncut,
-  ): Promise<{ -readonly [Index in keyof Given]: Prediction }>;
+  predict(inputs: readonly [Input, ...Input[]], options?: PredictOptions & Uncut): Promise<[Prediction, ...Prediction[]]>;
   predict(inputs: Inputs, options?: PredictOptions & Uncut): Promise<Prediction[]>;
   predict(input: Input, options?: PredictOptions & Cut): Promise<Prediction | Unsure>;
   predict(inputs: Inputs, options?: PredictOptions & Cut): Promise<(Prediction | Unsure)[]>;
@@ -198,7 +195,7 @@ class LoadedModel {
 }
 
 /** The model takes over the state. */
-export const modelOf = (state: AnyState, maxQueue = MAX_QUEUE) => new LoadedModel(state, maxQueue) as Model;
+export const modelOf = (state: AnyState, maxQueue = MAX_QUEUE) => new LoadedModel(state, maxQueue) as unknown as Model;
 
 /** Undefined for anything but a model. */
 export const { leaseOf } = LoadedModel;

@@ -4,7 +4,6 @@ import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
 import type { Context, Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { AcclimateError } from '../errors.js';
 
@@ -25,16 +24,32 @@ export function isFromThisMachine({ req }: Context): boolean {
 export const refuse = (c: Context, status: ContentfulStatusCode, code: string, message: string) =>
   c.json({ error: { code, message } }, status);
 
-export const limitedTo = (mebibytes: number) =>
-  bodyLimit({
-    maxSize: mebibytes * 2 ** 20,
-    onError: (c) => refuse(c, 413, 'LIMIT_EXCEEDED', `A request may have ${mebibytes} MiB. Send less at a time.`),
-  });
+/** hono's own limit fails on a chunked body, unless its server may replace the global `Request`. */
+async function bodyOf({ req }: Context, mebibytes: number): Promise<string> {
+  const length = req.header('Content-Length');
+  function check(bytes: number): void {
+    if (bytes > mebibytes * 2 ** 20)
+      throw new AcclimateError('LIMIT_EXCEEDED', `A request may have ${mebibytes} MiB. Send less at a time.`);
+  }
+  check(Number(length));
+  if (length !== undefined) return req.text();
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of (req.raw.body?.values({ preventCancel: true }) ?? []) as AsyncIterable<Uint8Array>) {
+    check((bytes += chunk.length));
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
 
-/** The parser's own error would quote the body. */
-export async function objectIn({ req }: Context): Promise<object> {
-  const given: unknown = await req.json().catch(() => undefined);
-  if (typeof given === 'object' && given !== null && !Array.isArray(given)) return given;
+export async function objectIn(c: Context, mebibytes = 1): Promise<object> {
+  try {
+    const given: unknown = JSON.parse(await bodyOf(c, mebibytes));
+    if (typeof given === 'object' && given !== null && !Array.isArray(given)) return given;
+  } catch (error) {
+    // The parser's own error would quote the body.
+    if (error instanceof AcclimateError) throw error;
+  }
   throw new AcclimateError('INPUT_INVALID', 'Send a JSON object.');
 }
 

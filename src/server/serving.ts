@@ -9,7 +9,7 @@ import { AcclimateError, type ErrorCode } from '../errors.js';
 import { loadShape, minScoreSchema } from '../model/options.js';
 import { parseOptions } from '../options.js';
 import type { Input } from '../text/document.js';
-import { inUrl, isFromThisMachine, isLoopback, limitedTo, listen, objectIn, refuse } from './http.js';
+import { inUrl, isFromThisMachine, isLoopback, listen, objectIn, refuse } from './http.js';
 import { labelStudioRoutes } from './label-studio/routes.js';
 import { metricsOf } from './metrics.js';
 import { Served } from './served.js';
@@ -31,7 +31,11 @@ const serveSchema = z.strictObject({
   host: z.string().min(1).default('127.0.0.1'),
   maxQueue: z.int().min(1).max(16_384).default(256),
 });
-const bodySchema = z.strictObject({ inputs: z.array(z.unknown()), minScore: minScoreSchema });
+const bodySchema = z.strictObject({
+  // An error would quote a short string.
+  inputs: z.preprocess((given) => (typeof given === 'string' ? {} : given), z.array(z.unknown())),
+  minScore: minScoreSchema,
+});
 
 /** Label Studio can send only a name and a password. */
 function guard(token: string | undefined): (c: Context) => Promise<Response | undefined> {
@@ -83,7 +87,7 @@ function routesOf(served: Served, token: string | undefined, limit: number, onFa
     return c.json({ status: isBroken ? 'failing' : 'ok', ...(!refusal && { model: identity }) }, isBroken ? 503 : 200);
   });
   app.use(async (c, next) => (await refusalOf(c)) ?? next());
-  app.post('/v1/predict', queued, limitedTo(1), async (c) => {
+  app.post('/v1/predict', queued, async (c) => {
     const { inputs, minScore } = parseOptions(bodySchema, await objectIn(c), 'field');
     return c.json({ predictions: await predict(c, inputs as Input[], minScore) });
   });

@@ -10,7 +10,7 @@ import { AcclimateError, type ErrorCode, messageOf } from '../errors.js';
 import { FILES } from '../lesson/folder.js';
 import type { Lesson } from '../lesson/types.js';
 import { deskOf } from './desk.js';
-import { isFromThisMachine, limitedTo, listen, objectIn, refuse } from './http.js';
+import { isFromThisMachine, listen, objectIn, refuse } from './http.js';
 
 const POLICY = "default-src 'none'; base-uri 'none'; form-action 'none'";
 const PAGE_POLICY = `${POLICY}; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; frame-ancestors 'none'`;
@@ -22,6 +22,7 @@ const ASSETS = {
   'icon.svg': ['icon.svg', 'image/svg+xml'],
 };
 const STATUS: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
+  LIMIT_EXCEEDED: 413,
   WRITE_FAILED: 507,
   LESSON_CLOSED: 503,
   ENGINE_FAILED: 500,
@@ -42,7 +43,7 @@ function routesOf(lesson: Lesson): Hono {
       ? c.notFound()
       : c.html(page, 200, { 'Content-Security-Policy': REPORT_POLICY });
   });
-  app.post('/api/:name', limitedTo(1), async (c) => {
+  app.post('/api/:name', async (c) => {
     const call = desk.get(c.req.param('name')) as ((given: object) => object | Promise<object>) | undefined;
     return call ? c.json(await call(await objectIn(c))) : c.notFound();
   });

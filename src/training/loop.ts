@@ -45,7 +45,8 @@ export class Loop {
     readonly tally: Tally,
     readonly recorder: Recorder | undefined,
   ) {
-    this.#batches = batchesOf({ ...settings, sequences: run.stage.sequences, seed: run.seed });
+    const { sequences, rotating } = run.stage;
+    this.#batches = batchesOf({ ...settings, sequences, rotating, seed: run.seed });
     this.#perEpoch = stepsPerEpoch(run, settings);
     this.#count = this.#perEpoch * settings.epochs;
   }

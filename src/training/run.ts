@@ -6,6 +6,7 @@ import type { ModelState } from '../model/state.js';
 import type { Reader } from '../pipeline/blocks.js';
 import type { Advance } from '../progress.js';
 import type { TaskName } from '../text/document.js';
+import type { Schedule } from '../workspace/batches.js';
 import type { Corpus, Outputs } from '../workspace/corpus.js';
 import type { GoldSet } from '../workspace/gold-set.js';
 import type { Workspace } from '../workspace/workspace.js';
@@ -20,6 +21,7 @@ export interface Stage {
   name: EpochReport['stage'];
   /** Those to train on. */
   sequences: Int32Array;
+  rotating?: Schedule['rotating'];
   /** The encoder's stages that do not train. */
   depth: number;
   /** Of the passes over the corpus in which nothing is learned. */

@@ -8,6 +8,8 @@ export interface Schedule {
   batchSize: number;
   epochs: number;
   fewestSteps: number;
+  /** The last `count` of the sequences are the first of this `pool`, and each later pass has its next ones instead. */
+  rotating?: { pool: Int32Array; count: number } | undefined;
 }
 
 /** On little data, an epoch goes over it so many times that the run has its fewest steps. */
@@ -23,8 +25,10 @@ export async function* batchesOf(schedule: Schedule): AsyncGenerator<Int32Array>
   const random = new Random(seed);
   const order = new Int32Array(sequences.length);
   const pace = pacer();
-  for (let pass = epochs * passesOf(schedule); pass > 0; pass--) {
+  const { pool = [], count = 0 } = schedule.rotating ?? {};
+  for (let pass = 0; pass < epochs * passesOf(schedule); pass++) {
     order.set(sequences);
+    for (let at = 0; at < count; at++) order[order.length - count + at] = pool[(pass * count + at) % pool.length];
     for (let left = order.length; left > 0; left -= DRAWS_AT_A_TIME) {
       random.shuffleEnd(order.subarray(0, left), DRAWS_AT_A_TIME);
       await pace();

@@ -20,6 +20,7 @@ function owned(result) {
 // The library's calls, on one thread, which is fastest at this size. Their models are disposed of at the end.
 export const adapt = async (options) => owned(await acclimate.adapt({ threads: 1, ...options }));
 export const train = async (options) => owned(await acclimate.train({ threads: 1, ...options }));
+export const distill = async (options) => owned(await acclimate.distill({ threads: 1, ...options }));
 export const sweep = async (options) => owned(await acclimate.sweep({ threads: 1, ...options }));
 export const load = async (name, options) =>
   owned({ model: await acclimate.load(name, { threads: 1, ...options }) }).model;

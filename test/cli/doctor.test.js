@@ -25,8 +25,8 @@ const seen = { gpus: ['Card, 580.1'], nvcc: 'release 13.0' };
 
 test.each([
   [{ gpus: [], nvcc: null }, { devices: [] }, /lists no GPU.*driver/],
-  [{ ...seen, nvcc: null }, { devices: [] }, /without CUDA.*PyTorch.*toolkit.*setup/],
-  [seen, { devices: [] }, /without CUDA.*PyTorch.*for nvcc's CUDA version.*setup/],
+  [{ ...seen, nvcc: null }, { devices: [] }, /without CUDA.*PyTorch.*toolkit.*npm run build/],
+  [seen, { devices: [] }, /without CUDA.*PyTorch.*for nvcc's CUDA version.*npm run build/],
   [seen, { version: '13.0', problem: 'driver too old', devices: [] }, /driver too old.*supports CUDA 13.0/],
   [seen, { version: '13.0', devices: [card(70)] }, /older than compute capability 7.5/],
 ])('says what keeps the GPU from being used (%#)', (machine, cuda, advice) => {

@@ -118,7 +118,7 @@ const { matrixKernels } = await EngineScope.run({}, (scope) => scope.call('descr
 const cases = [];
 for (const precision of ['fp32', 'bf16', 'int8']) {
   for (const product of ['project', 'linear', 'inputGradient', 'weightGradient']) {
-    const rounds = precision === 'bf16' && 'bf16' in matrixKernels;
+    const rounds = precision === 'bf16' && matrixKernels.bf16 === 'avx512-bf16';
     for (const shape of SHAPES) cases.push(await measure(precision, product, shape, rounds));
   }
 }

@@ -19,6 +19,8 @@ for (const [level, capability] of CAPABILITIES.entries()) {
     });
     const quantised = ({ precision, product }) =>
       precision === 'int8' && 'int8' in matrixKernels && !product.endsWith('Gradient');
+    // oneDNN rounds only products that are large enough, and sums in an order of its own.
+    const onAmx = ({ precision }) => precision === 'bf16' && matrixKernels.bf16 === 'onednn-amx';
     // JSON turns a NaN into null.
     const beyond = (bound) => (each) => each.error === null || each.error > bound(each);
 
@@ -30,14 +32,14 @@ for (const [level, capability] of CAPABILITIES.entries()) {
     test('differ from double precision by no more than rounding each sum to fp32 can', () => {
       const exact = cases.filter((each) => !quantised(each));
       expect(exact.length).toBeGreaterThan(0);
-      expect(exact.filter(beyond(({ depth }) => (depth + 1) * 2 ** -24))).toEqual([]);
+      expect(exact.filter(beyond((each) => (each.depth + 1) * 2 ** -24 + (onAmx(each) ? 2 ** -7 : 0)))).toEqual([]);
     });
 
     test('give a model the logits of the plain backend', () => {
       expect(gap).toBeLessThan(1e-6);
     });
 
-    if (capability === 'default') return;
+    if (capability === 'default' && process.arch !== 'arm64') return;
 
     // After the rotation a line is close to normal, and within 4 deviations. A step of 4 / 127 for rows and 4 / 64
     // for weights gives an error with a deviation of 0.02 / √depth, of which 5 are allowed.
@@ -48,7 +50,8 @@ for (const [level, capability] of CAPABILITIES.entries()) {
     });
 
     test('give the same bits whatever the batch and the number of threads', () => {
-      expect(cases.filter((each) => !each.sameOnThreads || !each.sameInBatch)).toEqual([]);
+      const ours = cases.filter((each) => quantised(each) || (matrixKernels.fp32 !== 'libtorch' && !onAmx(each)));
+      expect(ours.filter((each) => !each.sameOnThreads || !each.sameInBatch)).toEqual([]);
     });
   });
 }

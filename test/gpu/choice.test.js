@@ -56,7 +56,7 @@ function search({ gpu = true, nvcc = '13.0', version = '2.11.0+cu130', own = fal
   ['no GPU', { gpu: false }, [], /^$/],
   ['ACCLIMATE_CUDA=0', { env: { ACCLIMATE_CUDA: '0' } }, [], /^$/],
   ['a CPU PyTorch', { version: '2.13.0+cpu' }, [], /no CUDA build of PyTorch/],
-  ['an old PyTorch', { version: '2.9.1+cu130' }, [], /2.11 to 2.14/],
+  ['an old PyTorch', { version: '2.9.1+cu130' }, [], /torch>=2.11,<2.15/],
   ['no nvcc', { nvcc: null }, [], /no nvcc.*CUDA 13/],
   ['the nvcc of another CUDA', { nvcc: '12.8' }, [], /nvcc is of CUDA 12.*CUDA 13/],
   ['a named CUDA libtorch and no GPU', { own: true, gpu: false }, ['torch', 'nvcc'], /^$/],

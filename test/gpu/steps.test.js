@@ -63,6 +63,19 @@ describe('when the device runs out of memory', () => {
     expect(distance(flat(actual.gradients), flat(expected.gradients))).toBeLessThan(1e-4);
   });
 
+  test('the micro-batch grows again once memory has sufficed for a while', () =>
+    withTrainer(emulated(), plan, async ({ scope, trainer, step }) => {
+      async function passesOf(steps, by) {
+        const before = await scope.call('drain', { trainer });
+        for (let turn = 0; turn < steps; turn++) await step(0, { by });
+        return (await scope.call('drain', { trainer })).replays - before.replays;
+      }
+      await EngineScope.run(tight, (by) => passesOf(3, by));
+      const [split, , whole] = [await passesOf(4), await passesOf(120), await passesOf(4)];
+      expect(whole).toBe(4);
+      expect(split).toBeGreaterThan(whole);
+    }));
+
   test('on one sentence, the error is clear and the trainer can go on', () =>
     withTrainer(emulated(), plan, async ({ step, outcome }) => {
       await expect(EngineScope.run(tight, (by) => step(1, { by }))).rejects.toMatchObject({

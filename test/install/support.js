@@ -47,7 +47,7 @@ export function pack() {
   return join(folder, JSON.parse(printed)[0].filename);
 }
 
-/** A project with the programs of app/ and a tiny model, in which npm has installed `source`. */
+/** A project with the programs of app/ and a tiny model, in which npm has installed `source`, or several. */
 export function install(source, env) {
   const folder = join(scratch(), 'my app');
   mkdirSync(folder);
@@ -59,7 +59,7 @@ export function install(source, env) {
   const needed = Object.entries(packages).filter(([path, { dev }]) => path && !dev);
   const lock = { lockfileVersion, packages: { '': {}, ...Object.fromEntries(needed) } };
   writeFileSync(join(folder, 'package-lock.json'), JSON.stringify(lock));
-  succeed(folder, ['npm', 'install', '--no-audit', '--no-fund', source], env);
+  succeed(folder, ['npm', 'install', '--no-audit', '--no-fund', ...[source].flat()], env);
   return folder;
 }
 

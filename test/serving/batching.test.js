@@ -40,7 +40,7 @@ describe('the batcher', () => {
 
   test('bounds a batch, and passes a large input straight on', async () => {
     const { batches, ask } = watched();
-    await Promise.all([1, 1000, 1000, 1000, 3000].map((length, token) => ask(token, { length })));
+    await Promise.all([1, 300, 300, 300, 3000].map((length, token) => ask(token, { length })));
     expect(batches).toEqual([[0], [4], [1, 2], [3]]);
   });
 
@@ -65,6 +65,18 @@ describe.each([
       await model.predict(inputs),
       1e-5,
     );
+  });
+
+  test('a short call overtakes a long text that is under way', async () => {
+    const model = await load(await folderOf('bert-tagger'));
+    const [{ text }] = tagged(1);
+    const expected = await model.predict(text);
+    let [isUnderWay, answered] = [true, 0];
+    const long = model.predict(tagged(8000, 1).map((each, index) => `${index} ${each.text}`).join(' ')).finally(() => (isUnderWay = false));
+    for (; isUnderWay; answered++) expectSame([await model.predict(text)], [expected], 1e-5);
+    expect((await long).spans.length).toBeGreaterThan(0);
+    // The text is some hundreds of small batches.
+    expect(answered).toBeGreaterThan(20);
   });
 
   test('a full queue, a bad input, a signal and dispose() each leave the other calls alone', async () => {

@@ -21,7 +21,7 @@ interface Form {
 
 /** Rows past the other's table, which are random. They keep apart the tokens that it would spell alike. */
 const [CAPITAL, CAPITALS, GLUED, FIRST_UNKNOWN] = [0, 1, 2, 3];
-const MARK_FACTOR = Number(process.env.X_MARK ?? 0.6);
+const MARK_FACTOR = 0.6;
 const UNKNOWN_ROWS = 251;
 
 /** Byte-level BPE writes each printable byte of Latin-1 as itself, and the others, in order, from U+0100 on. */

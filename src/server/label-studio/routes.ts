@@ -8,7 +8,7 @@ import { sum } from '../../numbers.js';
 import { parseOptions } from '../../options.js';
 import type { Answered, InputRecord } from '../../text/document.js';
 import { Offsets } from '../../text/offsets.js';
-import { limitedTo, objectIn } from '../http.js';
+import { objectIn } from '../http.js';
 import type { Served } from '../served.js';
 import { type Project, readProject } from './project.js';
 
@@ -69,15 +69,15 @@ export function labelStudioRoutes(
 
   const app = new Hono();
   app.on('GET', ['/', '/health'], (c) => c.json({ status: 'UP' }));
-  app.post('/setup', limitedTo(1), async (c) => {
+  app.post('/setup', async (c) => {
     const given = parseOptions(setupSchema, await objectIn(c), 'field');
     projectOf(given.schema);
     if (interfaces.size >= MOST_PROJECTS) interfaces.clear();
     interfaces.set(given.project, given.schema);
     return c.json(version());
   });
-  app.post('/predict', queued, limitedTo(MEBIBYTES), async (c) => {
-    const { tasks, label_config: xml, ...given } = parseOptions(predictSchema, await objectIn(c), 'field');
+  app.post('/predict', queued, async (c) => {
+    const { tasks, label_config: xml, ...given } = parseOptions(predictSchema, await objectIn(c, MEBIBYTES), 'field');
     const [own, answering] = [projectOf(xml ?? interfaces.get(given.project)), version()];
     const inputs = tasks.map(({ data }, index) => inputOf(data, own, index));
     const results = (await predict(c, inputs)).map((prediction, index) => {

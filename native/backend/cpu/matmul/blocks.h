@@ -8,6 +8,9 @@ namespace acclimate::matmul {
 namespace {
 
 constexpr int64_t kMostPackedRows = 1536;
+constexpr int64_t kFewRows = 32;
+// Deep enough that storing the sums one by one costs little.
+constexpr int64_t kDeep = 256;
 
 inline Upcoming upcoming(const Lines& lines) {
   if (lines.depth <= 0) return {};
@@ -23,10 +26,36 @@ void add_block(const Block& block, const float* start, int64_t start_stride) {
   });
 }
 
+// For one short sentence, packing a weight would take longer than using it. So outᵀ ← rightᵀ · leftᵀ, which
+// reads the weight where it lies, and has the same sums.
+template <typename Isa>
+void multiply_few_rows(const Product& p, int64_t depth_step) {
+  float* packed = scratch(round_up(p.depth, Isa::kLanes) * kPanel<Isa>);
+  pack_panels<Isa>({p.left.data, p.rows, p.depth, p.left.row_stride, 1}, packed, 0);
+  alignas(64) float tile[Isa::kTileRows * kPanel<Isa>];
+  for (int64_t column = 0; column < p.columns; column += Isa::kTileRows) {
+    const int64_t columns = least(Isa::kTileRows, p.columns - column);
+    const int64_t stride = p.right.column_stride;
+    const float* lines = p.right.data + column * stride;
+    for (int64_t k = 0; k < p.depth; k += depth_step) {
+      multiply_tile<Isa, true>(columns, least(depth_step, p.depth - k), p.rows, lines + k, stride,
+                               packed + k * kPanel<Isa>, tile, lines + columns * (stride + k));
+      for (int64_t i = 0; i < p.rows; ++i) {
+        float* out = p.out + i * p.out_stride + column;
+        const float* start = k > 0 || p.accumulate ? out : p.bias == nullptr ? nullptr : p.bias + column;
+        for (int64_t j = 0; j < columns; ++j)
+          out[j] = start == nullptr ? tile[j * kPanel<Isa> + i] : tile[j * kPanel<Isa> + i] + start[j];
+      }
+    }
+  }
+}
+
 template <typename Isa>
 void multiply_in_blocks(const Product& p) {
   const bool packs_left = Isa::kWordValues > 1 || p.left.column_stride != 1;
   const int64_t word_step = even_step(parts_of(p.depth, Isa::kWordValues), Isa::kBlockWords, Isa::kLanes);
+  if (!packs_left && p.right.row_stride == 1 && p.rows <= least(kFewRows, kPanel<Isa>) && p.depth >= kDeep)
+    return multiply_few_rows<Isa>(p, word_step);
   const int64_t depth_step = word_step * Isa::kWordValues;
   const int64_t column_step = even_step(p.columns, Isa::kBlockColumns, kPanel<Isa>);
   const int64_t row_step = packs_left ? even_step(p.rows, kMostPackedRows, Isa::kTileRows) : p.rows;

@@ -68,22 +68,24 @@ struct Block {
 };
 
 // tile [rows, kPanel] ← left [rows, words] · right [words, columns]
-template <typename Isa, int kRows = Isa::kTileRows, int kVectors = Isa::kTileVectors>
+// With kStreams, `left` comes from memory, and as many words from `next` on are fetched meanwhile.
+template <typename Isa, bool kStreams = false, int kRows = Isa::kTileRows, int kVectors = Isa::kTileVectors>
 void multiply_tile(int64_t rows, int64_t words, int64_t columns, const float* left, int64_t stride,
-                   const float* right, float* tile) {
+                   const float* right, float* tile, const float* next = nullptr) {
   if constexpr (kRows > 1) {
     if (rows < kRows)
-      return multiply_tile<Isa, kRows - 1, kVectors>(rows, words, columns, left, stride, right, tile);
+      return multiply_tile<Isa, kStreams, kRows - 1, kVectors>(rows, words, columns, left, stride, right, tile, next);
   }
   if constexpr (kVectors > 1) {
     if (columns <= (kVectors - 1) * Isa::kLanes) {
-      return multiply_tile<Isa, kRows, kVectors - 1>(rows, words, columns, left, stride, right, tile);
+      return multiply_tile<Isa, kStreams, kRows, kVectors - 1>(rows, words, columns, left, stride, right, tile, next);
     }
   }
   typename Isa::Vector sums[kRows * kVectors];
   ACCLIMATE_UNROLL for (int i = 0; i < kRows * kVectors; ++i) sums[i] = Isa::broadcast(0);
   const float* end = left + words;
   do {
+    if constexpr (kStreams) prefetch(next += kRows);
     typename Isa::Vector values[kVectors];
     ACCLIMATE_UNROLL for (int j = 0; j < kVectors; ++j) values[j] = Isa::load(right + j * Isa::kLanes);
     ACCLIMATE_UNROLL for (int i = 0; i < kRows; ++i) {
