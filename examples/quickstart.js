@@ -56,7 +56,9 @@ const { model, report } = await adapt({
 const { test, seconds, warnings } = report;
 console.log(`\nThat took ${seconds.total.toFixed(0)} s. On 40 other messages:\n${test?.summary}`);
 for (const label of model.labels) {
-  const [before, after] = [test?.source, test?.adapted].map((own) => (100 * (own?.byLabel[label]?.f1 ?? 0)).toFixed(0));
+  const [before, after] = [test?.source, test?.adapted].map((own) =>
+    (100 * (own?.byLabel[label]?.f1 ?? 0)).toFixed(0),
+  );
   console.log(`  ${label.padEnd(5)} ${before.padStart(3)} → ${after}`);
 }
 for (const warning of warnings) console.log(`Warning: ${warning}`);

@@ -2,7 +2,17 @@
 //   node scripts/release.js FOLDER
 // .github/workflows/release.yml runs it on each platform.
 import { execSync } from 'node:child_process';
-import { copyFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { buildFolder } from './setup/addon.js';
@@ -21,7 +31,9 @@ const output = resolve(process.argv[2] ?? 'out/release');
 /** @type {(folder: string, flags?: string) => { filename: string, files: { path: string }[] }} */
 function pack(folder, flags = '') {
   const env = { ...process.env, npm_config_pack_destination: output };
-  const printed = JSON.parse(execSync(`npm pack --ignore-scripts --json ${flags}`, { cwd: folder, env, encoding: 'utf8' }));
+  const printed = JSON.parse(
+    execSync(`npm pack --ignore-scripts --json ${flags}`, { cwd: folder, env, encoding: 'utf8' }),
+  );
   return Object.values(printed)[0];
 }
 
@@ -46,7 +58,11 @@ function makeEngine() {
   const loaded = new Set(libraries.map((file) => basename(file)));
   const own = ['lib', '../torch.libs']
     .filter((folder) => existsSync(join(torch, folder)))
-    .flatMap((folder) => readdirSync(join(torch, folder)).filter((name) => loaded.has(name)).map((name) => `${folder}/${name}`));
+    .flatMap((folder) =>
+      readdirSync(join(torch, folder))
+        .filter((name) => loaded.has(name))
+        .map((name) => `${folder}/${name}`),
+    );
   /** @type {import('./setup/prebuilt.js').Engine} */
   const engine = {
     sources: hashOfSources(),
@@ -55,7 +71,11 @@ function makeEngine() {
   };
   const { version, license } = manifest;
   const description = `acclimate's native engine for ${PLATFORM}`;
-  const only = { os: [process.platform], cpu: [process.arch], ...(process.platform === 'linux' && { libc: ['glibc'] }) };
+  const only = {
+    os: [process.platform],
+    cpu: [process.arch],
+    ...(process.platform === 'linux' && { libc: ['glibc'] }),
+  };
   makePackage({ name: packageFor(PLATFORM), version, description, license, ...only, engine }, (folder) => {
     copyFileSync(addon, join(folder, 'acclimate.node'));
     copyFileSync(join(root, 'LICENSE'), join(folder, 'LICENSE'));
@@ -65,7 +85,9 @@ function makeEngine() {
 /** A checkout cannot name the platforms' packages, since its lock would need them to be published already. */
 function makeMain() {
   const platforms = Object.keys(PINNED.torch.wheels);
-  const optionalDependencies = Object.fromEntries(platforms.map((each) => [packageFor(each), manifest.version]));
+  const optionalDependencies = Object.fromEntries(
+    platforms.map((each) => [packageFor(each), manifest.version]),
+  );
   makePackage({ ...manifest, optionalDependencies }, (folder) => {
     for (const { path } of pack(root, '--dry-run').files) cpSync(join(root, path), join(folder, path));
   });

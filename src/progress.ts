@@ -34,7 +34,12 @@ const ENOUGH = { seconds: 1, share: 0.1 };
  * The pace is that of the later part of the time so far, since a download speeds up and a cache fills. Unless the
  * work `hasBegun`, it is timed from the first amount on.
  */
-function advancing({ onProgress }: Control, stage: Progress['stage'], total: number | undefined, hasBegun: boolean): Advance {
+function advancing(
+  { onProgress }: Control,
+  stage: Progress['stage'],
+  total: number | undefined,
+  hasBegun: boolean,
+): Advance {
   let done = 0;
   const mark = () => ({ time: performance.now() / 1000, done });
   /** Each is twice as far from the first as the one before. */
@@ -45,9 +50,11 @@ function advancing({ onProgress }: Control, stage: Progress['stage'], total: num
     const now = mark();
     const [first = now, latest = now] = [marks.at(0), marks.at(-1)];
     const timed = now.time - first.time;
-    if (marks.length === 0 || timed >= Math.max(ENOUGH.seconds, 2 * (latest.time - first.time))) marks.push(now);
+    if (marks.length === 0 || timed >= Math.max(ENOUGH.seconds, 2 * (latest.time - first.time)))
+      marks.push(now);
     const from = marks.at(-3) ?? first;
-    const isKnown = done > from.done && (timed >= ENOUGH.seconds || done - first.done >= ENOUGH.share * whole);
+    const isKnown =
+      done > from.done && (timed >= ENOUGH.seconds || done - first.done >= ENOUGH.share * whole);
     if (done >= whole) return 0;
     return isKnown ? ((now.time - from.time) * (whole - done)) / (done - from.done) : undefined;
   }

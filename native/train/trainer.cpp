@@ -120,7 +120,8 @@ Trainer::Bucket& Trainer::bucket_for(std::span<const int32_t> sequences,
   std::pair<Shape, std::vector<const LossTerm*>> key(backend_.bucket_of(shape_of(*corpus_, sequences)), {});
   for (const WeightedTerm& each : terms) key.second.push_back(each.term.get());
   if (const auto found = buckets_.find(key); found != buckets_.end()) return found->second;
-  // The graphs' pool cannot join the blocks of smaller buckets, so it would grow by all that a larger one needs.
+  // The graphs' pool cannot join the blocks of smaller buckets, so it would grow by all that a larger one
+  // needs.
   if (graphs_ && key.first.tokens > largest_bucket_) {
     largest_bucket_ = key.first.tokens;
     forget_buckets();

@@ -3,7 +3,8 @@
 // What differs between micro-batches is first *staged* into tensors: the batch's columns, the cached
 // features, and each term's targets and weight. The forward pass, the loss and the backward pass read only
 // those. So a backend that has graphs pads each micro-batch to a *bucket*, which keeps its tensors, and
-// replays the rest. The first micro-batch of the largest bucket so far runs directly, and later ones are captured.
+// replays the rest. The first micro-batch of the largest bucket so far runs directly, and later ones are
+// captured.
 #pragma once
 
 #include <deque>
@@ -76,7 +77,7 @@ class Trainer {
     std::vector<std::weak_ptr<LossTerm>> terms{};
     std::vector<at::Tensor> staged{};
     at::Tensor weights{};  // [terms]
-    bool warm = false;  // whether its terms have run outside a graph
+    bool warm = false;     // whether its terms have run outside a graph
     std::optional<size_t> graph{};
   };
 
@@ -104,7 +105,7 @@ class Trainer {
   int64_t most_tokens_ = 0;
   int64_t calm_steps_ = 0;
   int64_t patience_ = 16;
-  int64_t largest_bucket_ = 0;  // in tokens
+  int64_t largest_bucket_ = 0;        // in tokens
   std::optional<StepResult> latest_;  // with the loss of the latest step that has ended
   double loss_seconds_ = 0;
   History history_;

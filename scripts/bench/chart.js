@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../setup/run.js';
 
-const { ptst, predict } = JSON.parse(readFileSync(join(root, 'docs/benchmarks.json'), 'utf8'));
+const { ptst, predict, distill } = JSON.parse(readFileSync(join(root, 'docs/benchmarks.json'), 'utf8'));
 
 const [WIDTH, BARS_START, BARS_WIDTH, ROW] = [720, 230, 410, 24];
 const [OURS, PEER] = ['#1769aa', '#a3abb4'];
@@ -18,7 +18,6 @@ const panels = [
   {
     title: `PTST on ${ptst.result.sentences} sentences: seconds (shorter is better)`,
     bars: [
-      { name: "the paper's recipe", value: secondsOf(ptst.result.peers, 'paper') },
       { name: 'careful PyTorch', value: secondsOf(ptst.result.peers, 'careful') },
       { name: 'acclimate fp32', value: secondsOf(ptst.result.ours, 'fp32') },
       { name: 'the fp32 floor', value: ptst.result.floor.seconds },
@@ -30,6 +29,13 @@ const panels = [
     bars: /** @type {{ name: string, tokensPerSecond: number }[]} */ (predict.result.results)
       .map(({ name, tokensPerSecond }) => ({ name, value: tokensPerSecond }))
       .sort((first, second) => first.value - second.value),
+  },
+  {
+    title: 'The same tagger and its student, in int8: tokens a second',
+    bars: [
+      { name: 'OpenVINO', value: distill.result[0].tokensPerSecond.openvino },
+      { name: 'acclimate distill', value: distill.result[0].tokensPerSecond.student },
+    ],
   },
 ];
 

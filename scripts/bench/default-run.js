@@ -27,11 +27,14 @@ export async function defaultRun({ data, models, earlier, threads, scratch, quic
     const shift = shiftsIn({ data, models })[name];
     const source = await load(shift.model);
     const sizes = quick ? { tokens: 500, n: 16 } : { n: 96 };
-    const inputs = await inputsFor(source, shift, { ...setting, ...sizes }, 0).finally(() => source.dispose());
+    const inputs = await inputsFor(source, shift, { ...setting, ...sizes }, 0).finally(() =>
+      source.dispose(),
+    );
     const output = join(scratch, 'adapted');
     const options = {
       ...{ model: shift.model, data: written('data.jsonl', inputs.data), threads, output },
-      ...('labelled' in inputs && inputs.labelled && { labelled: written('labelled.jsonl', inputs.labelled), addLabels: true }),
+      ...('labelled' in inputs &&
+        inputs.labelled && { labelled: written('labelled.jsonl', inputs.labelled), addLabels: true }),
       ...(withTest && { test: written('test.jsonl', inputs.test) }),
     };
     const run = async (/** @type {string | undefined} */ checkout) => {

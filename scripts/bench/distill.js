@@ -12,9 +12,14 @@ const TIMED_TOKENS = 5000;
 /** Where a corpus has documents with no gold, those are the text. Otherwise it is the first half. @param {import('../experiments/shifts.js').Shift} shift */
 async function partsOf(shift) {
   const gold = await goldOf(shift);
-  const others = (await readAll(shift.gold, { onWarning: () => undefined })).filter(({ spans, label }) => !spans && label === undefined);
+  const others = (await readAll(shift.gold, { onWarning: () => undefined })).filter(
+    ({ spans, label }) => !spans && label === undefined,
+  );
   const half = others.length > gold.length ? 0 : gold.length >> 1;
-  return { data: (half ? gold.slice(0, half) : others).map(({ text }) => ({ text })), test: gold.slice(half) };
+  return {
+    data: (half ? gold.slice(0, half) : others).map(({ text }) => ({ text })),
+    test: gold.slice(half),
+  };
 }
 
 /** @param {import('./support.js').Context} context */
@@ -26,7 +31,13 @@ export async function students(context) {
     const shift = shiftsIn(context)[name];
     const { data, test } = await partsOf(shift);
     const teacher = await load(shift.model, { device: 'cpu', threads });
-    const { model, report } = await distill({ model: teacher, data, test, ...shift.scoring, ...(quick && { tokens: 2000 }) });
+    const { model, report } = await distill({
+      model: teacher,
+      data,
+      test,
+      ...shift.scoring,
+      ...(quick && { tokens: 2000 }),
+    });
     const [original, small] = [join(scratch, name), join(scratch, `${name}-student`)];
     await teacher.save(original);
     await model.save(small);

@@ -33,6 +33,7 @@ const BENCHMARKS = {
   'default-run': { needs: ['data', 'models', 'earlier'], run: defaultRun },
   distill: { needs: ['data', 'models'], run: students },
   ptst: { needs: TAGGING, run: ptst },
+  'paper-recipe': { needs: TAGGING, run: (context) => ptst(context, 'paper') },
   'teacher-student': { needs: TAGGING, run: teacherStudent },
   'prototype-ensemble': { needs: ['classifier', 'instances'], run: prototypeEnsemble },
   'tagger-ensemble': { needs: TAGGING, run: taggerEnsemble },
@@ -60,7 +61,7 @@ const program = new Command('npm run bench --')
   .option('--models <folder>', 'holds the time and negation models')
   .option('--earlier <folder>', 'a built checkout of an earlier release')
   .option('--threads <count>', 'for acclimate and its peers alike', parseNumber, availableParallelism())
-  .option('--quick', "try the scripts: tiny samples, and without the paper's recipe", false)
+  .option('--quick', 'try the scripts, on tiny samples', false)
   .option('-o, --output <file>', 'JSON, which keeps the results of other benchmarks', 'out/benchmarks.json')
   .parse();
 const { output, ...options } = program.opts();

@@ -22,7 +22,7 @@ import {
   tokenize,
 } from './support.js';
 
-const REPEATS = 3;
+const REPEATS = 5;
 const SHORT = { text: 'Heavy rain has fallen in the north since June.', repeats: 50 };
 const ALL_PEERS = ['transformers', 'onnxruntime', 'OpenVINO fp32', 'OpenVINO int8'];
 
@@ -34,7 +34,17 @@ export async function askPeers(model, folder, texts, { threads, scratch }, peers
   const { sentences, unitRows } = await tokenize(model, texts);
   const classifies = model.kind !== 'tagger';
   const [short] = classifies ? sentences : (await tokenize(model, [SHORT.text])).sentences;
-  const request = { model: folder, sentences, unitRows, short, classifies, peers, threads, scratch, repeats: REPEATS };
+  const request = {
+    model: folder,
+    sentences,
+    unitRows,
+    short,
+    classifies,
+    peers,
+    threads,
+    scratch,
+    repeats: REPEATS,
+  };
   return askPython(['scripts/bench/predict_peers.py'], request, { PYTHONPATH: extraPackages() });
 }
 
@@ -102,7 +112,13 @@ export async function predict(context, trained = true) {
   }
   say('predicting with the peers');
   const folder = await peersFolder(source, context);
-  const { peers, versions } = await askPeers(source, folder, texts, context, trained ? ALL_PEERS : ['transformers']);
+  const { peers, versions } = await askPeers(
+    source,
+    folder,
+    texts,
+    context,
+    trained ? ALL_PEERS : ['transformers'],
+  );
   await source.dispose();
   for (const [name, peer] of Object.entries(peers))
     runs.push({ name, ...peer, seconds: estimate(peer.seconds) });

@@ -16,8 +16,8 @@ const VARIANTS = {
   together: { ...SHORTCUTS.bf16, ...SHORTCUTS.int8Frozen, ...SHORTCUTS.negligibleLoss },
 };
 
-/** @param {import('./support.js').Context} context */
-export async function ptst(context) {
+/** @param {import('./support.js').Context} context @param {'careful' | 'paper'} peerName */
+export async function ptst(context, peerName = 'careful') {
   const { threads, quick } = context;
   const model = await load(context.tagger, { device: 'cpu', threads });
   const { texts, tokens, ...tokenized } = await shortSentences(model, context.documents, quick ? 20 : 200);
@@ -49,11 +49,9 @@ export async function ptst(context) {
   const floor = { seconds: (torch.seconds * torch.gflops) / gflops, gflops, atTorchRate: torch };
 
   const [plain] = ours;
-  const peers = (quick ? ['careful'] : ['careful', 'paper']).map((name) => {
-    say(`PTST in PyTorch, ${name}`);
-    const peer = askPython(['scripts/bench/peers.py', name], request);
-    requireAgreement("the charts' size", plain.medianLog10Paths, peer.medianLog10Paths, 0.01);
-    return { name, ...peer, timesOurs: peer.seconds / plain.seconds };
-  });
+  say(`PTST in PyTorch, ${peerName}`);
+  const peer = askPython(['scripts/bench/peers.py', peerName], request);
+  requireAgreement("the charts' size", plain.medianLog10Paths, peer.medianLog10Paths, 0.01);
+  const peers = [{ name: peerName, ...peer, timesOurs: peer.seconds / plain.seconds }];
   return { sentences: texts.length, tokens, settings, ours, peers, floor };
 }

@@ -18,7 +18,9 @@ const [LONGEST_SENTENCE, LONG_TEXT] = [200, 20_000];
 
 /** @param {Context} context */
 const readSentences = async ({ documents }) =>
-  shuffled((await readTexts(documents)).flatMap(sentencesOf)).filter(({ length }) => length <= LONGEST_SENTENCE);
+  shuffled((await readTexts(documents)).flatMap(sentencesOf)).filter(
+    ({ length }) => length <= LONGEST_SENTENCE,
+  );
 
 /** Of a process and its children, which hold the exported models. @param {number | undefined} pid */
 function residentMegabytes(pid) {
@@ -42,7 +44,10 @@ async function startServer(args) {
 
   /** @param {string} path @param {object} body */
   async function post(path, body) {
-    const [response] = await once(request(address + path, { method: 'POST', agent }).end(JSON.stringify(body)), 'response');
+    const [response] = await once(
+      request(address + path, { method: 'POST', agent }).end(JSON.stringify(body)),
+      'response',
+    );
     const answer = /** @type {{ predictions: { spans: unknown[] }[] }} */ (await json(response));
     if (response.statusCode !== 200) throw new Error(`The server answered ${JSON.stringify(answer)}`);
     return answer;
@@ -79,7 +84,10 @@ async function startServer(args) {
 async function onEachRuntime(model, { scratch, threads }, measure) {
   const output = join(scratch, 'export');
   await exportOnnx({ model, output, int8: true, device: 'cpu', overwrite: true });
-  const runtimes = { 'engine int8': [model, '--precision', 'int8', '--device', 'cpu'], 'export int8': [output] };
+  const runtimes = {
+    'engine int8': [model, '--precision', 'int8', '--device', 'cpu'],
+    'export int8': [output],
+  };
   /** @type {Record<string, object>} */
   const results = {};
   for (const [name, args] of Object.entries(runtimes)) {
@@ -97,7 +105,8 @@ export async function service(context) {
   return onEachRuntime(context.tagger, context, async ({ send }) => {
     await send(sentences.slice(-CLIENTS), CLIENTS);
     const [one, many] = [await send(texts, 1), await send(texts, CLIENTS)];
-    if (one.spans !== many.spans) throw new Error(`One client got ${one.spans} spans, and ${CLIENTS} got ${many.spans}.`);
+    if (one.spans !== many.spans)
+      throw new Error(`One client got ${one.spans} spans, and ${CLIENTS} got ${many.spans}.`);
     let isUnderWay = true;
     function* meanwhile() {
       for (const text of texts) if (isUnderWay) yield text;

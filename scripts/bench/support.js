@@ -22,7 +22,7 @@ import { root } from '../setup/run.js';
  * @property {string} earlier a built checkout
  * @property {number} threads
  * @property {string} scratch a folder that is removed afterwards
- * @property {boolean} quick smaller samples, and without the paper's recipe
+ * @property {boolean} quick smaller samples
  *
  * @typedef {import('../../dist/index.js').Model} Model
  */
@@ -31,7 +31,8 @@ import { root } from '../setup/run.js';
 export const say = (message) => console.error(`bench: ${message}`);
 
 /** @type {(values: number[], share: number) => number} */
-export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
+export const quantile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 
 const { matrixKernels } = await describeEngine();
 export const CPU_PRECISIONS = PRECISIONS.filter((precision) => matrixKernels[precision]);

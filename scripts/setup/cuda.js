@@ -45,10 +45,16 @@ export function findCuda() {
   if (process.platform !== 'linux') return undefined;
   if (!own && !(wanted && outputOf('nvidia-smi', ['-L'])?.includes('GPU'))) return undefined;
 
-  const torch = own ? usersPath(own) : pythonCommands().map((command) => outputOf(command, ['-c', PRINT_TORCH])).find(Boolean);
+  const torch = own
+    ? usersPath(own)
+    : pythonCommands()
+        .map((command) => outputOf(command, ['-c', PRINT_TORCH]))
+        .find(Boolean);
   const build = torch && cudaBuildIn(torch);
   if (!own && !(build && SUPPORTED_TORCH.test(build.version))) {
-    withoutCuda('there is a GPU, but Python has no CUDA build of PyTorch that fits. Run: pip install "torch>=2.11,<2.15"');
+    withoutCuda(
+      'there is a GPU, but Python has no CUDA build of PyTorch that fits. Run: pip install "torch>=2.11,<2.15"',
+    );
     return undefined;
   }
   if (!torch || !build) return undefined;

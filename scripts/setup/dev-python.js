@@ -19,7 +19,10 @@ const ADD_TO_PATH =
  */
 export function devPython() {
   const { command, tag } = python();
-  const hash = createHash('sha256').update(readFileSync(REQUIREMENTS)).update(`${TORCH_VERSION} ${tag}`).digest('hex');
+  const hash = createHash('sha256')
+    .update(readFileSync(REQUIREMENTS))
+    .update(`${TORCH_VERSION} ${tag}`)
+    .digest('hex');
   const folder = join(cacheFolder(), `dev-${hash.slice(0, 12)}`);
   const bin = join(folder, process.platform === 'win32' ? 'Scripts' : 'bin');
   const interpreter = join(bin, 'python');
@@ -38,8 +41,15 @@ export function devPython() {
   // pip then finds torch installed, and fetches only what torch depends on.
   if (torch) run(interpreter, ['-c', ADD_TO_PATH, torch], { failure });
   // On Linux, the plain version is a CUDA build of several GB.
-  const request = torch || process.platform !== 'linux' ? [`torch==${TORCH_VERSION}`] : [`torch==${TORCH_VERSION}+cpu`, '--extra-index-url', index];
-  run(command, ['-m', 'pip', '--python', interpreter, 'install', '--quiet', '--no-user', ...request, '-r', REQUIREMENTS], { failure });
+  const request =
+    torch || process.platform !== 'linux'
+      ? [`torch==${TORCH_VERSION}`]
+      : [`torch==${TORCH_VERSION}+cpu`, '--extra-index-url', index];
+  run(
+    command,
+    ['-m', 'pip', '--python', interpreter, 'install', '--quiet', '--no-user', ...request, '-r', REQUIREMENTS],
+    { failure },
+  );
   // Saves seconds on each import. Its status is ignored, as torch has files meant for newer Pythons.
   if (torch) spawnSync(interpreter, ['-m', 'compileall', '-qq', '-j0', torch]);
   writeFileSync(whole, '');

@@ -53,8 +53,13 @@ async function linksAt(client) {
     page = { base: pathToFileURL(file), html: await readFile(file, 'utf8') };
   } else {
     page = await client.persist('', async () => {
-      const response = await client.request(index, { method: 'GET', timeout: SILENCE_MILLISECONDS, headers: { accept: 'text/html' } });
-      if (response.statusCode === 200) return { base: new URL(response.url || index), html: await text(response) };
+      const response = await client.request(index, {
+        method: 'GET',
+        timeout: SILENCE_MILLISECONDS,
+        headers: { accept: 'text/html' },
+      });
+      if (response.statusCode === 200)
+        return { base: new URL(response.url || index), html: await text(response) };
       response.destroy();
       throw new Error(`HTTP ${response.statusCode}`);
     });
@@ -78,7 +83,8 @@ function isRunning(pid) {
 async function partialFile({ name, downloads }) {
   const own = join(downloads, `${name}.${process.pid}`);
   for (const entry of (await readdir(downloads)).filter((each) => each.startsWith(`${name}.`))) {
-    if (!isRunning(Number(entry.slice(name.length + 1)))) await rename(join(downloads, entry), own).catch(() => undefined);
+    if (!isRunning(Number(entry.slice(name.length + 1))))
+      await rename(join(downloads, entry), own).catch(() => undefined);
   }
   return own;
 }
@@ -96,7 +102,8 @@ async function fetched(client, url, wheel) {
   let [bytes, said] = [0, 0];
   console.log(`acclimate set-up: Downloading ${name} from ${url.host}.`);
   await download(client, name, { url, etag: sha256 }, file, (more) => {
-    if ((bytes += more) >= said + SAID_EVERY_BYTES) console.log(`acclimate set-up: ${Math.round((said = bytes) / 1e6)} MB`);
+    if ((bytes += more) >= said + SAID_EVERY_BYTES)
+      console.log(`acclimate set-up: ${Math.round((said = bytes) / 1e6)} MB`);
   });
   return { file, isOwn: true };
 }
@@ -108,7 +115,8 @@ async function find(wheel) {
     if (!URL.canParse(place)) throw new Error("An index in pip's settings is no valid address.");
     const client = new IndexClient(new URL(place));
     try {
-      const isWanted = (/** @type {URL} */ { pathname }) => pathname.replace(/%2B/gi, '+').endsWith(`/${wheel.name}`);
+      const isWanted = (/** @type {URL} */ { pathname }) =>
+        pathname.replace(/%2B/gi, '+').endsWith(`/${wheel.name}`);
       const url = (await linksAt(client)).find(isWanted);
       if (url) return await fetched(client, url, wheel);
       reasons.push(`${shown(client.index)}: not listed`);
@@ -122,13 +130,26 @@ async function find(wheel) {
 /** yauzl refuses a name that leads out of the folder. @param {string} file @param {string} folder @param {RegExp} wanted */
 async function extract(file, folder, wanted) {
   /** @type {yauzl.ZipFile} */
-  const zip = await promisify(/** @type {(path: string, options: yauzl.Options, done: (error: Error | null, zip: yauzl.ZipFile) => void) => void} */ (yauzl.open))(file, { autoClose: false });
+  const zip = await promisify(
+    /** @type {(path: string, options: yauzl.Options, done: (error: Error | null, zip: yauzl.ZipFile) => void) => void} */ (
+      yauzl.open
+    ),
+  )(file, { autoClose: false });
   /** @type {yauzl.Entry[]} */
   const entries = [];
-  await new Promise((resolve, reject) => zip.on('entry', (entry) => entries.push(entry)).on('end', resolve).on('error', reject));
+  await new Promise((resolve, reject) =>
+    zip
+      .on('entry', (entry) => entries.push(entry))
+      .on('end', resolve)
+      .on('error', reject),
+  );
   await mkdir(folder, { recursive: true });
   const left = entries.filter(({ fileName }) => wanted.test(fileName) && !fileName.endsWith('/')).values();
-  const read = promisify(/** @type {(entry: yauzl.Entry, done: (error: Error | null, stream: import('node:stream').Readable) => void) => void} */ (zip.openReadStream.bind(zip)));
+  const read = promisify(
+    /** @type {(entry: yauzl.Entry, done: (error: Error | null, stream: import('node:stream').Readable) => void) => void} */ (
+      zip.openReadStream.bind(zip)
+    ),
+  );
   const work = async () => {
     for (const entry of left) {
       const target = join(folder, entry.fileName);
@@ -141,7 +162,12 @@ async function extract(file, folder, wanted) {
 }
 
 try {
-  const { folder, wanted, file: named = '', wheel } = /** @type {import('./wheels.js').Unpacking} */ (await json(process.stdin));
+  const {
+    folder,
+    wanted,
+    file: named = '',
+    wheel,
+  } = /** @type {import('./wheels.js').Unpacking} */ (await json(process.stdin));
   const { file, isOwn } = wheel ? await find(wheel) : { file: named, isOwn: false };
   await extract(file, folder, new RegExp(wanted));
   if (isOwn) await rm(file);

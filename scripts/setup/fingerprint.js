@@ -15,9 +15,12 @@ function filesIn(folder) {
 
 /** The same on every platform, whatever its line ends. */
 export function hashOfSources() {
-  const sources = ['CMakeLists.txt', ...filesIn('cmake'), ...filesIn('native')].map((file) => file.replaceAll('\\', '/'));
+  const sources = ['CMakeLists.txt', ...filesIn('cmake'), ...filesIn('native')].map((file) =>
+    file.replaceAll('\\', '/'),
+  );
   const hash = createHash('sha256');
-  for (const file of sources.sort()) hash.update(`${file}\0${readFileSync(join(root, file), 'utf8').replaceAll('\r\n', '\n')}`);
+  for (const file of sources.sort())
+    hash.update(`${file}\0${readFileSync(join(root, file), 'utf8').replaceAll('\r\n', '\n')}`);
   return hash.digest('hex');
 }
 

@@ -26,15 +26,19 @@ function folderOf(name, from) {
 
 runScript(() => {
   const [output] = process.argv.slice(2);
-  if (!output || existsSync(join(output, 'node_modules'))) throw new SetupError('Name a folder that has no node_modules.');
+  if (!output || existsSync(join(output, 'node_modules')))
+    throw new SetupError('Name a folder that has no node_modules.');
   const installed = dirname(root);
   const folders = new Set([root, folderOf('onnxruntime-node', root)]);
   for (const folder of folders) {
     const place = relative(installed, folder);
-    if (place.startsWith('..')) throw new SetupError(`${folder} is not beside acclimate. Install both with npm, in an empty folder.`);
+    if (place.startsWith('..'))
+      throw new SetupError(`${folder} is not beside acclimate. Install both with npm, in an empty folder.`);
     const { dependencies = {} } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-    for (const name of Object.keys(dependencies)) if (!UNUSED.includes(name)) folders.add(folderOf(name, folder));
-    const filter = (/** @type {string} */ path) => !LEFT_OUT.some((pattern) => pattern.test(relative(folder, path).replaceAll(sep, '/')));
+    for (const name of Object.keys(dependencies))
+      if (!UNUSED.includes(name)) folders.add(folderOf(name, folder));
+    const filter = (/** @type {string} */ path) =>
+      !LEFT_OUT.some((pattern) => pattern.test(relative(folder, path).replaceAll(sep, '/')));
     cpSync(folder, join(output, 'node_modules', place), { recursive: true, dereference: true, filter });
   }
 });

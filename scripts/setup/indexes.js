@@ -9,13 +9,23 @@ const PIPS_DEFAULT = 'https://pypi.org/simple';
 
 /** From the weakest to the strongest. */
 function configFiles() {
-  const { PIP_CONFIG_FILE: named, XDG_CONFIG_DIRS, XDG_CONFIG_HOME, VIRTUAL_ENV, APPDATA, PROGRAMDATA } = process.env;
+  const {
+    PIP_CONFIG_FILE: named,
+    XDG_CONFIG_DIRS,
+    XDG_CONFIG_HOME,
+    VIRTUAL_ENV,
+    APPDATA,
+    PROGRAMDATA,
+  } = process.env;
   if (named && /^(\/dev\/null|nul)$/i.test(named)) return [];
   const home = homedir();
   /** @type {Partial<Record<NodeJS.Platform, (string | undefined)[][]>>} */
   const byPlatform = {
     win32: [[PROGRAMDATA && join(PROGRAMDATA, 'pip')], [join(home, 'pip'), APPDATA && join(APPDATA, 'pip')]],
-    darwin: [['/Library/Application Support/pip'], [join(home, '.pip'), join(home, '.config/pip'), join(home, 'Library/Application Support/pip')]],
+    darwin: [
+      ['/Library/Application Support/pip'],
+      [join(home, '.pip'), join(home, '.config/pip'), join(home, 'Library/Application Support/pip')],
+    ],
   };
   const [system, user] = byPlatform[process.platform] ?? [
     [...(XDG_CONFIG_DIRS || '/etc/xdg').split(delimiter).map((folder) => join(folder, 'pip')), '/etc'],
@@ -23,7 +33,9 @@ function configFiles() {
   ];
   const name = process.platform === 'win32' ? 'pip.ini' : 'pip.conf';
   const folders = [...system, ...(named && existsSync(named) ? [] : user), VIRTUAL_ENV];
-  return [...folders.map((folder) => folder && join(folder, name)), named].filter((file) => file !== undefined).filter(existsSync);
+  return [...folders.map((folder) => folder && join(folder, name)), named]
+    .filter((file) => file !== undefined)
+    .filter(existsSync);
 }
 
 /** An indented line goes on with the value above it, which the usual parsers of INI files do not allow. */
@@ -33,13 +45,18 @@ function pipSettings() {
   for (const file of configFiles()) {
     let section = '';
     const text = readFileSync(file, 'utf8').replace(/^\s*[#;].*$/gm, '');
-    for (const [, heading, key, value] of text.matchAll(/^\uFEFF?\[(.+)\]|^[ \t]*([\w-]+)[ \t]*[=:](.*(?:\r?\n[ \t]+(?![\w-]+[ \t]*=)\S.*)*)/gm)) {
+    for (const [, heading, key, value] of text.matchAll(
+      /^\uFEFF?\[(.+)\]|^[ \t]*([\w-]+)[ \t]*[=:](.*(?:\r?\n[ \t]+(?![\w-]+[ \t]*=)\S.*)*)/gm,
+    )) {
       if (heading) section = heading;
-      else if (Object.hasOwn(sections, section)) sections[section][key.toLowerCase().replaceAll('_', '-')] = value.trim();
+      else if (Object.hasOwn(sections, section))
+        sections[section][key.toLowerCase().replaceAll('_', '-')] = value.trim();
     }
   }
   /** @type {(key: string) => string | undefined} */
-  return (key) => process.env[`PIP_${key.toUpperCase().replaceAll('-', '_')}`] || (sections.install[key] ?? sections.global[key]);
+  return (key) =>
+    process.env[`PIP_${key.toUpperCase().replaceAll('-', '_')}`] ||
+    (sections.install[key] ?? sections.global[key]);
 }
 
 /**
@@ -63,7 +80,14 @@ export function placesFor(project, ownIndex) {
   const proxy = setting('proxy') ?? env.npm_config_https_proxy;
   const certificates = setting('cert');
   return {
-    places: [...addresses(setting('find-links')), ...indexes.map((index) => `${index.replace(/\/+$/, '')}/${project}/`)],
-    env: { ...(proxy && { HTTPS_PROXY: proxy, HTTP_PROXY: proxy }), ...(certificates && { NODE_EXTRA_CA_CERTS: certificates }), ...env },
+    places: [
+      ...addresses(setting('find-links')),
+      ...indexes.map((index) => `${index.replace(/\/+$/, '')}/${project}/`),
+    ],
+    env: {
+      ...(proxy && { HTTPS_PROXY: proxy, HTTP_PROXY: proxy }),
+      ...(certificates && { NODE_EXTRA_CA_CERTS: certificates }),
+      ...env,
+    },
   };
 }

@@ -27,7 +27,12 @@ export function torchWheel(part) {
   const name = enough.findLast((each) => existsSync(cacheEntry(each))) ?? enough[enough.length - 1];
   return cached(name, (folder) => {
     say(`Fetching libtorch ${TORCH_VERSION}, once for this user.`);
-    unpackPinned('torch', folder, PARTS[part], 'set ACCLIMATE_LIBTORCH to a PyTorch wheel or a libtorch of your own');
+    unpackPinned(
+      'torch',
+      folder,
+      PARTS[part],
+      'set ACCLIMATE_LIBTORCH to a PyTorch wheel or a libtorch of your own',
+    );
   });
 }
 

@@ -18,7 +18,10 @@ export const packageFor = (platform) => `@acclimate/engine-${platform}`;
 function findPackage() {
   try {
     const file = createRequire(import.meta.url).resolve(`${packageFor(PLATFORM)}/package.json`);
-    return { folder: dirname(file), .../** @type {Engine} */ (JSON.parse(readFileSync(file, 'utf8')).engine) };
+    return {
+      folder: dirname(file),
+      .../** @type {Engine} */ (JSON.parse(readFileSync(file, 'utf8')).engine),
+    };
   } catch (error) {
     if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'MODULE_NOT_FOUND') throw error;
     return undefined;
@@ -42,12 +45,14 @@ export function takePrebuilt(addon) {
   if (found.sources !== hashOfSources()) return passOver('is of another release');
   const torch = libtorch('running');
   const files = found.libraries.map((file) => join(torch, file));
-  if (describeLibtorch(torch).version !== found.torch || !files.every(existsSync)) return passOver(`needs libtorch ${found.torch}`);
+  if (describeLibtorch(torch).version !== found.torch || !files.every(existsSync))
+    return passOver(`needs libtorch ${found.torch}`);
   const [folder, replaces] = [dirname(addon), existsSync(dirname(addon))];
   const partial = `${folder}.${randomUUID()}`;
   mkdirSync(partial, { recursive: true });
   try {
-    for (const file of [join(found.folder, basename(addon)), ...files]) linkOrCopy(file, join(partial, basename(file)));
+    for (const file of [join(found.folder, basename(addon)), ...files])
+      linkOrCopy(file, join(partial, basename(file)));
     const { problem } = probe(join(partial, basename(addon)));
     if (problem) return passOver(`does not load here (${problem})`);
     if (replaces) rmSync(folder, { recursive: true, force: true });

@@ -20,7 +20,12 @@ export const PINNED = JSON.parse(readFileSync(join(root, 'scripts/setup/wheels.j
  * @type {(request: Unpacking, failure: string, env?: NodeJS.ProcessEnv) => void} */
 export function unpack(request, failure, env = process.env) {
   const script = join(root, 'scripts/setup/fetch-wheel.js');
-  run(process.execPath, [script], { input: JSON.stringify(request), stdio: ['pipe', 2, 'pipe'], env, failure });
+  run(process.execPath, [script], {
+    input: JSON.stringify(request),
+    stdio: ['pipe', 2, 'pipe'],
+    env,
+    failure,
+  });
 }
 
 /**
@@ -30,7 +35,8 @@ export function unpack(request, failure, env = process.env) {
 export function unpackPinned(project, folder, wanted, otherwise) {
   const { index, wheels } = PINNED[project];
   const [name, sha256] = wheels[PLATFORM] ?? [];
-  if (!name || !sha256) throw new SetupError(`No wheel of ${project} is known for ${PLATFORM}, so ${otherwise}.`);
+  if (!name || !sha256)
+    throw new SetupError(`No wheel of ${project} is known for ${PLATFORM}, so ${otherwise}.`);
   const { places, env } = placesFor(project, index);
   const failure = `Could not fetch ${name}. Check the network, pip's settings and the free space, or ${otherwise}.`;
   unpack({ folder, wanted, wheel: { name, sha256, places, downloads: cacheFolder() } }, failure, env);

@@ -58,14 +58,19 @@ type Options = z.output<typeof schema>;
 /** Where it is not given: the stopped run's, or else the default. */
 function settingsOf(options: Options, resuming: Resuming | undefined): DistillSettings {
   const stored = resuming?.inherited.method === 'distill' ? settingsSchema.parse(resuming.inherited) : {};
-  const given = Object.entries(settingsSchema.parse(options) as object).filter(([, value]) => value !== undefined);
+  const given = Object.entries(settingsSchema.parse(options) as object).filter(
+    ([, value]) => value !== undefined,
+  );
   return { ...DISTILL_DEFAULTS, ...stored, ...(Object.fromEntries(given) as object) };
 }
 
 async function someTokens(documents: Document[], { reader }: ModelState): Promise<Int32Array> {
   const stride = Math.ceil(documents.length / 100);
   const tokens: number[] = [];
-  for await (const { tokenized } of readBlocks(documents.filter((_, index) => index % stride === 0), reader))
+  for await (const { tokenized } of readBlocks(
+    documents.filter((_, index) => index % stride === 0),
+    reader,
+  ))
     for (const token of tokenized.tokens) tokens.push(token);
   return Int32Array.from(tokens);
 }
@@ -81,31 +86,57 @@ export async function distill<Kind extends TaskName | undefined = undefined>(
     const [{ test }, { labelled }] = [await call.readGold(), await readKnowledge(call, options)];
     const reading = readDocuments(data, { ...call.reading, ignoreLabels: true });
 
-    async function attempt(scope: EngineScope, teacher: ModelState, sample: Sampler, resuming: Resuming | undefined) {
+    async function attempt(
+      scope: EngineScope,
+      teacher: ModelState,
+      sample: Sampler,
+      resuming: Resuming | undefined,
+    ) {
       const settings = settingsOf(options, resuming);
       const seed = options.seed ?? Number(resuming?.inherited.seed ?? 0);
       const gold = labelled ? prepareLabelled(call, labelled, teacher).documents : [];
       const { documents, whole } = await sample(settings.tokens);
       const text = holdBack(documents, gold, teacher.reader, seed);
-      const donor = await findDonor(scope, teacher, student, await someTokens(text.own, teacher), { signal, onProgress });
+      const donor = await findDonor(scope, teacher, student, await someTokens(text.own, teacher), {
+        signal,
+        onProgress,
+      });
       const { layers, hidden, maxTokens } = donor.spec.architecture;
       if ((settings.layers ?? 0) > layers)
-        throw new AcclimateError('OPTION_INVALID', `Wrong option "layers": ${donor.spec.source.name} has only ${layers}.`);
-      const characters = sum(documents.map((document) => document.text.length)) * Math.max(1, settings.tokens / whole.tokens);
-      const taught = [...text.own, ...augmented(text, teacher.reader, donor.spelling.names, characters, seed)];
+        throw new AcclimateError(
+          'OPTION_INVALID',
+          `Wrong option "layers": ${donor.spec.source.name} has only ${layers}.`,
+        );
+      const characters =
+        sum(documents.map((document) => document.text.length)) * Math.max(1, settings.tokens / whole.tokens);
+      const taught = [
+        ...text.own,
+        ...augmented(text, teacher.reader, donor.spelling.names, characters, seed),
+      ];
       const shown = { name: 'distill', settings: { ...settings, student: donor.spec.source } };
       const job = {
         ...{ call, resuming, seed, growth: undefined },
-        source: { ...teacher, reader: { ...teacher.reader, maxTokens: Math.min(maxTokens, teacher.reader.maxTokens) } },
-        config: { ...configure(supervised, fitSettings(settings, hidden), undefined), shown, given: Object.keys(given) },
+        source: {
+          ...teacher,
+          reader: { ...teacher.reader, maxTokens: Math.min(maxTokens, teacher.reader.maxTokens) },
+        },
+        config: {
+          ...configure(supervised, fitSettings(settings, hidden), undefined),
+          shown,
+          given: Object.keys(given),
+        },
         data: [...taught, ...(labelled ? repeated(gold, taught) : [])],
         given: { test, trained: labelled && gold },
       };
       const plan = { teacher, donor, held: text.held, tokens: whole.tokens, settings, seed };
-      return runAndSave(job, (workspace, journal) => distil(workspace, journal, plan), async ({ state, report }, placing) => {
-        await call.save(state, placing);
-        return { model: modelOf(state) as ModelFor<Kind>, report: call.completed(report) };
-      });
+      return runAndSave(
+        job,
+        (workspace, journal) => distil(workspace, journal, plan),
+        async ({ state, report }, placing) => {
+          await call.save(state, placing);
+          return { model: modelOf(state) as ModelFor<Kind>, report: call.completed(report) };
+        },
+      );
     }
 
     try {
@@ -113,9 +144,16 @@ export async function distill<Kind extends TaskName | undefined = undefined>(
       return await withModel(options.model, call.loading, (teacher) => {
         let drawn: ReturnType<Sampler> | undefined;
         const sample: Sampler = (tokens) =>
-          (drawn ??= sampleDocuments(documents, teacher.reader, { tokens, seed: 0, mostSentenceTokens: null }, startStage(options, 'read')));
+          (drawn ??= sampleDocuments(
+            documents,
+            teacher.reader,
+            { tokens, seed: 0, mostSentenceTokens: null },
+            startStage(options, 'read'),
+          ));
         return withCheckpoint(call, true, (resuming) =>
-          EngineScope.run({ threads: teacher.threads, signal }, (scope) => attempt(scope, teacher, sample, resuming)),
+          EngineScope.run({ threads: teacher.threads, signal }, (scope) =>
+            attempt(scope, teacher, sample, resuming),
+          ),
         );
       });
     } finally {

@@ -123,7 +123,11 @@ export async function withCheckpoint<T>(
 type Course<Made> = (workspace: Workspace, journal: Journal | undefined) => Promise<Made>;
 
 /** `open` is given the source as it reads the data, once that has been read. */
-function inWorkspace<Made>(job: TrainingJob, course: Course<Made>, open?: (reading: ModelState) => Promise<Journal>): Promise<Made> {
+function inWorkspace<Made>(
+  job: TrainingJob,
+  course: Course<Made>,
+  open?: (reading: ModelState) => Promise<Journal>,
+): Promise<Made> {
   const { call, source, config, data, given, growth } = job;
   async function within(scope: EngineScope, grown: ModelState): Promise<Made> {
     const resources = await resourcesFor(scope, call, call.team);
@@ -208,7 +212,8 @@ export function trainAndSave<Kind extends TaskName | undefined>(job: TrainingJob
   const how = { seed: seedOf(job), quotes: call.options.report !== undefined, validates: true };
   return runAndSave(
     job,
-    (workspace, journal) => runMethod(workspace, config, { ...how, original: workspace.known.original, journal }),
+    (workspace, journal) =>
+      runMethod(workspace, config, { ...how, original: workspace.known.original, journal }),
     (outcome, placing) => call.finish<Kind>(outcome, given.hints, placing),
   );
 }

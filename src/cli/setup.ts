@@ -9,7 +9,10 @@ export function addSetup(program: Command, user: User): void {
     .description('fetch libtorch and set the engine up, where the install has not')
     .action(async () => {
       if (!(await runSetup()))
-        throw new AcclimateError('ADDON_UNAVAILABLE', 'The set-up failed, for the reason above. Mend that, and run it again.');
+        throw new AcclimateError(
+          'ADDON_UNAVAILABLE',
+          'The set-up failed, for the reason above. Mend that, and run it again.',
+        );
       user.tell('The engine is ready.');
     });
 }

@@ -1,15 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { TeachOptions } from '../api/teach/options.js';
 import { AcclimateError } from '../errors.js';
-import {
-  labelSetFlags,
-  loadFlags,
-  MODEL_HELP,
-  parsePort,
-  quietFlag,
-  scoreFlags,
-  seedFlag,
-} from './flags.js';
+import { labelSetFlags, loadFlags, MODEL_HELP, parsePort, quietFlag, scoreFlags, seedFlag } from './flags.js';
 import { goldFlag } from './gold-flags.js';
 import { optionsOf, type SettingFlags, settingFlags } from './options.js';
 import { type TeacherFlags, teacherFlags, withTeacherFlags } from './teacher-flags.js';

@@ -35,7 +35,9 @@ export class Augmenter {
   ) {
     const [open, close] = reader.markers;
     this.#texts = documents.map((document) => {
-      const [{ text, focus }] = reader.units ? [{ text: document.text, focus: undefined }] : segmentsOf(document, reader);
+      const [{ text, focus }] = reader.units
+        ? [{ text: document.text, focus: undefined }]
+        : segmentsOf(document, reader);
       if (!focus) return [text];
       const target = text.slice(focus.start + open.length, focus.end - close.length).trim();
       return [text.slice(0, focus.start), target, text.slice(focus.end)];
@@ -91,6 +93,9 @@ export class Augmenter {
     }
     const [before, after] = [parts[0], parts[2]].map((part) => this.#swapped(part));
     const target = this.#pick(this.#texts).at(1) ?? parts[1];
-    return { text: before + target + after, target: { start: before.length, end: before.length + target.length } };
+    return {
+      text: before + target + after,
+      target: { start: before.length, end: before.length + target.length },
+    };
   }
 }

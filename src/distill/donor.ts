@@ -47,21 +47,32 @@ export async function findDonor(
   tokens: Int32Array,
   control: Control,
 ): Promise<Donor> {
-  const spelled = async (spec: ModelSpec) => ({ spec, spelling: await teacher.reader.tokenizer.spell(spec.tokenizer) });
+  const spelled = async (spec: ModelSpec) => ({
+    spec,
+    spelling: await teacher.reader.tokenizer.spell(spec.tokenizer),
+  });
   const loaded = async (found: Omit<Donor, 'model'>) => {
     const { architecture, weights } = found.spec;
-    return { ...found, model: await scope.make('loadModel', { architecture, weights, device: teacher.device, seed: 0 }) };
+    return {
+      ...found,
+      model: await scope.make('loadModel', { architecture, weights, device: teacher.device, seed: 0 }),
+    };
   };
   if (name !== undefined) return loaded(await spelled(await specOf(name, teacher, control)));
   for (const each of teacher.spec.architecture.hidden > THEIR_WIDTH ? SMALL_ENCODERS : []) {
     const found = await spelled(await smallEncoder(each, teacher, control));
-    if (sum(tokens.map((token) => found.spelling.whole[token])) >= COVERED * tokens.length) return loaded(found);
+    if (sum(tokens.map((token) => found.spelling.whole[token])) >= COVERED * tokens.length)
+      return loaded(found);
   }
   return { ...(await spelled(teacher.spec)), model: weightsOf(teacher) };
 }
 
 /** What follows the last layer, such as ModernBERT's final norm, keeps its name in a file whatever their number. */
-function counterpartsIn({ parameters }: Architecture, other: Architecture, isWanted: (name: string) => boolean) {
+function counterpartsIn(
+  { parameters }: Architecture,
+  other: Architecture,
+  isWanted: (name: string) => boolean,
+) {
   const keyOf = ({ name, stored }: Architecture['parameters'][number]) => stored ?? name;
   const names = new Map(other.parameters.map((parameter) => [keyOf(parameter), parameter.name]));
   return parameters.flatMap((parameter) => {
@@ -92,9 +103,9 @@ export async function studentOf(
   const copied = (model: Handle<'model'>, from: Architecture, isWanted: (name: string) => boolean) =>
     counterpartsIn(architecture, from, isWanted).map((copy) => ({ ...copy, model }));
   const copies = [
-        ...copied(donor.model, donor.spec.architecture, (name) => isEncoders(name) && name !== 'embeddings.word'),
-        ...copied(weightsOf(teacher), spec.architecture, (name) => name.startsWith('crf.')),
-      ];
+    ...copied(donor.model, donor.spec.architecture, (name) => isEncoders(name) && name !== 'embeddings.word'),
+    ...copied(weightsOf(teacher), spec.architecture, (name) => name.startsWith('crf.')),
+  ];
   const words = { ...donor.spelling, model: donor.model };
   const model = await scope.make('deriveModel', { architecture, copies, words, seed });
   return {

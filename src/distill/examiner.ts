@@ -22,11 +22,21 @@ export class Examiner {
   ) {}
 
   /** The teacher answers as the user has it. Students answer, and all are timed, in `precision`. */
-  static async open(teacher: ModelState, held: Document[], precision: Precision | undefined, control: Control) {
+  static async open(
+    teacher: ModelState,
+    held: Document[],
+    precision: Precision | undefined,
+    control: Control,
+  ) {
     let tokens = 0;
     for await (const { tokenized } of readBlocks(held, teacher.reader)) tokens += tokenized.tokens.length;
     const total = sum(held.map(({ text }) => text.length));
-    return new Examiner(await predictAll(teacher, held, { ...control, total }), tokens, precision, control.signal);
+    return new Examiner(
+      await predictAll(teacher, held, { ...control, total }),
+      tokens,
+      precision,
+      control.signal,
+    );
   }
 
   /** How many spans or labels the agreement rests on. Of classes, the commonest says little. */
@@ -46,7 +56,8 @@ export class Examiner {
     await this.#predict(state, WARMING_DOCUMENTS);
     const started = performance.now();
     let [passes, seconds] = [0, 0];
-    for (; seconds < TIMED_SECONDS; seconds = (performance.now() - started) / 1000, passes++) await this.#predict(state);
+    for (; seconds < TIMED_SECONDS; seconds = (performance.now() - started) / 1000, passes++)
+      await this.#predict(state);
     const { layers, parameters: all } = state.spec.architecture;
     const sizes = all.filter(({ whole }) => !whole).map(({ shape }) => shape.reduce((a, b) => a * b));
     const parameters = sum(sizes) * state.network.members.length;
@@ -58,7 +69,7 @@ export class Examiner {
     const taught = this.answers.map(({ document, prediction }) => ({ ...document, ...prediction }));
     const { task } = student;
     const beyondChance = task.exclusive
-      ? task.fitOn(rows.map(({ prediction }, index) => ({ document: taught[index] as Document, prediction })))
+      ? task.fitOn(rows.map(({ prediction }, index) => ({ document: taught[index], prediction })))
       : undefined;
     const same = new Map(this.answers.map(({ document, prediction }) => [document, prediction]));
     return { ...(await this.costOf(student)), agreement: beyondChance ?? agreement(rows, same) };

@@ -20,7 +20,13 @@ export const distillShape = {
   learningRate: z.number().positive().nullable(),
 };
 
-export const DISTILL_DEFAULTS: DistillSettings = { layers: null, agreement: 0.85, tokens: 200_000, epochs: 3, learningRate: null };
+export const DISTILL_DEFAULTS: DistillSettings = {
+  layers: null,
+  agreement: 0.85,
+  tokens: 200_000,
+  epochs: 3,
+  learningRate: null,
+};
 
 /** The rate at this width. It falls as the width grows. */
 const RATE = { rate: 2.5e-4, width: 384 };

@@ -1,5 +1,6 @@
 // Trains students on the teacher's answers, from the smallest up, until one agrees with it well enough.
 import type { Term } from '../engine/index.js';
+import type { Architecture } from '../families/index.js';
 import { labelTerm } from '../methods/terms.js';
 import { type ModelState, weightsOf, withWeights } from '../model/state.js';
 import { laterStage, startStage } from '../progress.js';
@@ -29,15 +30,30 @@ async function termsOf(run: Run): Promise<Term[]> {
   const [, ...others] = teacher.network.members;
   const outputs: Outputs[] = [await run.sourceOutputs()];
   for (const { model } of others)
-    outputs.push(await corpus.encode(scope, model, stage.precision, startStage(workspace.control, 'encode', corpus.size.tokens)));
+    outputs.push(
+      await corpus.encode(
+        scope,
+        model,
+        stage.precision,
+        startStage(workspace.control, 'encode', corpus.size.tokens),
+      ),
+    );
   const rows = await predictionsOn(scope, corpus, { state: teacher, outputs });
   const answers = new Map(rows.map(({ document, prediction }) => [document, prediction]));
   const taught = new Set([...answers.keys()].filter((document) => !hasLabels(document)));
-  const hard = await labelTerm(run, (document: Document) => (taught.has(document) ? answers.get(document) : document));
+  const hard = await labelTerm(run, (document: Document) =>
+    taught.has(document) ? answers.get(document) : document,
+  );
   // A chart's loss is a sum over its units, and that of soft labels is their mean.
   const terms: Term[] = [{ ...hard, weight: (ANSWERS * corpus.lengths.count) / corpus.size.units }];
   const sequences = Int32Array.from(corpus.sequencesOf(taught));
-  const teaching = { sequences, temperature: TEMPERATURE * teacher.network.temperature, sharpen: false, hard: false, threshold: 0 };
+  const teaching = {
+    sequences,
+    temperature: TEMPERATURE * teacher.network.temperature,
+    sharpen: false,
+    hard: false,
+    threshold: 0,
+  };
   for (const own of outputs) {
     const labels = await scope.make('createSoftLabels', { ...teaching, outputs: own });
     terms.push({ labels, weight: TEMPERATURE ** 2 / outputs.length });
@@ -45,9 +61,18 @@ async function termsOf(run: Run): Promise<Term[]> {
   return terms;
 }
 
-async function trained(run: Run, student: ModelState, settings: FitSettings, terms: Term[]): Promise<ModelState> {
+async function trained(
+  run: Run,
+  student: ModelState,
+  settings: FitSettings,
+  terms: Term[],
+): Promise<ModelState> {
   const { sequences, tokens } = run.corpus.select(null);
-  const advance = laterStage(run.workspace.control, 'train', tokens * settings.epochs * passesOf({ ...settings, sequences }));
+  const advance = laterStage(
+    run.workspace.control,
+    'train',
+    tokens * settings.epochs * passesOf({ ...settings, sequences }),
+  );
   const depth = frozenDepth(settings, student.spec.architecture.layers);
   const own = { ...run, source: student, stage: { ...run.stage, sequences, depth, advance } };
   const { model, temperature } = await fit(own, settings, { terms: () => terms });
@@ -55,22 +80,12 @@ async function trained(run: Run, student: ModelState, settings: FitSettings, ter
   return { ...student, network: withWeights(student, model, temperature).network };
 }
 
-/** Half of the teacher's own layers is the most that is worth it. */
-function sizesOf(teacher: ModelState, donor: Donor, { layers }: DistillSettings): number[] {
-  if (layers) return [layers];
-  const [own, theirs] = [teacher, donor].map(({ spec }) => spec.architecture);
-  const most = Math.max(1, theirs.hidden < own.hidden ? theirs.layers : Math.min(theirs.layers, own.layers >> 1));
-  return [...new Set(SIZES.map((size) => Math.min(size, most)))];
-}
+type Shape = Pick<Architecture, 'layers' | 'hidden'>;
 
-/**
- * The index of the smallest that reaches `wanted`. If none does, it is that of the smallest within a standard error of
- * the best, whose agreement rests on so much `evidence`.
- */
-export function keptOf(agreements: number[], wanted: number, evidence: number): number {
-  const best = Math.max(...agreements);
-  const error = Math.sqrt(Math.max(0, best * (1 - best)) / Math.max(1, evidence));
-  return agreements.findIndex((own) => own >= (best >= wanted ? wanted : best - error));
+/** None does more than half of the teacher's work, which grows with the layers and the square of the width. */
+export function sizesOf(teacher: Shape, donor: Shape): number[] {
+  const half = Math.floor((teacher.layers * (teacher.hidden / donor.hidden) ** 2) / 2);
+  return [...new Set(SIZES.map((size) => Math.max(1, Math.min(size, half, donor.layers))))];
 }
 
 /** `run.source` is the teacher. The run's scope owns the students' weights. */
@@ -79,8 +94,15 @@ export async function trainStudents(run: Run, donor: Donor, examiner: Examiner, 
   const terms = await termsOf(run);
   const fitting = fitSettings(settings, donor.spec.architecture.hidden);
   const students: { state: ModelState; candidate: Candidate }[] = [];
-  for (const layers of sizesOf(teacher, donor, settings)) {
-    const state = await trained(run, await studentOf(scope, teacher, donor, { layers, seed }), fitting, terms);
+  for (const layers of settings.layers
+    ? [settings.layers]
+    : sizesOf(teacher.spec.architecture, donor.spec.architecture)) {
+    const state = await trained(
+      run,
+      await studentOf(scope, teacher, donor, { layers, seed }),
+      fitting,
+      terms,
+    );
     const candidate = await examiner.examine(state);
     students.push({ state, candidate });
     if (candidate.agreement >= settings.agreement) break;

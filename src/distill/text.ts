@@ -36,7 +36,8 @@ export function holdBack(sample: Document[], gold: Document[], reader: Reader, s
     if (groups.get(key)?.push(document) === undefined) groups.set(key, [document]);
   }
   if (groups.size < FEWEST_TEXTS) {
-    const message = 'The data holds too little text to distil on and to check by. Give more, and check the paths.';
+    const message =
+      'The data holds too little text to distil on and to check by. Give more, and check the paths.';
     throw new AcclimateError('EMPTY_CORPUS', message);
   }
   const listed = [...groups.values()];
@@ -44,13 +45,21 @@ export function holdBack(sample: Document[], gold: Document[], reader: Reader, s
   const wanted = Math.min(HELD.share * sizeOf(distinct), HELD.mostCharacters);
   let left = wanted;
   // One may take it a little past what is wanted.
-  const fitting = order.slice(1).filter((group) => left > 0 && sizeOf(group) <= left + wanted / 4 && (left -= sizeOf(group)) < wanted);
+  const fitting = order
+    .slice(1)
+    .filter((group) => left > 0 && sizeOf(group) <= left + wanted / 4 && (left -= sizeOf(group)) < wanted);
   const held = new Set((fitting.length > 0 ? fitting : order.slice(0, 1)).flat());
   return { own: distinct.filter((document) => !held.has(document)), held: [...held] };
 }
 
 /** Variants of the text, as many as bring it up to so many `characters`. */
-export function augmented({ own, held }: Text, reader: Reader, names: string[], characters: number, seed: number): Document[] {
+export function augmented(
+  { own, held }: Text,
+  reader: Reader,
+  names: string[],
+  characters: number,
+  seed: number,
+): Document[] {
   const augmenter = new Augmenter(own, reader, names, new Random(seed));
   const known = new Set(held.map((document) => keyOf(document, reader)));
   const made: CutOut[] = [];

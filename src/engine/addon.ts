@@ -31,7 +31,9 @@ export async function runSetup(...flags: string[]): Promise<boolean> {
 function isHalfInstalled(file: string): boolean {
   const engine = `@acclimate/engine-${process.platform}-${process.arch}`;
   const folders = createRequire(import.meta.url).resolve.paths(engine) ?? [];
-  return !existsSync(file) && !existsSync(REASON) && folders.some((folder) => existsSync(join(folder, engine)));
+  return (
+    !existsSync(file) && !existsSync(REASON) && folders.some((folder) => existsSync(join(folder, engine)))
+  );
 }
 
 function describeFailure(file: string, error: unknown): string {

@@ -43,8 +43,7 @@ export async function encodeMembers(
       : undefined;
   const where = { corpus, cache, precision, sequences: countFrom(0, given.tokenCounts.length) };
   const logits = [];
-  for (const { model } of members)
-    logits.push(await scope.make('encode', { ...where, model, mostTokens }));
+  for (const { model } of members) logits.push(await scope.make('encode', { ...where, model, mostTokens }));
   return logits;
 }
 

@@ -33,5 +33,8 @@ export function architectureOf(settings: Pick<Settings, 'model_type'> & object, 
 }
 
 export function withLayers(settings: Settings, layers: number): Settings {
-  return { ...settings, ...(familyOf(settings).shortened?.(settings, layers) ?? { num_hidden_layers: layers }) };
+  return {
+    ...settings,
+    ...(familyOf(settings).shortened?.(settings, layers) ?? { num_hidden_layers: layers }),
+  };
 }

@@ -108,5 +108,8 @@ export async function fitCorrected(
   const term = await labelTerm(run, (document) => corrected.get(document));
   const { shortcuts } = settings;
   const judge = agreementJudge(run, corrected, shortcuts);
-  return fit(shortcuts ? narrowed(run, settings, rows, corrected) : run, settings, { terms: () => [term], judge });
+  return fit(shortcuts ? narrowed(run, settings, rows, corrected) : run, settings, {
+    terms: () => [term],
+    judge,
+  });
 }

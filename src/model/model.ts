@@ -47,7 +47,10 @@ export interface Predictor<Prediction, Unsure = never> {
   /** Its entity types, classes or labels. */
   readonly labels: readonly string[];
   predict(input: Input, options?: PredictOptions & Uncut): Promise<Prediction>;
-  predict(inputs: readonly [Input, ...Input[]], options?: PredictOptions & Uncut): Promise<[Prediction, ...Prediction[]]>;
+  predict(
+    inputs: readonly [Input, ...Input[]],
+    options?: PredictOptions & Uncut,
+  ): Promise<[Prediction, ...Prediction[]]>;
   predict(inputs: Inputs, options?: PredictOptions & Uncut): Promise<Prediction[]>;
   predict(input: Input, options?: PredictOptions & Cut): Promise<Prediction | Unsure>;
   predict(inputs: Inputs, options?: PredictOptions & Cut): Promise<(Prediction | Unsure)[]>;
@@ -91,7 +94,9 @@ type AnyModel =
   | (Predictor<Among<ClassifierPrediction>, Among<Abstention>> & Pick<Classifier, 'kind'>)
   | (Predictor<Among<MultiLabelPrediction>> & Pick<MultiLabelClassifier, 'kind'>);
 
-export type ModelFor<Kind extends TaskName | undefined> = Kind extends TaskName ? ModelsByTask[Kind] : AnyModel;
+export type ModelFor<Kind extends TaskName | undefined> = Kind extends TaskName
+  ? ModelsByTask[Kind]
+  : AnyModel;
 
 const predictSchema = z.strictObject({
   decoder: z.enum(DECODERS).optional(),
@@ -195,7 +200,8 @@ class LoadedModel {
 }
 
 /** The model takes over the state. */
-export const modelOf = (state: AnyState, maxQueue = MAX_QUEUE) => new LoadedModel(state, maxQueue) as unknown as Model;
+export const modelOf = (state: AnyState, maxQueue = MAX_QUEUE) =>
+  new LoadedModel(state, maxQueue) as unknown as Model;
 
 /** Undefined for anything but a model. */
 export const { leaseOf } = LoadedModel;

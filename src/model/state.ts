@@ -54,7 +54,11 @@ export function inEngine(state: AnyState): ModelState {
 export function backendOf(state: AnyState, signal: AbortSignal | undefined, givesWay = false): Backend {
   if ('runtime' in state) return state.runtime.backend(signal, givesWay);
   const { network, threads, device } = state;
-  return nativeBackend(network, { threads, signal, urgent: !givesWay }, device === 'cpu' ? SMALL_BATCH_TOKENS : undefined);
+  return nativeBackend(
+    network,
+    { threads, signal, urgent: !givesWay },
+    device === 'cpu' ? SMALL_BATCH_TOKENS : undefined,
+  );
 }
 
 /** Of a model that is no ensemble. */

@@ -20,7 +20,8 @@ const methods = {
   tokenize: (request: TokenizeRequest) => (built ??= build()).tokenize(request),
   portableFiles: async (maxTokens: number) =>
     (await import('../pretrained/tokenizer/portable.js')).portableFiles(files, maxTokens),
-  spell: async (other: TokenizerFiles) => (await import('../pretrained/tokenizer/spelling.js')).spell(files, other),
+  spell: async (other: TokenizerFiles) =>
+    (await import('../pretrained/tokenizer/spelling.js')).spell(files, other),
 };
 
 export type TokenizerMethods = typeof methods;

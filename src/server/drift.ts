@@ -14,7 +14,9 @@ const CHARACTERS = 1000;
 
 function findingsIn(prediction: Prediction): { label: string | null; score: number }[] {
   if ('spans' in prediction) return prediction.spans;
-  return 'labels' in prediction ? prediction.labels.map((label) => ({ label, score: prediction.scores[label] })) : [prediction];
+  return 'labels' in prediction
+    ? prediction.labels.map((label) => ({ label, score: prediction.scores[label] }))
+    : [prediction];
 }
 
 export class Tally {
@@ -25,7 +27,8 @@ export class Tally {
   constructor(names: readonly string[], profile?: Manifest['profile']) {
     const counts = new Map(Object.entries(profile?.counts ?? {}));
     this.#counts = new Map(names.map((name) => [name, counts.get(name) ?? 0]));
-    if (profile) [this.#amount, this.#score] = [profile.amount, profile.meanScore * sum(this.#counts.values())];
+    if (profile)
+      [this.#amount, this.#score] = [profile.amount, profile.meanScore * sum(this.#counts.values())];
   }
 
   add(amount: number, prediction: Prediction): void {
@@ -77,8 +80,13 @@ export class Drift {
 
   /** `labels` is Σ |recent − baseline| / Σ (recent + baseline), over the labels' rates: from 0 to 1. */
   measure() {
-    const [baseline, recent] = [this.#baseline, this.#recent].map((tally) => tally.summary(this.countsCharacters ? CHARACTERS : 1));
-    const pairs = [...(baseline && recent ? baseline.rates : [])].map(([name, rate]) => [rate, recent?.rates.get(name) ?? 0]);
+    const [baseline, recent] = [this.#baseline, this.#recent].map((tally) =>
+      tally.summary(this.countsCharacters ? CHARACTERS : 1),
+    );
+    const pairs = [...(baseline && recent ? baseline.rates : [])].map(([name, rate]) => [
+      rate,
+      recent?.rates.get(name) ?? 0,
+    ]);
     const [before, now] = [baseline?.confidence, recent?.confidence];
     return {
       windows: { baseline, recent },

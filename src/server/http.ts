@@ -35,7 +35,8 @@ async function bodyOf({ req }: Context, mebibytes: number): Promise<string> {
   if (length !== undefined) return req.text();
   const chunks: Uint8Array[] = [];
   let bytes = 0;
-  for await (const chunk of (req.raw.body?.values({ preventCancel: true }) ?? []) as AsyncIterable<Uint8Array>) {
+  for await (const chunk of (req.raw.body?.values({ preventCancel: true }) ??
+    []) as AsyncIterable<Uint8Array>) {
     check((bytes += chunk.length));
     chunks.push(chunk);
   }
@@ -74,7 +75,8 @@ export async function listen(app: Pick<Hono, 'fetch'>, host: string, port: numbe
     async close(milliseconds = 0) {
       const closed = once(server.close(), 'close');
       const deadline = performance.now() + milliseconds;
-      const sweep = () => (performance.now() < deadline ? server.closeIdleConnections() : server.closeAllConnections());
+      const sweep = () =>
+        performance.now() < deadline ? server.closeIdleConnections() : server.closeAllConnections();
       const sweeping = setInterval(sweep, 20);
       sweep();
       await closed.finally(() => clearInterval(sweeping));

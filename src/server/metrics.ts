@@ -12,7 +12,10 @@ export function metricsOf(served: Served, queue: { depth: number; limit: number 
     labelNames,
     registers: [registry],
   });
-  function gauge(names: ReturnType<typeof named>, values: () => [labels: Record<string, string>, value: number | undefined][]) {
+  function gauge(
+    names: ReturnType<typeof named>,
+    values: () => [labels: Record<string, string>, value: number | undefined][],
+  ) {
     const own: Gauge = new Gauge({
       ...names,
       collect() {
@@ -30,17 +33,35 @@ export function metricsOf(served: Served, queue: { depth: number; limit: number 
   });
   gauge(named('queue_depth', 'Requests for predictions that are under way.'), () => [[{}, queue.depth]]);
   gauge(named('queue_limit', 'How many may be.'), () => [[{}, queue.limit]]);
-  gauge(named('resident_memory_bytes', "Of this process, without an export's own."), () => [[{}, process.memoryUsage.rss()]]);
-  gauge(named('label_rate', 'Spans for each 1,000 characters, or the share of inputs.', 'label', 'window'), () =>
-    windows().flatMap(([window, own]) => [...(own?.rates ?? [])].map(([label, rate]): [Record<string, string>, number] => [{ label, window }, rate])),
+  gauge(named('resident_memory_bytes', "Of this process, without an export's own."), () => [
+    [{}, process.memoryUsage.rss()],
+  ]);
+  gauge(
+    named('label_rate', 'Spans for each 1,000 characters, or the share of inputs.', 'label', 'window'),
+    () =>
+      windows().flatMap(([window, own]) =>
+        [...(own?.rates ?? [])].map(([label, rate]): [Record<string, string>, number] => [
+          { label, window },
+          rate,
+        ]),
+      ),
   );
-  gauge(named('label_drift', 'How far the recent rates are from the baseline, from 0 to 1.'), () => [[{}, drift().labels]]);
-  gauge(named('confidence', 'The mean score.', 'window'), () => windows().map(([window, own]) => [{ window }, own?.confidence]));
-  gauge(named('confidence_drift', 'The recent mean score, less the baseline.'), () => [[{}, drift().confidence]]);
+  gauge(named('label_drift', 'How far the recent rates are from the baseline, from 0 to 1.'), () => [
+    [{}, drift().labels],
+  ]);
+  gauge(named('confidence', 'The mean score.', 'window'), () =>
+    windows().map(([window, own]) => [{ window }, own?.confidence]),
+  );
+  gauge(named('confidence_drift', 'The recent mean score, less the baseline.'), () => [
+    [{}, drift().confidence],
+  ]);
   return {
     registry,
     requests: new Counter(named('requests_total', 'Requests that were answered.', 'route', 'status')),
     inputs: new Counter(named('inputs_total', 'Inputs that were predicted.')),
-    latency: new Histogram({ ...named('request_duration_seconds', 'The latency of predictions, with their wait.'), buckets: SECONDS }),
+    latency: new Histogram({
+      ...named('request_duration_seconds', 'The latency of predictions, with their wait.'),
+      buckets: SECONDS,
+    }),
   };
 }

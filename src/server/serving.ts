@@ -41,24 +41,42 @@ const bodySchema = z.strictObject({
 function guard(token: string | undefined): (c: Context) => Promise<Response | undefined> {
   return async (c) => {
     if (token === undefined) {
-      const message = 'Without ACCLIMATE_SERVE_TOKEN, this server answers only at a loopback address, and no other site.';
+      const message =
+        'Without ACCLIMATE_SERVE_TOKEN, this server answers only at a loopback address, and no other site.';
       return isFromThisMachine(c) ? undefined : refuse(c, 403, 'HOST_NOT_ALLOWED', message);
     }
-    const given = /^Bearer +(.+)$/i.exec(c.req.header('Authorization') ?? '')?.[1] ?? basicCredentials(c.req.raw)?.password;
+    const given =
+      /^Bearer +(.+)$/i.exec(c.req.header('Authorization') ?? '')?.[1] ??
+      basicCredentials(c.req.raw)?.password;
     if (await timingSafeEqual(given ?? '', token)) return undefined;
     c.header('WWW-Authenticate', 'Bearer');
-    return refuse(c, 401, 'TOKEN_NEEDED', 'Send ACCLIMATE_SERVE_TOKEN as "Authorization: Bearer TOKEN", or as a password.');
+    return refuse(
+      c,
+      401,
+      'TOKEN_NEEDED',
+      'Send ACCLIMATE_SERVE_TOKEN as "Authorization: Bearer TOKEN", or as a password.',
+    );
   };
 }
 
-function routesOf(served: Served, token: string | undefined, limit: number, onFault: (message: string) => void): Hono {
+function routesOf(
+  served: Served,
+  token: string | undefined,
+  limit: number,
+  onFault: (message: string) => void,
+): Hono {
   const [app, queue, refusalOf] = [new Hono({ strict: false }), { depth: 0, limit }, guard(token)];
   const metrics = metricsOf(served, queue);
   /** Before the body is read, so that a full queue takes no more memory. */
   const queued: MiddlewareHandler = async (c, next) => {
     if (queue.depth >= limit) {
       c.header('Retry-After', '1');
-      return refuse(c, 503, 'QUEUE_FULL', `${limit} requests are under way already. Try again, or raise --max-queue.`);
+      return refuse(
+        c,
+        503,
+        'QUEUE_FULL',
+        `${limit} requests are under way already. Try again, or raise --max-queue.`,
+      );
     }
     const timed = metrics.latency.startTimer();
     queue.depth++;
@@ -68,7 +86,10 @@ function routesOf(served: Served, token: string | undefined, limit: number, onFa
   };
   async function predict(c: Context, inputs: Input[], minScore?: number) {
     if (inputs.length > MOST_INPUTS)
-      throw new AcclimateError('LIMIT_EXCEEDED', `A request may have ${MOST_INPUTS} inputs. Send fewer at a time.`);
+      throw new AcclimateError(
+        'LIMIT_EXCEEDED',
+        `A request may have ${MOST_INPUTS} inputs. Send fewer at a time.`,
+      );
     const predictions = await served.predict(inputs, { minScore, signal: c.req.raw.signal });
     metrics.inputs.inc(inputs.length);
     return predictions;
@@ -84,7 +105,10 @@ function routesOf(served: Served, token: string | undefined, limit: number, onFa
     const { identity, isBroken } = served.current;
     const refusal = await refusalOf(c);
     if (refusal && token === undefined) return refusal;
-    return c.json({ status: isBroken ? 'failing' : 'ok', ...(!refusal && { model: identity }) }, isBroken ? 503 : 200);
+    return c.json(
+      { status: isBroken ? 'failing' : 'ok', ...(!refusal && { model: identity }) },
+      isBroken ? 503 : 200,
+    );
   });
   app.use(async (c, next) => (await refusalOf(c)) ?? next());
   app.post('/v1/predict', queued, async (c) => {
@@ -101,12 +125,22 @@ function routesOf(served: Served, token: string | undefined, limit: number, onFa
       return refuse(c, 500, error.code, `${error.message} The earlier model goes on answering.`);
     }
   });
-  app.get('/metrics', async (c) => c.body(await metrics.registry.metrics(), 200, { 'Content-Type': metrics.registry.contentType }));
+  app.get('/metrics', async (c) =>
+    c.body(await metrics.registry.metrics(), 200, { 'Content-Type': metrics.registry.contentType }),
+  );
   app.route('/label-studio', labelStudioRoutes(served, queued, predict));
-  app.notFound((c) => refuse(c, 404, 'INPUT_NOT_FOUND', 'The routes are POST /v1/predict and /v1/reload, GET /health and /metrics, and /label-studio.'));
+  app.notFound((c) =>
+    refuse(
+      c,
+      404,
+      'INPUT_NOT_FOUND',
+      'The routes are POST /v1/predict and /v1/reload, GET /health and /metrics, and /label-studio.',
+    ),
+  );
   app.onError((error, c) => {
     // Only our own errors are known to quote no text.
-    const { code, message } = error instanceof AcclimateError ? error : { code: 'UNEXPECTED', message: error.name };
+    const { code, message } =
+      error instanceof AcclimateError ? error : { code: 'UNEXPECTED', message: error.name };
     const status = STATUS[code as ErrorCode] ?? 500;
     // Label Studio shows its user only the status.
     if (status === 500 || c.req.path.endsWith('/setup')) onFault(`${code}: ${message}`);

@@ -61,7 +61,12 @@ export async function sendAdapted(
   if (!handle) return own as ModelState;
   const all = await team.gather(
     'the holder of a model',
-    own && { temperature: own.network.temperature, thresholds: own.thresholds, calibration: own.calibration, profile: own.origin.profile },
+    own && {
+      temperature: own.network.temperature,
+      thresholds: own.thresholds,
+      calibration: own.calibration,
+      profile: own.origin.profile,
+    },
   );
   const from = all.findIndex((held) => held !== undefined);
   const { temperature = 1, thresholds, calibration, profile } = all[from] ?? {};
@@ -75,5 +80,8 @@ export async function sendAdapted(
     await scope.call('shareState', { state, team: handle, from });
     models.push(model);
   }
-  return own ?? adaptedState(scope, source, config, { models, temperature, thresholds, calibration, profile, seed });
+  return (
+    own ??
+    adaptedState(scope, source, config, { models, temperature, thresholds, calibration, profile, seed })
+  );
 }

@@ -107,7 +107,10 @@ export async function compareWithSource(
   state: ModelState,
   fitted: Fitted[],
   quotes = false,
-): Promise<Pick<Report, 'entities' | 'classes' | 'collapsed'> & Pick<ModelState['origin'], 'profile'> & { predictions?: Quoted | undefined }> {
+): Promise<
+  Pick<Report, 'entities' | 'classes' | 'collapsed'> &
+    Pick<ModelState['origin'], 'profile'> & { predictions?: Quoted | undefined }
+> {
   if (learnsFrom === 'gold') return { collapsed: false };
   const { scope, corpus, stage, workspace } = run;
   const { control, hints, labelled } = workspace;

@@ -67,7 +67,10 @@ export async function fit(run: Run, settings: FitSettings, objective: Objective)
     const report = await loop.epoch(best.outputs);
     const epoch = tally.epochs.length + 1;
     const last = epoch === settings.epochs;
-    if (judge?.onlyLast && !last) return loop.endEpoch(report);
+    if (judge?.onlyLast && !last) {
+      loop.endEpoch(report);
+      return;
+    }
     const verdict = chooses || run.workspace.dev ? await weigh(loop.student) : undefined;
     const { merit = 0, fault, ...measures } = verdict ?? {};
     const failed = chooses && fault !== undefined;

@@ -27,8 +27,8 @@ export async function recalledPredictions(run: Run, documents: Document[]): Prom
   const { workspace, stage } = run;
   const total = documents.reduce((characters, { text }) => characters + text.length, 0);
   const predict = async () =>
-    (await predictIn(run, workspace.source, documents, { ...workspace.control, total })).map(({ prediction }) =>
-      withoutText(prediction),
+    (await predictIn(run, workspace.source, documents, { ...workspace.control, total })).map(
+      ({ prediction }) => withoutText(prediction),
     );
   return stage.journal ? stage.journal.note(await hashDocuments(documents), predict) : predict();
 }

@@ -12,7 +12,8 @@ export type Precisions = Record<'training' | 'frozen' | 'passes' | 'source', Pre
 
 /** The quickest that the processor has for a model, unless the user has chosen one. A GPU's own are 16 bits. */
 export async function quickestFor({ device, network, spec }: ModelState) {
-  const rounds = device === 'cpu' && network.precision !== 'fp32' && spec.architecture.hidden >= NARROWEST_ROUNDED;
+  const rounds =
+    device === 'cpu' && network.precision !== 'fp32' && spec.architecture.hidden >= NARROWEST_ROUNDED;
   const { bf16, int8 } = rounds ? (await describeEngine()).matrixKernels : {};
   return {
     training: bf16 ? ('bf16' as const) : undefined,
@@ -21,7 +22,11 @@ export async function quickestFor({ device, network, spec }: ModelState) {
 }
 
 /** `passes` are those in which nothing is learned, and `source` is the first of them. */
-export async function precisionsOf(source: ModelState, settings: FitSettings, warn: Warn): Promise<Precisions> {
+export async function precisionsOf(
+  source: ModelState,
+  settings: FitSettings,
+  warn: Warn,
+): Promise<Precisions> {
   const { frozenPrecision, trainingPrecision, shortcuts } = settings;
   for (const each of [frozenPrecision, trainingPrecision])
     await warnOfPrecision(source.device, each ?? undefined, warn);

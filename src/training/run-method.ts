@@ -119,7 +119,13 @@ export function runMethod(workspace: Workspace, config: MethodConfig, options: R
     });
     try {
       const { state, slips, ...scores } = await scoreRun(run, config, trained, fitted, options.original);
-      const { predictions, profile, ...shift } = await compareWithSource(run, config, state, fitted, options.quotes);
+      const { predictions, profile, ...shift } = await compareWithSource(
+        run,
+        config,
+        state,
+        fitted,
+        options.quotes,
+      );
       const members = fitted.map(({ epochs, keptEpoch, diagnostics }, index): MemberReport => {
         const { seed: own, group } = config.members[index];
         return { seed: seed + own, group, epochs, keptEpoch, ...diagnostics };

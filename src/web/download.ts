@@ -88,7 +88,10 @@ export async function download(
   }
 
   try {
-    for await (const chunk of handle.createReadStream({ start: 0, autoClose: false }) as AsyncIterable<Buffer>) {
+    for await (const chunk of handle.createReadStream({
+      start: 0,
+      autoClose: false,
+    }) as AsyncIterable<Buffer>) {
       hash.update(chunk);
       furthest = received += chunk.length;
     }

@@ -28,7 +28,8 @@ export async function* batchesOf(schedule: Schedule): AsyncGenerator<Int32Array>
   const { pool = [], count = 0 } = schedule.rotating ?? {};
   for (let pass = 0; pass < epochs * passesOf(schedule); pass++) {
     order.set(sequences);
-    for (let at = 0; at < count; at++) order[order.length - count + at] = pool[(pass * count + at) % pool.length];
+    for (let at = 0; at < count; at++)
+      order[order.length - count + at] = pool[(pass * count + at) % pool.length];
     for (let left = order.length; left > 0; left -= DRAWS_AT_A_TIME) {
       random.shuffleEnd(order.subarray(0, left), DRAWS_AT_A_TIME);
       await pace();

@@ -29,7 +29,11 @@ export async function takeCensus(scope: EngineScope, corpus: Corpus, encoded: En
 }
 
 /** For a model's manifest. Rules would add to what it finds, so a model that has them gets none. */
-export async function profileOf(scope: EngineScope, corpus: Corpus, encoded: Encoded): Promise<Manifest['profile']> {
+export async function profileOf(
+  scope: EngineScope,
+  corpus: Corpus,
+  encoded: Encoded,
+): Promise<Manifest['profile']> {
   const { names, reader, rules, calibration } = encoded.state;
   if (rules) return undefined;
   const own = { counts: names.map(() => 0), score: 0 };

@@ -148,7 +148,13 @@ export class Corpus {
   ): Promise<Outputs> {
     // int8 serves only weights that are settled, as a copy's are. The copy shares them all.
     const settled = precision === 'int8' ? [await owner.make('copyModel', { model })] : [];
-    const where = { model: settled.at(0) ?? model, precision, corpus: this.handle, cache: this.cache, mostTokens: INFERENCE_TOKENS };
+    const where = {
+      model: settled.at(0) ?? model,
+      precision,
+      corpus: this.handle,
+      cache: this.cache,
+      mostTokens: INFERENCE_TOKENS,
+    };
     const outputs = await owner.make('createOutputs', where);
     for (const { sequences, progress } of this.chunks()) {
       await owner.nested(async (scope) =>

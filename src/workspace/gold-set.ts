@@ -72,7 +72,8 @@ export class GoldSet {
     const corpus = await this.corpusFor(state);
     const known = this.#lasting.get(model) ?? new Map<Corpus, Outputs>();
     const outputs =
-      known.get(corpus) ?? (await corpus.encode(this.resources.scope, model, state.network.precision, advance));
+      known.get(corpus) ??
+      (await corpus.encode(this.resources.scope, model, state.network.precision, advance));
     this.#lasting.set(model, known.set(corpus, outputs));
     return outputs;
   }

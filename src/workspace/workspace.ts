@@ -50,7 +50,9 @@ export interface WorkspaceOptions {
 interface FirstPass {
   precision: Precision | undefined;
   /** Has its outputs from a stopped run, or else keeps them for one. */
-  keeper?: { outputs(corpus: Corpus, model: Handle<'model'>, encode: () => Promise<Outputs>): Promise<Outputs> } | undefined;
+  keeper?:
+    | { outputs(corpus: Corpus, model: Handle<'model'>, encode: () => Promise<Outputs>): Promise<Outputs> }
+    | undefined;
 }
 
 async function readText(
@@ -196,7 +198,12 @@ export class Workspace {
     const { corpus, control } = this;
     const [{ model }, { precision, keeper }] = [this.source.network.members[0], this.#firstPass];
     const encode = () =>
-      corpus.encode(corpus.resources.scope, model, precision, startStage(control, 'encode', corpus.size.tokens));
+      corpus.encode(
+        corpus.resources.scope,
+        model,
+        precision,
+        startStage(control, 'encode', corpus.size.tokens),
+      );
     return (this.#outputs ??= await (keeper?.outputs(corpus, model, encode) ?? encode()));
   };
 

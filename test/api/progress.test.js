@@ -23,7 +23,10 @@ test('a slow first chunk of a download is not taken for its pace', () => {
 });
 
 test('once a cache has filled, the time left follows the new pace', () => {
-  const left = timesLeft(laterStage, 'train', 1000, [...Array(20).fill([0.5, 1]), ...Array(980).fill([0.1, 1])]);
+  const left = timesLeft(laterStage, 'train', 1000, [
+    ...Array(20).fill([0.5, 1]),
+    ...Array(980).fill([0.1, 1]),
+  ]);
   expect(left[699]).toBeCloseTo(30, 6);
   expect(left.at(-1)).toBe(0);
 });

@@ -38,14 +38,16 @@ describe.each(NAMES)('the logits of %s', (name) => {
   // Each of about twenty products in a row errs by this share of its size.
   for (const [precision, rounding] of Object.entries({ bf16: 2 ** -8, int8: 0.02 })) {
     // oneDNN chooses its kernel by a product's size.
-    (matrixKernels[precision] && matrixKernels[precision] !== 'onednn-amx' ? test : test.skip)(`are rounded in ${precision}, and alike in any batch`, () =>
-      withEngine({ name, sequences }, async ({ logits }) => {
-        const [exact, rounded] = [await logits(), await logits({ precision })];
-        const gap = Math.hypot(...exact.map((value, at) => value - rounded[at])) / Math.hypot(...exact);
-        expect(gap).toBeGreaterThan(rounding / 20);
-        expect(gap).toBeLessThan(5 * rounding);
-        expect(await logits({ precision, mostTokens: 1 })).toEqual(rounded);
-      }),
+    (matrixKernels[precision] && matrixKernels[precision] !== 'onednn-amx' ? test : test.skip)(
+      `are rounded in ${precision}, and alike in any batch`,
+      () =>
+        withEngine({ name, sequences }, async ({ logits }) => {
+          const [exact, rounded] = [await logits(), await logits({ precision })];
+          const gap = Math.hypot(...exact.map((value, at) => value - rounded[at])) / Math.hypot(...exact);
+          expect(gap).toBeGreaterThan(rounding / 20);
+          expect(gap).toBeLessThan(5 * rounding);
+          expect(await logits({ precision, mostTokens: 1 })).toEqual(rounded);
+        }),
     );
   }
 

@@ -32,7 +32,9 @@ for (const [level, capability] of CAPABILITIES.entries()) {
     test('differ from double precision by no more than rounding each sum to fp32 can', () => {
       const exact = cases.filter((each) => !quantised(each));
       expect(exact.length).toBeGreaterThan(0);
-      expect(exact.filter(beyond((each) => (each.depth + 1) * 2 ** -24 + (onAmx(each) ? 2 ** -7 : 0)))).toEqual([]);
+      expect(
+        exact.filter(beyond((each) => (each.depth + 1) * 2 ** -24 + (onAmx(each) ? 2 ** -7 : 0))),
+      ).toEqual([]);
     });
 
     test('give a model the logits of the plain backend', () => {
@@ -50,7 +52,9 @@ for (const [level, capability] of CAPABILITIES.entries()) {
     });
 
     test('give the same bits whatever the batch and the number of threads', () => {
-      const ours = cases.filter((each) => quantised(each) || (matrixKernels.fp32 !== 'libtorch' && !onAmx(each)));
+      const ours = cases.filter(
+        (each) => quantised(each) || (matrixKernels.fp32 !== 'libtorch' && !onAmx(each)),
+      );
       expect(ours.filter((each) => !each.sameOnThreads || !each.sameInBatch)).toEqual([]);
     });
   });

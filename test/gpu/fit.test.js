@@ -53,7 +53,9 @@ test('a micro-batch that had to shrink is reported', async () => {
   // Holds the queries, keys and values of the smallest bucket.
   emulate({ largestBuffer: 64 * 3 * 16 * 4 });
   const { report } = await adapt({ ...options, method: ptst });
-  expect(report.warnings).toContainEqual(expect.stringMatching(/microBatchTokens was lowered as far as \d\d\b/));
+  expect(report.warnings).toContainEqual(
+    expect.stringMatching(/microBatchTokens was lowered as far as \d\d\b/),
+  );
 });
 
 test.each([

@@ -15,7 +15,12 @@ test('the copy for serving answers from an export, and has only this platform’
   expect(files.reduce((bytes, file) => bytes + statSync(join(image, file)).size, 0)).toBeLessThan(100e6);
 
   const model = (await toyTagger()).model;
-  const { ask } = await serving(await exported(model), [], {}, join(image, 'node_modules/acclimate/dist/cli/main.js'));
+  const { ask } = await serving(
+    await exported(model),
+    [],
+    {},
+    join(image, 'node_modules/acclimate/dist/cli/main.js'),
+  );
   const inputs = ['Ann met June on Monday.'];
   expectSame((await ask('/v1/predict', { inputs })).body.predictions, await model.predict(inputs));
   expect((await ask('/v1/reload', {})).status).toBe(200);

@@ -26,7 +26,11 @@ test('after ACCLIMATE_SKIP_BUILD=1, scoring works, and the rest says why it does
 
 test.each([
   ['no compiler', { CXX: 'no-such-compiler' }, /Found no C\+\+ compiler/],
-  ['no index and an empty cache', { PIP_CONFIG_FILE: '/dev/null', PIP_FIND_LINKS: '', PIP_NO_INDEX: '1', ACCLIMATE_LIBTORCH: '' }, /Could not fetch torch/],
+  [
+    'no index and an empty cache',
+    { PIP_CONFIG_FILE: '/dev/null', PIP_FIND_LINKS: '', PIP_NO_INDEX: '1', ACCLIMATE_LIBTORCH: '' },
+    /Could not fetch torch/,
+  ],
   ['a folder that is no libtorch', { ACCLIMATE_LIBTORCH: 'empty' }, /my app.empty has no share/],
   ['a cut wheel', { ACCLIMATE_LIBTORCH: 'cut.whl' }, /my app.cut\.whl/],
 ])('with %s, the install step succeeds and the error gives the reason', (_, env, reason) => {

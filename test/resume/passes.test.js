@@ -6,7 +6,11 @@ import { tagged, textsOf } from '../support/toy.js';
 import { checkpointOf } from './support.js';
 
 test('a resumed run does not read the text with the source again, and its checkpoint holds no text', async () => {
-  const call = { model: (await toyTagger()).model, data: textsOf(tagged(60, 1)).map((text) => text.toUpperCase()), hints: [{ phrase: 'rain', label: 'PER' }] };
+  const call = {
+    model: (await toyTagger()).model,
+    data: textsOf(tagged(60, 1)).map((text) => text.toUpperCase()),
+    hints: [{ phrase: 'rain', label: 'PER' }],
+  };
   async function stagesOf(output, stops) {
     const [stages, controller] = [new Set(), new AbortController()];
     function onProgress({ stage, done, total, loss }) {

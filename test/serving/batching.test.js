@@ -72,7 +72,13 @@ describe.each([
     const [{ text }] = tagged(1);
     const expected = await model.predict(text);
     let [isUnderWay, answered] = [true, 0];
-    const long = model.predict(tagged(8000, 1).map((each, index) => `${index} ${each.text}`).join(' ')).finally(() => (isUnderWay = false));
+    const long = model
+      .predict(
+        tagged(8000, 1)
+          .map((each, index) => `${index} ${each.text}`)
+          .join(' '),
+      )
+      .finally(() => (isUnderWay = false));
     for (; isUnderWay; answered++) expectSame([await model.predict(text)], [expected], 1e-5);
     expect((await long).spans.length).toBeGreaterThan(0);
     // The text is some hundreds of small batches.

@@ -9,16 +9,30 @@ import { bioTags, tagged, textsOf } from '../support/toy.js';
 import { exported } from './support.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
-const TYPES = { '': 'text/html', '.js': 'text/javascript', '.mjs': 'text/javascript', '.wasm': 'application/wasm' };
+const TYPES = {
+  '': 'text/html',
+  '.js': 'text/javascript',
+  '.mjs': 'text/javascript',
+  '.wasm': 'application/wasm',
+};
 
 inChromium('a distilled export in int8', () => {
   test('tags text in the browser, with nothing from another host', async () => {
-    const call = { model: (await toyTagger()).model, data: textsOf(tagged(300, 1)), tokens: 3000, learningRate: 0.005 };
+    const call = {
+      model: (await toyTagger()).model,
+      data: textsOf(tagged(300, 1)),
+      tokens: 3000,
+      learningRate: 0.005,
+    };
     const folder = await exported((await distill(call)).model, { int8: true });
     const server = await listen(({ url }, response) => {
-      const file = url.startsWith('/served/') ? join(folder, url.slice(8)) : join(root, url === '/' ? 'examples/browser.html' : url);
+      const file = url.startsWith('/served/')
+        ? join(folder, url.slice(8))
+        : join(root, url === '/' ? 'examples/browser.html' : url);
       const stream = createReadStream(file).on('error', () => response.writeHead(404).end());
-      stream.on('open', () => stream.pipe(response.setHeader('content-type', TYPES[extname(url)] ?? 'application/octet-stream')));
+      stream.on('open', () =>
+        stream.pipe(response.setHeader('content-type', TYPES[extname(url)] ?? 'application/octet-stream')),
+      );
     });
     try {
       const { page, events, texts } = await open(`${server.url}/`);

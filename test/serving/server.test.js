@@ -17,7 +17,9 @@ const codesOf = (answers) => answers.map(({ status, body }) => `${status} ${body
 async function metricsOf(server) {
   const { content } = await server.ask('/metrics');
   expect(content).not.toMatch(/Monday|Ann\b/);
-  return Object.fromEntries(Array.from(content.matchAll(/^acclimate_(.+) (\S+)$/gm), ([, name, value]) => [name, Number(value)]));
+  return Object.fromEntries(
+    Array.from(content.matchAll(/^acclimate_(.+) (\S+)$/gm), ([, name, value]) => [name, Number(value)]),
+  );
 }
 
 /** A request that the server has taken up, and whose body has not ended. */
@@ -41,19 +43,34 @@ describe('on the engine', () => {
 
   test('listens on loopback, says which model it has, and predicts as the library does', async () => {
     expect(server.address).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
-    expect((await server.ask('/health')).body).toMatchObject({ status: 'ok', model: { task: 'tagging', labels: tagger.model.labels, runtime: 'engine' } });
+    expect((await server.ask('/health')).body).toMatchObject({
+      status: 'ok',
+      model: { task: 'tagging', labels: tagger.model.labels, runtime: 'engine' },
+    });
     const inputs = [text, '', { id: 'a', text: `🌧 ${text}` }];
-    expect((await server.ask('/v1/predict', { inputs })).body).toEqual({ predictions: await tagger.model.predict(inputs) });
-    expect((await server.ask('/v1/predict', { inputs: [text], minScore: 1 })).body.predictions[0].spans).toEqual([]);
+    expect((await server.ask('/v1/predict', { inputs })).body).toEqual({
+      predictions: await tagger.model.predict(inputs),
+    });
+    expect(
+      (await server.ask('/v1/predict', { inputs: [text], minScore: 1 })).body.predictions[0].spans,
+    ).toEqual([]);
     expect((await server.ask('/v1/predict', { inputs: [] })).body).toEqual({ predictions: [] });
   });
 
   test('refuses a bad request with a code, and quotes none of it', async () => {
     const refused = [];
-    const bodies = ['{"inputs": Monday', 'null', { inputs: 'Monday' }, { inputs: [{ text: 1 }] }, { inputs: { paths: ['.'] } }];
+    const bodies = [
+      '{"inputs": Monday',
+      'null',
+      { inputs: 'Monday' },
+      { inputs: [{ text: 1 }] },
+      { inputs: { paths: ['.'] } },
+    ];
     for (const body of [...bodies, { inputs: ['a'.repeat(2 ** 20)] }, { inputs: Array(10_001).fill('') }])
       refused.push(await server.ask('/v1/predict', body));
-    refused.push(await server.ask('/v1/predict', 'a'.repeat(2 ** 20 + 1), { 'transfer-encoding': 'chunked' }));
+    refused.push(
+      await server.ask('/v1/predict', 'a'.repeat(2 ** 20 + 1), { 'transfer-encoding': 'chunked' }),
+    );
     refused.push(await server.ask('/Monday'));
     for (const headers of [{ host: 'elsewhere.example' }, { origin: 'http://elsewhere.example' }])
       refused.push(await server.ask('/v1/predict', { inputs: [text] }, headers));
@@ -89,7 +106,8 @@ describe('on the engine', () => {
 
 test('a model with no stored rates is compared with its first inputs', async () => {
   const server = await serving(tinyModel('bert-classifier'));
-  const send = async (count) => (await server.ask('/v1/predict', { inputs: Array(count).fill(text) })).body.predictions;
+  const send = async (count) =>
+    (await server.ask('/v1/predict', { inputs: Array(count).fill(text) })).body.predictions;
   const [{ label, score }] = await send(200);
   expect(Object.keys(await metricsOf(server)).join()).not.toContain('recent');
   await send(10);
@@ -101,11 +119,24 @@ test('a model with no stored rates is compared with its first inputs', async () 
 });
 
 test('another host needs a token, which every route but the bare health check then asks for', async () => {
-  expect(await acclimate(['serve', tagger.output, '--host', '0.0.0.0'])).toMatchObject(failure('OPTION_INVALID'));
+  expect(await acclimate(['serve', tagger.output, '--host', '0.0.0.0'])).toMatchObject(
+    failure('OPTION_INVALID'),
+  );
   const server = await serving(tagger.output, [], { ACCLIMATE_SERVE_TOKEN: 'secret' });
-  const routes = [['/v1/predict', { inputs: [] }], ['/v1/reload', {}], ['/metrics'], ['/label-studio/health']];
-  for (const [authorization, status] of [['', 401], ['Bearer secre', 401], ['Bearer secret', 200], [`Basic ${btoa('a:secret')}`, 200]])
-    for (const [path, body] of routes) expect((await server.ask(path, body, { authorization })).status).toBe(status);
+  const routes = [
+    ['/v1/predict', { inputs: [] }],
+    ['/v1/reload', {}],
+    ['/metrics'],
+    ['/label-studio/health'],
+  ];
+  for (const [authorization, status] of [
+    ['', 401],
+    ['Bearer secre', 401],
+    ['Bearer secret', 200],
+    [`Basic ${btoa('a:secret')}`, 200],
+  ])
+    for (const [path, body] of routes)
+      expect((await server.ask(path, body, { authorization })).status).toBe(status);
   expect((await server.ask('/health')).body).toEqual({ status: 'ok' });
 });
 
@@ -127,7 +158,11 @@ test('swaps in a new export under load, drops no request, and keeps it if the ne
   };
   const clients = Array.from({ length: 8 }, client);
   const { body } = await server.ask('/v1/reload', {}).finally(() => (swapped = true));
-  expect(body.model).toEqual({ ...before, runtime: 'onnx', version: expect.not.stringMatching(before.version) });
+  expect(body.model).toEqual({
+    ...before,
+    runtime: 'onnx',
+    version: expect.not.stringMatching(before.version),
+  });
   for (const answers of await Promise.all(clients)) {
     expect(answers.filter(({ status }) => status !== 200)).toEqual([]);
     expect([isNew(answers[0]), isNew(answers.at(-1))]).toEqual([false, true]);

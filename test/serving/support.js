@@ -30,16 +30,26 @@ afterAll(() => children.forEach((child) => child.kill('SIGKILL')));
 
 /** Starts `acclimate serve`. `ask` posts a body, if it is given one. */
 export async function serving(model, flags = [], env = {}, main = undefined) {
-  const started = start(['serve', model, '--port', '0', '--threads', '1', '--quiet', ...flags], { env, main });
+  const started = start(['serve', model, '--port', '0', '--threads', '1', '--quiet', ...flags], {
+    env,
+    main,
+  });
   children.push(started.child);
   const failed = started.ended.then(({ stderr }) => [stderr]);
   const address = (await Promise.race([once(started.child.stdout, 'data'), failed]))[0].trim();
   async function ask(path, given, headers = {}) {
     const body = typeof given === 'object' ? JSON.stringify(given) : given;
-    const own = request(address + path, { method: body === undefined ? 'GET' : 'POST', headers, agent: false });
+    const own = request(address + path, {
+      method: body === undefined ? 'GET' : 'POST',
+      headers,
+      agent: false,
+    });
     const [response] = await once(own.on('error', () => undefined).end(body), 'response');
     const content = await text(response);
-    return { status: response.statusCode, ...(content.startsWith('{') ? { body: JSON.parse(content) } : { content }) };
+    return {
+      status: response.statusCode,
+      ...(content.startsWith('{') ? { body: JSON.parse(content) } : { content }),
+    };
   }
   return { ...started, address, ask };
 }

@@ -21,8 +21,7 @@ template <typename Multiply>
 void with_libtorch(Precision precision, const Multiply& multiply) {
   if (precision != Precision::kBf16 || !matmul::kernels().amx) return multiply();
   at::globalContext().setFloat32MatmulPrecision("medium");
-  const auto restore =
-      c10::make_scope_exit([] { at::globalContext().setFloat32MatmulPrecision("highest"); });
+  const auto restore = c10::make_scope_exit([] { at::globalContext().setFloat32MatmulPrecision("highest"); });
   multiply();
 }
 
@@ -57,7 +56,8 @@ void CpuBackend::linear(Precision precision, const at::Tensor& x, const Weight& 
                         const at::Tensor& bias, at::Tensor y) const {
   const matmul::Kernel* kernel = float_kernel(precision);
   const matmul::Int8Kernel* int8 = matmul::kernels().int8;
-  const bool quantises = precision == Precision::kInt8 && int8 != nullptr && weight.forms && x.is_contiguous();
+  const bool quantises =
+      precision == Precision::kInt8 && int8 != nullptr && weight.forms && x.is_contiguous();
   if ((kernel == nullptr && !quantises) || x.numel() == 0 || y.numel() == 0)
     return with_libtorch(precision, [&] { Backend::linear(precision, x, weight, bias, y); });
   matmul::Product product = product_of(x, operand(weight, at::kFloat).t(), y);

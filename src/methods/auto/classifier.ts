@@ -16,11 +16,19 @@ const MODERATE_AGREEMENT = 0.5;
 function blanked({ document }: Predicted, blank: string, reader: Reader): Document {
   const [{ text, focus = { start: 0, end: 0 } }] = segmentsOf(document, reader);
   const marked = `${reader.markers[0]} ${blank} ${reader.markers[1]}`;
-  return { ...document, target: undefined, text: text.slice(0, focus.start) + marked + text.slice(focus.end) };
+  return {
+    ...document,
+    target: undefined,
+    text: text.slice(0, focus.start) + marked + text.slice(focus.end),
+  };
 }
 
 /** Where a target's context decides its class, words that the source never met in the target can only mislead it. */
-export async function classifierCorrections(run: Run, rows: Predicted[], shortcuts: boolean): Promise<Corrected> {
+export async function classifierCorrections(
+  run: Run,
+  rows: Predicted[],
+  shortcuts: boolean,
+): Promise<Corrected> {
   const { reader, spec } = run.source;
   if (!reader.needsTarget) {
     run.decide(
@@ -28,7 +36,14 @@ export async function classifierCorrections(run: Run, rows: Predicted[], shortcu
     );
     return uncorrected(rows);
   }
-  const [first, second] = BLANKS.map((blank) => new View(run, rows, rows.map((row) => blanked(row, blank, reader))));
+  const [first, second] = BLANKS.map(
+    (blank) =>
+      new View(
+        run,
+        rows,
+        rows.map((row) => blanked(row, blank, reader)),
+      ),
+  );
   const totalsOf = (views: Prediction[]) =>
     spec.labels.map((label) => sum(views.map((view) => (view as ClassifierPrediction).scores[label])));
   const labelOf = (views: Prediction[]) => spec.labels[argmax(totalsOf(views))];
@@ -45,7 +60,10 @@ export async function classifierCorrections(run: Run, rows: Predicted[], shortcu
     for (const [index, view] of (await second.of(open.map((at) => indices[at]))).entries())
       all[open[index]].push(view);
     const own = all.map((views) => labelOf(views.slice(0, 1)));
-    const { kappa, standardError } = cohensKappa(own, all.map((views) => labelOf(views.slice(1))));
+    const { kappa, standardError } = cohensKappa(
+      own,
+      all.map((views) => labelOf(views.slice(1))),
+    );
     return { labels: all.map(labelOf), own, kappa, margin: 2 * standardError };
   }
 

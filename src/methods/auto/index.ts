@@ -48,7 +48,11 @@ export const auto: Method = {
 
   async fit(run, settings) {
     const rows = await sourcePredictions(run);
-    const corrected = await (CORRECTIONS[run.source.task.name] ?? noCorrections)(run, rows, settings.shortcuts);
+    const corrected = await (CORRECTIONS[run.source.task.name] ?? noCorrections)(
+      run,
+      rows,
+      settings.shortcuts,
+    );
     const hints = run.workspace.hints && applyHints(run, run.workspace.hints, rows, corrected).counts;
     if (hints) run.decide(`${hints.matched} hints, in ${hints.matches} places, overruled the source.`);
     const fitted = await fitCorrected(run, { ...settings, dropout: false, headRate: 1 }, rows, corrected);

@@ -61,6 +61,9 @@ export async function taggerCorrections(run: Run, rows: Predicted[], shortcuts: 
   const found = await hiddenIn([...rows.keys()]);
   if (!isWorthIt(found.flat().length)) return uncorrected(rows);
   return new Map(
-    rows.map(({ document }, at) => [document, { spans: [...kept[at], ...found[at]].sort((a, b) => a.start - b.start) }]),
+    rows.map(({ document }, at) => [
+      document,
+      { spans: [...kept[at], ...found[at]].sort((a, b) => a.start - b.start) },
+    ]),
   );
 }

@@ -20,8 +20,13 @@ export class View {
   /** The source on these rows. No text is run twice, nor one that the view leaves as it was. */
   async of(indices: number[]): Promise<Prediction[]> {
     const { rows, documents } = this;
-    const wanted = indices.filter((at) => !this.#found.has(at) && documents[at].text !== rows[at].document.text);
-    const found = await recalledPredictions(this.run, wanted.map((at) => documents[at]));
+    const wanted = indices.filter(
+      (at) => !this.#found.has(at) && documents[at].text !== rows[at].document.text,
+    );
+    const found = await recalledPredictions(
+      this.run,
+      wanted.map((at) => documents[at]),
+    );
     for (const [index, at] of wanted.entries()) this.#found.set(at, found[index]);
     return indices.map((at) => this.#found.get(at) ?? rows[at].prediction);
   }

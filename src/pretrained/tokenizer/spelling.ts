@@ -25,16 +25,24 @@ const MARK_FACTOR = 0.6;
 const UNKNOWN_ROWS = 251;
 
 /** Byte-level BPE writes each printable byte of Latin-1 as itself, and the others, in order, from U+0100 on. */
-const SHIFTED = [...Array(256).keys()].filter((byte) => byte <= 32 || (byte >= 127 && byte <= 160) || byte === 173);
+const SHIFTED = [...Array(256).keys()].filter(
+  (byte) => byte <= 32 || (byte >= 127 && byte <= 160) || byte === 173,
+);
 
 function fromBytes(piece: string): string {
-  const bytes = Array.from(piece, (each) => each.charCodeAt(0)).map((code) => (code < 256 ? code : SHIFTED[code - 256]));
+  const bytes = Array.from(piece, (each) => each.charCodeAt(0)).map((code) =>
+    code < 256 ? code : SHIFTED[code - 256],
+  );
   return Buffer.from(bytes).toString();
 }
 
 function vocabularyOf(files: TokenizerFiles) {
   const { json, open, close } = buildTokenizer(files);
-  const { model, added_tokens: added, pre_tokenizer: splitter } = JSON.parse(json) as {
+  const {
+    model,
+    added_tokens: added,
+    pre_tokenizer: splitter,
+  } = JSON.parse(json) as {
     model: PieceModel;
     added_tokens: { id: number; content: string }[];
     pre_tokenizer: unknown;
@@ -61,11 +69,19 @@ const inWord = (character = '') => /[\p{L}\p{N}]/u.test(character);
 /** Gives the function that spells a token, by the longest pieces that fit. */
 function spellerOf({ forms, isWordPiece }: ReturnType<typeof vocabularyOf>, rows: number) {
   const [inner, opening] = [false, true].map(
-    (opens) => new Map([...forms].flatMap(([id, form]) => (form.opens === opens && id < rows ? [[form.text, id]] : []))),
+    (opens) =>
+      new Map(
+        [...forms].flatMap(([id, form]) => (form.opens === opens && id < rows ? [[form.text, id]] : [])),
+      ),
   );
   const isCased = [...opening.keys()].some(isCapitalised);
   return ({ text: given, opens }: Form) => {
-    const text = isCased ? given : given.toLowerCase().normalize('NFD').replace(/\p{Mn}/gu, '');
+    const text = isCased
+      ? given
+      : given
+          .toLowerCase()
+          .normalize('NFD')
+          .replace(/\p{Mn}/gu, '');
     // WordPiece starts anew around punctuation, and a capital or a digit seldom goes on from a letter.
     const startsAt = (at: number) =>
       at > 0
@@ -75,7 +91,7 @@ function spellerOf({ forms, isWordPiece }: ReturnType<typeof vocabularyOf>, rows
     for (let at = 0, end; at < text.length; at = Math.max(end, at + 1)) {
       const [likely, other] = startsAt(at) ? [opening, inner] : [inner, opening];
       const find = (to: number) => likely.get(text.slice(at, to)) ?? other.get(text.slice(at, to));
-      for (end = text.length; end > at && find(end) === undefined; ) end--;
+      for (end = text.length; end > at && find(end) === undefined;) end--;
       if (end > at) pieces.push(find(end) ?? 0);
     }
     const marks = [
@@ -90,11 +106,18 @@ export function spell(files: TokenizerFiles, otherFiles: TokenizerFiles): Spelli
   const [own, other] = [files, otherFiles].map(vocabularyOf);
   const rows = otherFiles.vocabulary;
   const spelled = spellerOf(other, rows);
-  const isSame = own.pieces.size === other.pieces.size && [...own.pieces].every(([id, piece]) => other.pieces.get(id) === piece);
+  const isSame =
+    own.pieces.size === other.pieces.size &&
+    [...own.pieces].every(([id, piece]) => other.pieces.get(id) === piece);
   function spellingOf(id: number): { pieces: number[]; marks: number[] } {
     const form = own.forms.get(id);
-    const same = id === own.open ? other.open : id === own.close ? other.close : isSame && id < rows ? id : undefined;
-    return same !== undefined ? { pieces: [same], marks: [] } : form ? spelled(form) : { pieces: [], marks: [] };
+    const same =
+      id === own.open ? other.open : id === own.close ? other.close : isSame && id < rows ? id : undefined;
+    return same !== undefined
+      ? { pieces: [same], marks: [] }
+      : form
+        ? spelled(form)
+        : { pieces: [], marks: [] };
   }
 
   const entries: [piece: number, factor: number][] = [];
@@ -112,6 +135,8 @@ export function spell(files: TokenizerFiles, otherFiles: TokenizerFiles): Spelli
     pieces: Int32Array.from(entries, ([piece]) => piece),
     factors: Float32Array.from(entries, ([, factor]) => factor),
     whole,
-    names: [...own.forms.values()].filter(({ text, opens }) => opens && isCapitalised(text)).map(({ text }) => text),
+    names: [...own.forms.values()]
+      .filter(({ text, opens }) => opens && isCapitalised(text))
+      .map(({ text }) => text),
   };
 }

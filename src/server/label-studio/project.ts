@@ -44,13 +44,17 @@ function namesIn({ options }: Element, labels: readonly string[]): Map<string, s
   for (const { value = '', alias, predicted_values: others = '' } of options)
     for (const name of [...others.split(','), alias ?? '', value].filter(Boolean))
       bySpelling.set(spellingKey(name.trim()), alias ?? value);
-  return new Map(labels.flatMap((label) => [bySpelling.get(spellingKey(label)) ?? []].flat().map((name) => [label, name])));
+  return new Map(
+    labels.flatMap((label) => [bySpelling.get(spellingKey(label)) ?? []].flat().map((name) => [label, name])),
+  );
 }
 
 /** Of several controls, it takes the one that has most of the labels. */
 export function readProject(xml: string, labels: readonly string[], tag: 'Labels' | 'Choices'): Project {
   const elements = elementsOf(xml);
-  const texts = new Map(elements.filter(({ name }) => name === 'text').map(({ attributes }) => [attributes.name, attributes]));
+  const texts = new Map(
+    elements.filter(({ name }) => name === 'text').map(({ attributes }) => [attributes.name, attributes]),
+  );
   const best = elements
     .filter(({ name, attributes }) => name === tag.toLowerCase() && texts.has(attributes.toname))
     .map((control) => ({ ...control, names: namesIn(control, labels) }))
@@ -63,6 +67,8 @@ export function readProject(xml: string, labels: readonly string[], tag: 'Labels
   const { name = '', toname = '' } = best.attributes;
   const { value = '', valuetype } = texts.get(toname) ?? {};
   if (valuetype === 'url' || !value.startsWith('$'))
-    throw unsuited('The project\'s <Text> must hold the text itself, as in value="$text". No address is fetched.');
+    throw unsuited(
+      'The project\'s <Text> must hold the text itself, as in value="$text". No address is fetched.',
+    );
   return { from_name: name, to_name: toname, key: value.slice(1), names: best.names };
 }

@@ -27,15 +27,22 @@ const predictSchema = z.object({
 });
 
 function inputOf(data: Record<string, unknown>, { key }: Project, index: number): InputRecord {
-  const nested = key.split('.').reduce<unknown>((within, part) => (Object(within) as typeof data)[part], data);
+  const nested = key
+    .split('.')
+    .reduce<unknown>((within, part) => (Object(within) as typeof data)[part], data);
   // The last is for a file of plain lines.
   const text = data[key] ?? nested ?? data.$undefined$;
   if (typeof text !== 'string' && typeof text !== 'number')
-    throw new AcclimateError('INPUT_INVALID', `Task ${index + 1} of this request has no text where the project's <Text> looks for it.`);
+    throw new AcclimateError(
+      'INPUT_INVALID',
+      `Task ${index + 1} of this request has no text where the project's <Text> looks for it.`,
+    );
   // The tasks that `suggest` writes show a target in a marked copy of their text.
   const plain = key === 'target_in_text' && typeof data.text === 'string' ? data.text : undefined;
   const [target] = (plain && parseMarkup(String(text), plain)) || [];
-  return plain && target ? { text: plain, target: { start: target.start, end: target.end } } : { text: String(text) };
+  return plain && target
+    ? { text: plain, target: { start: target.start, end: target.end } }
+    : { text: String(text) };
 }
 
 function resultOf(text: string, prediction: Prediction, { from_name, to_name, names }: Project) {
@@ -48,7 +55,9 @@ function resultOf(text: string, prediction: Prediction, { from_name, to_name, na
         value: { ...rangeFromIndices(span, offsets), text: span.text, labels: [names.get(span.label)] },
       }));
   }
-  const found = ('labels' in prediction ? prediction.labels : [prediction.label ?? '']).filter((label) => names.has(label));
+  const found = ('labels' in prediction ? prediction.labels : [prediction.label ?? '']).filter((label) =>
+    names.has(label),
+  );
   const score = Math.min(...found.map((label) => prediction.scores[label]));
   const value = { choices: found.map((label) => names.get(label)) };
   return found.length > 0 ? [{ from_name, to_name, type: 'choices', score, value }] : [];
@@ -77,7 +86,11 @@ export function labelStudioRoutes(
     return c.json(version());
   });
   app.post('/predict', queued, async (c) => {
-    const { tasks, label_config: xml, ...given } = parseOptions(predictSchema, await objectIn(c, MEBIBYTES), 'field');
+    const {
+      tasks,
+      label_config: xml,
+      ...given
+    } = parseOptions(predictSchema, await objectIn(c, MEBIBYTES), 'field');
     const [own, answering] = [projectOf(xml ?? interfaces.get(given.project)), version()];
     const inputs = tasks.map(({ data }, index) => inputOf(data, own, index));
     const results = (await predict(c, inputs)).map((prediction, index) => {

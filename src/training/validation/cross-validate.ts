@@ -71,7 +71,9 @@ async function runFolds(run: Run, folds: Fold[], open: (own: Run) => Promise<Qui
       let fitter: QuickFitter | undefined;
       const done = [];
       for (const fold of own)
-        done.push(await runFold(run, (fitter ??= await open({ ...run, scope })), fold, () => advance(tokens)));
+        done.push(
+          await runFold(run, (fitter ??= await open({ ...run, scope })), fold, () => advance(tokens)),
+        );
       return done;
     });
     const all = await team.gather('the folds', made);

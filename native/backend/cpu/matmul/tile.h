@@ -74,11 +74,13 @@ void multiply_tile(int64_t rows, int64_t words, int64_t columns, const float* le
                    const float* right, float* tile, const float* next = nullptr) {
   if constexpr (kRows > 1) {
     if (rows < kRows)
-      return multiply_tile<Isa, kStreams, kRows - 1, kVectors>(rows, words, columns, left, stride, right, tile, next);
+      return multiply_tile<Isa, kStreams, kRows - 1, kVectors>(rows, words, columns, left, stride, right,
+                                                               tile, next);
   }
   if constexpr (kVectors > 1) {
     if (columns <= (kVectors - 1) * Isa::kLanes) {
-      return multiply_tile<Isa, kStreams, kRows, kVectors - 1>(rows, words, columns, left, stride, right, tile, next);
+      return multiply_tile<Isa, kStreams, kRows, kVectors - 1>(rows, words, columns, left, stride, right,
+                                                               tile, next);
     }
   }
   typename Isa::Vector sums[kRows * kVectors];
