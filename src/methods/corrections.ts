@@ -10,6 +10,7 @@ import { fit } from '../training/fit.js';
 import type { Judge } from '../training/judges.js';
 import type { Fitted, Run } from '../training/run.js';
 import type { FitSettings } from '../training/settings.js';
+import { passesOf } from '../workspace/batches.js';
 import { predictionsOn } from '../workspace/predictions.js';
 import { labelTerm } from './terms.js';
 
@@ -80,20 +81,21 @@ export async function unchanged({ scope, source }: Run): Promise<Fitted> {
   return { model, outputs: undefined, temperature, epochs: [], keptEpoch: 0, lossSeconds: 0 };
 }
 
-/** Of the sentences that the model gets right already, each epoch has this share, to hold it to them. */
+/** Of the sentences that the model gets right already, each pass has this share, to hold it to them. */
 const HOLDING = { share: 1 / 3, fewest: 64 };
 
 /** The same run, on the corrected sentences and on the others in turn. */
-function narrowed(run: Run, { epochs }: FitSettings, rows: Predicted[], corrected: Corrected): Run {
+function narrowed(run: Run, settings: FitSettings, rows: Predicted[], corrected: Corrected): Run {
   const right = rows.filter((row) => agreement([row], corrected) === 1).map(({ document }) => document);
   const obeying = new Set(run.corpus.sequencesOf(new Set(right)));
   const pool = new Random(run.seed).shuffled(run.stage.sequences.filter((each) => obeying.has(each)));
   const count = Math.min(pool.length, Math.ceil(Math.max(HOLDING.fewest, HOLDING.share * pool.length)));
   const others = run.stage.sequences.filter((each) => !obeying.has(each));
-  const tokensOf = (some: Int32Array) => sum(some.map((each) => run.corpus.lengths.tokens[each]));
-  const all = Int32Array.from({ length: epochs * count }, (_, at) => pool[at % pool.length]);
-  const advance = laterStage(run.workspace.control, 'train', epochs * tokensOf(others) + tokensOf(all));
   const sequences = Int32Array.from([...others, ...pool.subarray(0, count)]);
+  const passes = settings.epochs * passesOf({ ...settings, sequences });
+  const tokensOf = (some: Int32Array) => sum(some.map((each) => run.corpus.lengths.tokens[each]));
+  const all = Int32Array.from({ length: passes * count }, (_, at) => pool[at % pool.length]);
+  const advance = laterStage(run.workspace.control, 'train', passes * tokensOf(others) + tokensOf(all));
   return { ...run, stage: { ...run.stage, sequences, rotating: { pool, count }, advance } };
 }
 

@@ -34,6 +34,8 @@ export const auto: Method = {
     sampleTokens: SAMPLE_TOKENS,
     shortcuts: true,
     learningRate: 8e-5,
+    // With fewer, a small sample's corrections only tilt the model towards their class.
+    fewestSteps: 30,
     // Of the labelled stage.
     dropout: true,
     headRate: 10,

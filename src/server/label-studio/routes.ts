@@ -39,7 +39,7 @@ function inputOf(data: Record<string, unknown>, { key }: Project, index: number)
     );
   // The tasks that `suggest` writes show a target in a marked copy of their text.
   const plain = key === 'target_in_text' && typeof data.text === 'string' ? data.text : undefined;
-  const [target] = (plain && parseMarkup(String(text), plain)) || [];
+  const target = plain ? parseMarkup(String(text), plain)?.at(0) : undefined;
   return plain && target
     ? { text: plain, target: { start: target.start, end: target.end } }
     : { text: String(text) };
