@@ -30,9 +30,11 @@ export interface Plan {
 /** With fewer answers than this, the agreement may be off by ten points. */
 const TELLING = 30;
 
-function remedies({ tokens, settings }: Plan): string {
+/** A little text has only so many variants, and a higher `tokens` then changes nothing. */
+function remedies({ tokens, settings }: Plan, trainedTokens: number): string {
   const text = tokens < settings.tokens ? `more of your text (this has ${count(tokens)} tokens), ` : '';
-  return `These help, in this order: ${text}--set tokens=${3 * settings.tokens}, or a larger --student.`;
+  const longer = trainedTokens > settings.tokens / 2 ? `--set tokens=${3 * settings.tokens}, ` : '';
+  return `These help, in this order: ${text}${longer}or a larger --student.`;
 }
 
 /** Of each student, once one has been chosen. */
@@ -92,7 +94,7 @@ export async function distil(workspace: Workspace, journal: Journal | undefined,
       );
     if (!agreesWell)
       run.warn(
-        `The student agrees poorly with its teacher: ${points(agreement)}, where ${points(settings.agreement)} is wanted. ${remedies(plan)}`,
+        `The student agrees poorly with its teacher: ${points(agreement)}, where ${points(settings.agreement)} is wanted. ${remedies(plan, corpus.size.tokens)}`,
       );
     if (evidence < TELLING)
       run.warn(

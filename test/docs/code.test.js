@@ -1,6 +1,5 @@
-// Runs the sh and js blocks of a page in order, in a project of a user's. A block that has a file's name is saved under it.
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
+// Runs the sh, console and js blocks of a page in order, in a project of a user's. A block that has a file's name is saved under it.
+import { execFile } from 'node:child_process';
 import {
   cpSync,
   existsSync,
@@ -14,12 +13,14 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { changedModel, readJson } from '../pretrained/support.js';
 import { MAIN, workspace } from '../cli/run.js';
+import { serving } from '../serving/support.js';
 import { blocksOf, ROOT } from './markdown.js';
 
 /** The tests of installing run npm itself. */
 const SHELL = `
 npm() { :; }
 acclimate() { node "$MAIN" "$@"; }
+curl() { node -e 'fetch(process.argv[1], { method: "POST", body: process.argv[3] }).then((r) => r.text()).then(console.log)' "$@"; }
 npx() { "$@"; }
 `;
 
@@ -36,7 +37,7 @@ function newProject() {
   cpSync(join(ROOT, 'examples/messages'), join(folder, 'notes'), { recursive: true });
   mkdirSync(join(folder, 'node_modules'));
   symlinkSync(ROOT, join(folder, 'node_modules/acclimate'), 'junction');
-  const env = { ...process.env, MAIN, HF_HUB_CACHE: join(folder, 'hub'), HF_HUB_OFFLINE: '1', PORT: '0' };
+  const env = { ...process.env, MAIN, HF_HUB_CACHE: join(folder, 'hub'), HF_HUB_OFFLINE: '1' };
   return { cwd: folder, env };
 }
 
@@ -50,50 +51,37 @@ function checkSheets(folder) {
 
 /** Gives what the blocks printed. A block that fails rejects with its command and its errors. */
 async function follow(page, project) {
-  const commands = {
-    sh: (code) => ['bash', ['-ec', SHELL + code]],
-    js: (code) => [process.execPath, ['--input-type=module', '-e', code]],
-    // It would wait for a person.
-    teach: (code) => [
-      process.execPath,
-      [join(ROOT, 'test/docs/person.js'), MAIN, ...code.trim().split(' ').slice(3)],
-    ],
-  };
-  let printed = '';
-  for (const { language: named, file, code } of blocksOf(page)) {
-    const language = code.startsWith('$ npx acclimate teach') ? 'teach' : named;
+  let [printed, server] = ['', undefined];
+  const run = async (...command) => (printed += (await promisify(execFile)(...command, project)).stdout);
+  const sh = (code) => run('bash', ['-ec', SHELL + code]);
+  async function typed(line) {
+    const [, , command, ...args] = line.split(' ');
+    // One would wait for a person, and the other for a signal.
+    if (command === 'teach') return run(process.execPath, [join(ROOT, 'test/docs/person.js'), MAIN, command, ...args]);
+    if (command === 'serve') return (server = await serving(join(project.cwd, args[0]), args.slice(1)));
+    return sh(line.replace('127.0.0.1:8080', server?.address));
+  }
+  for (const { language, file, code } of blocksOf(page)) {
     if (file) writeFileSync(join(project.cwd, file), code);
-    else if (language in commands)
-      printed += (await promisify(execFile)(...commands[language](code), project)).stdout;
+    else if (language === 'js') await run(process.execPath, ['--input-type=module', '-e', code]);
+    else if (language === 'sh') await sh(code);
+    else for (const [, line] of code.matchAll(/^\$ (.*)/gm)) await typed(line);
     checkSheets(project.cwd);
   }
-  return printed;
+  return { printed, server };
 }
 
 test('the README’s code runs', async () => {
   const project = newProject();
-  expect(await follow('README.md', project)).toMatch(/label: '(PER|LOC)'/);
-  expect(existsSync(join(project.cwd, 'lesson/model/config.json'))).toBe(true);
+  const { printed, server } = await follow('README.md', project);
+  expect(printed).toMatch(/label: '(PER|LOC)'/);
+  expect((await server.ask('/health')).body.model.labels).toContain('date');
   expect(readJson(join(project.cwd, 'adapted'), 'acclimate.json').source.name).toBe('dslim/bert-base-NER');
-});
+}, 300_000);
 
 test('the tutorial’s code runs, and ends in a server that answers', async () => {
   const project = newProject();
-  expect(await follow('docs/tutorial.md', project)).toMatch(/F1 [\d.]+ → [\d.]+/);
+  const { printed } = await follow('docs/tutorial.md', project);
+  expect(printed).toMatch(/F1 [\d.]+ → [\d.]+[^]*\{"predictions":\[\{"id":"0","spans"/);
   expect(existsSync(join(project.cwd, 'report.html'))).toBe(true);
-
-  const server = spawn(process.execPath, ['server.mjs'], {
-    ...project,
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  try {
-    const [line] = await Promise.race([once(server.stdout, 'data'), once(server, 'exit')]);
-    const [, port] = /^Listening on (\d+)/.exec(line);
-    const body = 'Priya is leaving from Leeds about 7.';
-    const spans = await (await fetch(`http://127.0.0.1:${port}`, { method: 'POST', body })).json();
-    expect(spans).not.toEqual([]);
-    for (const { start, end, text } of spans) expect(body.slice(start, end)).toBe(text);
-  } finally {
-    server.kill();
-  }
 }, 300_000);

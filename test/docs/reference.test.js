@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { parseValue } from '../../dist/cli/options.js';
 import { createProgram } from '../../dist/cli/program.js';
+import { DISTILL_DEFAULTS } from '../../dist/distill/settings.js';
 import * as experimental from '../../dist/experimental.js';
 import * as library from '../../dist/index.js';
 import { chooseMethod } from '../../dist/methods/index.js';
@@ -54,9 +55,9 @@ test('docs/api.md has every export and option of adapt, and docs/extending.md ev
 });
 
 test.each(['ptst', 'teacher-student', 'prototypes', 'train'])(
-  'docs/methods.md gives the defaults of %s',
+  'the docs give the defaults of %s',
   (name) => {
-    const own = rowsUnder('docs/methods.md', name);
+    const own = rowsUnder(name === 'train' ? 'docs/methods.md' : 'docs/papers.md', name);
     const stated = (rows, column) =>
       Object.fromEntries(
         rows.filter((row) => row[column]).map((row) => [row.setting, parseValue(row[column])]),
@@ -68,3 +69,8 @@ test.each(['ptst', 'teacher-student', 'prototypes', 'train'])(
     expect({ ...defaults, ...stated(own, 'paper') }).toEqual(chooseMethod(name, 'paper').settings);
   },
 );
+
+test('docs/distill.md gives the defaults of distill', () => {
+  const rows = rowsUnder('docs/distill.md', 'Options').filter((row) => row.default);
+  expect(Object.fromEntries(rows.map((row) => [row.option, parseValue(row.default)]))).toEqual(DISTILL_DEFAULTS);
+});

@@ -46,7 +46,9 @@ describe.each(NAMES)('the logits of %s', (name) => {
           const gap = Math.hypot(...exact.map((value, at) => value - rounded[at])) / Math.hypot(...exact);
           expect(gap).toBeGreaterThan(rounding / 20);
           expect(gap).toBeLessThan(5 * rounding);
-          expect(await logits({ precision, mostTokens: 1 })).toEqual(rounded);
+          // The head is in fp32, and libtorch's product sums in an order that depends on the batch.
+          const allowed = matrixKernels.fp32 === 'libtorch' ? 1e-5 : 0;
+          expect(largestGap(await logits({ precision, mostTokens: 1 }), rounded)).toBeLessThanOrEqual(allowed);
         }),
     );
   }

@@ -1,9 +1,9 @@
 // The CRF on the host, a chain at a time on each thread.
-#include <ATen/Parallel.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
 #include "backend/backend.h"
+#include "backend/parallel.h"
 #include "core/finite.h"
 #include "crf/chart.h"
 
@@ -17,7 +17,7 @@ class HostChains final : public ChainKernels {
   std::vector<std::vector<crf::Entity>> decode(const crf::Moves& moves, std::span<const crf::Chain> chains,
                                                crf::Decoder decoder) override {
     std::vector<std::vector<crf::Entity>> found(chains.size());
-    at::parallel_for(0, std::ssize(chains), 4, [&](int64_t begin, int64_t end) {
+    parallel_for(0, std::ssize(chains), 4, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) found[i] = crf::decode(moves, chains[i], decoder);
     });
     return found;
@@ -27,7 +27,7 @@ class HostChains final : public ChainKernels {
                                 std::span<const int32_t>) override {
     const crf::Moves unscored(scheme_, nullptr, nullptr);
     std::vector<BuiltChart> built(chains.size());
-    at::parallel_for(0, std::ssize(chains), 1, [&](int64_t begin, int64_t end) {
+    parallel_for(0, std::ssize(chains), 1, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         built[i].chart = crf::build_chart(moves, chains[i], threshold);
         built[i].log_paths = crf::log_path_count(unscored, chains[i], built[i].chart);
@@ -55,7 +55,7 @@ class HostChains final : public ChainKernels {
     std::vector<double> losses(staged_.size());
 
     // Each part has its own sum and a fixed share of the sequences, so one thread count gives one result.
-    at::parallel_for(0, parts, 1, [&](int64_t begin, int64_t end) {
+    parallel_for(0, parts, 1, [&](int64_t begin, int64_t end) {
       for (int64_t part = begin; part < end; ++part) {
         for (size_t i = part; i < staged_.size(); i += parts) {
           const int64_t first = loss.batch.unit_offsets[i] * tags;

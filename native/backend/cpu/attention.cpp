@@ -1,11 +1,11 @@
 // Attention in tiles of one head's queries, whose matrices are small enough to stay in cache.
-#include <ATen/Parallel.h>
 
 #include <atomic>
 #include <cmath>
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/matmul/matmul.h"
+#include "backend/parallel.h"
 
 namespace acclimate::cpu {
 namespace {
@@ -190,7 +190,7 @@ void for_tiles(const Attention& attention, bool by_head, const Finish& finish) {
       attention.is_relative() ? attention.distance_rows.const_data_ptr<int64_t>()[2 * longest - 2] + 1 : 0;
   const int64_t each = by_head ? sequences : 1;
   std::atomic<int64_t> next = 0;
-  at::parallel_for(0, at::get_num_threads(), 1, [&](int64_t, int64_t) {
+  parallel_for(0, at::get_num_threads(), 1, [&](int64_t, int64_t) {
     static thread_local std::vector<float> room;
     room.resize(std::max<size_t>(room.size(), 2 * square + longest * distances));
     for (int64_t task = next++; task < sequences / each * attention.heads; task = next++) {

@@ -1,13 +1,12 @@
 // Runs a kernel over the rows of a matrix, on the engine's threads.
 #pragma once
 
-#include <ATen/Parallel.h>
-
 #include <algorithm>
 #include <initializer_list>
 #include <vector>
 
 #include "backend/cpu/cpu.h"
+#include "backend/parallel.h"
 
 namespace acclimate::cpu {
 
@@ -16,10 +15,9 @@ constexpr int64_t kRowsWorthAThread = 8;
 // Calls kernel(row, width).
 template <typename Kernel>
 void for_rows(const at::Tensor& matrix, const Kernel& kernel) {
-  at::parallel_for(0, matrix.size(0), kRowsWorthAThread,
-                   [&, width = matrix.size(1)](int64_t begin, int64_t end) {
-                     for (int64_t row = begin; row < end; ++row) kernel(row, width);
-                   });
+  parallel_for(0, matrix.size(0), kRowsWorthAThread, [&, width = matrix.size(1)](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) kernel(row, width);
+  });
 }
 
 // Calls kernel(row, width, sums), which adds to `sums`, a [totals.size(), width] matrix. The threads' sums
@@ -31,7 +29,7 @@ void sum_over_rows(const at::Tensor& matrix, std::initializer_list<float*> total
   const int64_t parts = std::clamp<int64_t>(rows / kRowsWorthAThread, 1, at::get_num_threads());
   const int64_t part_size = static_cast<int64_t>(totals.size()) * width;
   std::vector<float> sums(parts * part_size);
-  at::parallel_for(0, parts, 1, [&](int64_t begin, int64_t end) {
+  parallel_for(0, parts, 1, [&](int64_t begin, int64_t end) {
     for (int64_t part = begin; part < end; ++part) {
       for (int64_t row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
         kernel(row, width, sums.data() + part * part_size);

@@ -1,6 +1,5 @@
 #include "backend/cpu/matmul/matmul.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/Version.h>
 
 #include <algorithm>
@@ -8,6 +7,8 @@
 #include <atomic>
 #include <cmath>
 #include <vector>
+
+#include "backend/parallel.h"
 
 #ifdef ACCLIMATE_X86_KERNELS
 #include <cpuid.h>
@@ -94,7 +95,7 @@ void for_parts(const Product& whole, Size tile, LineCosts costs, const Work& wor
   const int64_t across = share(whole.columns, size.columns, 1);
   const int64_t parts = share(whole.rows, size.rows, 1) * across;
   std::atomic<int64_t> next = 0;
-  at::parallel_for(0, threads, 1, [&](int64_t, int64_t) {
+  parallel_for(0, threads, 1, [&](int64_t, int64_t) {
     for (int64_t index = next++; index < parts; index = next++) {
       const int64_t row = index / across * size.rows;
       const int64_t column = index % across * size.columns;
@@ -138,7 +139,7 @@ int64_t prepared_size(const Int8Kernel& kernel, int64_t columns, int64_t depth) 
 }
 
 void prepare(const Int8Kernel& kernel, const float* weight, int64_t columns, int64_t depth, float* panels) {
-  at::parallel_for(0, share(columns, kernel.tile_columns, 1), 1, [&](int64_t begin, int64_t end) {
+  parallel_for(0, share(columns, kernel.tile_columns, 1), 1, [&](int64_t begin, int64_t end) {
     for (int64_t panel = begin; panel < end; ++panel) {
       const int64_t column = panel * kernel.tile_columns;
       kernel.prepare_panel(weight + column * depth, columns - column, depth,
