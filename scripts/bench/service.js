@@ -122,7 +122,7 @@ export async function service(context) {
 /** Resident megabytes after each tenth of the requests, then of the reloads. @param {Context} context */
 export async function serviceMemory(context) {
   const sentences = await readSentences(context);
-  const [requests, reloads] = context.quick ? [100, 10] : [20_000, 30];
+  const [requests, reloads] = context.quick ? [100, 10] : [150_000, 30];
   // Beside a small model a leak shows sooner.
   const model = join(context.scratch, 'served');
   await writeSmallModel(context.tagger, model);

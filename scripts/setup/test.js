@@ -6,7 +6,8 @@ import { devPython } from './dev-python.js';
 import { root, runScript } from './run.js';
 
 /** They install, start ranks, kill processes, open a browser, or run every family or whole pages of the manual. */
-const SLOW = 'test/(install/|ranks/|resume/(predict|faults)|docs/code|(lesson|report)/page|serving/browser|api/families)';
+const SLOW =
+  'test/(install/|ranks/|resume/(predict|faults)|docs/code|(lesson|report)/page|serving/browser|api/families)';
 
 runScript(() => {
   const given = process.argv.slice(2).map((each) => (each === '--slow' ? SLOW : each));

@@ -57,7 +57,8 @@ async function follow(page, project) {
   async function typed(line) {
     const [, , command, ...args] = line.split(' ');
     // One would wait for a person, and the other for a signal.
-    if (command === 'teach') return run(process.execPath, [join(ROOT, 'test/docs/person.js'), MAIN, command, ...args]);
+    if (command === 'teach')
+      return run(process.execPath, [join(ROOT, 'test/docs/person.js'), MAIN, command, ...args]);
     if (command === 'serve') return (server = await serving(join(project.cwd, args[0]), args.slice(1)));
     return sh(line.replace('127.0.0.1:8080', server?.address));
   }

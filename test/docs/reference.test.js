@@ -54,23 +54,22 @@ test('docs/api.md has every export and option of adapt, and docs/extending.md ev
   expect(absentFrom('docs/extending.md', Object.keys(experimental))).toEqual([]);
 });
 
-test.each(['ptst', 'teacher-student', 'prototypes', 'train'])(
-  'the docs give the defaults of %s',
-  (name) => {
-    const own = rowsUnder(name === 'train' ? 'docs/methods.md' : 'docs/papers.md', name);
-    const stated = (rows, column) =>
-      Object.fromEntries(
-        rows.filter((row) => row[column]).map((row) => [row.setting, parseValue(row[column])]),
-      );
-    const common = rowsUnder('docs/methods.md', 'Settings of every method');
-    const defaults = { ...stated(common, 'default'), ...stated(common, name), ...stated(own, 'default') };
-    if (name === 'train') return expect(defaults).toEqual(supervised.defaults);
-    expect(defaults).toEqual(chooseMethod(name).settings);
-    expect({ ...defaults, ...stated(own, 'paper') }).toEqual(chooseMethod(name, 'paper').settings);
-  },
-);
+test.each(['ptst', 'teacher-student', 'prototypes', 'train'])('the docs give the defaults of %s', (name) => {
+  const own = rowsUnder(name === 'train' ? 'docs/methods.md' : 'docs/papers.md', name);
+  const stated = (rows, column) =>
+    Object.fromEntries(
+      rows.filter((row) => row[column]).map((row) => [row.setting, parseValue(row[column])]),
+    );
+  const common = rowsUnder('docs/methods.md', 'Settings of every method');
+  const defaults = { ...stated(common, 'default'), ...stated(common, name), ...stated(own, 'default') };
+  if (name === 'train') return expect(defaults).toEqual(supervised.defaults);
+  expect(defaults).toEqual(chooseMethod(name).settings);
+  expect({ ...defaults, ...stated(own, 'paper') }).toEqual(chooseMethod(name, 'paper').settings);
+});
 
 test('docs/distill.md gives the defaults of distill', () => {
   const rows = rowsUnder('docs/distill.md', 'Options').filter((row) => row.default);
-  expect(Object.fromEntries(rows.map((row) => [row.option, parseValue(row.default)]))).toEqual(DISTILL_DEFAULTS);
+  expect(Object.fromEntries(rows.map((row) => [row.option, parseValue(row.default)]))).toEqual(
+    DISTILL_DEFAULTS,
+  );
 });

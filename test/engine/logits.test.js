@@ -48,7 +48,9 @@ describe.each(NAMES)('the logits of %s', (name) => {
           expect(gap).toBeLessThan(5 * rounding);
           // The head is in fp32, and libtorch's product sums in an order that depends on the batch.
           const allowed = matrixKernels.fp32 === 'libtorch' ? 1e-5 : 0;
-          expect(largestGap(await logits({ precision, mostTokens: 1 }), rounded)).toBeLessThanOrEqual(allowed);
+          expect(largestGap(await logits({ precision, mostTokens: 1 }), rounded)).toBeLessThanOrEqual(
+            allowed,
+          );
         }),
     );
   }
