@@ -16,7 +16,7 @@ import openvino  # noqa: E402
 nncf.disable_logging()
 
 
-class Logits(torch.nn.Module):
+class Logits(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model

@@ -4,7 +4,7 @@ import { TASKS } from '../tasks/index.js';
 import { count, counted, percent, points, signed } from '../text/display.js';
 import { RATIO } from '../training/bounds.js';
 import { FITTED, type Report } from '../training/report.js';
-import type { CrossValidation } from '../training/validation/estimate.js';
+import type { CrossValidation } from '../training/validation/validation.js';
 import type { Shift } from '../workspace/census.js';
 import type { Comparison } from '../workspace/gold-set.js';
 

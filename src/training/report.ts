@@ -9,7 +9,7 @@ import type { Shift } from '../workspace/census.js';
 import type { Comparison } from '../workspace/gold-set.js';
 import type { TeacherReport } from '../workspace/taught.js';
 import { RATIO } from './bounds.js';
-import type { CrossValidation } from './validation/estimate.js';
+import type { CrossValidation } from './validation/validation.js';
 import type { Tradeoff } from './validation/tradeoff.js';
 
 export interface EpochReport {

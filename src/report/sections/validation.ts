@@ -1,6 +1,6 @@
 import { count, counted, points } from '../../text/display.js';
 import type { Report } from '../../training/report.js';
-import type { CrossValidation } from '../../training/validation/estimate.js';
+import type { CrossValidation } from '../../training/validation/validation.js';
 import type { Answer, QuotedSlip } from '../../training/validation/slips.js';
 import { type Content, html } from '../html.js';
 import { windowOn } from '../quotes.js';

@@ -1,33 +1,16 @@
 // A cross-validation, as the report has it.
 import { withCalibration } from '../../model/predict.js';
 import type { ModelState } from '../../model/state.js';
-import { type Calibration, calibrationOn, type Metrics, type ScorerOptions } from '../../scoring/index.js';
+import { type Calibration, calibrationOn, type ScorerOptions } from '../../scoring/index.js';
 import { points } from '../../text/display.js';
 import type { Predicted } from '../../text/document.js';
-import type { Comparison } from '../../workspace/gold-set.js';
 import { predictIn } from '../passes.js';
 import type { Run } from '../run.js';
 import { carriedOver } from './carry-over.js';
 import { compareRows, metricsOf } from './compare.js';
-import { findSlips, type QuotedSlip, type Slip } from './slips.js';
+import { findSlips, type QuotedSlip } from './slips.js';
 import { type Tradeoff, tradeoffOn } from './tradeoff.js';
-import type { Validation } from './validation.js';
-
-/** `adapted` is of quick fits, each on the labels outside its fold. A bare encoder has no `source`. No rules apply. */
-export interface CrossValidation extends Partial<Comparison> {
-  adapted: Metrics;
-  summary: string;
-  folds: number;
-  /** What was kept together in a fold. */
-  by: 'documents' | 'sentences';
-  /** How many were scored. */
-  sentences: number;
-  /** F1 by the number of sentences trained on, from none. */
-  curve: { sentences: number; f1: number }[];
-  slips: Slip[];
-  /** Training on the labels did clear harm here, so the run did not do it. */
-  harmful: boolean;
-}
+import type { CrossValidation, Validation } from './validation.js';
 
 export interface Estimate {
   crossValidation: CrossValidation;

@@ -1,7 +1,10 @@
 // What a cross-validation finds.
 import type { ModelState } from '../../model/state.js';
+import type { Metrics } from '../../scoring/index.js';
 import type { Document, Predicted } from '../../text/document.js';
+import type { Comparison } from '../../workspace/gold-set.js';
 import type { Folds } from './folds.js';
+import type { Slip } from './slips.js';
 
 /** All rows are of the same documents, in the same order. */
 export interface Validation {
@@ -17,6 +20,22 @@ export interface Validation {
   /** By those last fits, on some unlabelled text. */
   probed: Predicted[];
   /** The stage must keep the model that it starts from. */
+  harmful: boolean;
+}
+
+/** `adapted` is of quick fits, each on the labels outside its fold. A bare encoder has no `source`. No rules apply. */
+export interface CrossValidation extends Partial<Comparison> {
+  adapted: Metrics;
+  summary: string;
+  folds: number;
+  /** What was kept together in a fold. */
+  by: 'documents' | 'sentences';
+  /** How many were scored. */
+  sentences: number;
+  /** F1 by the number of sentences trained on, from none. */
+  curve: { sentences: number; f1: number }[];
+  slips: Slip[];
+  /** Training on the labels did clear harm here, so the run did not do it. */
   harmful: boolean;
 }
 
