@@ -15,7 +15,7 @@ function describe(report: DistillReport, output: string): string {
     name: string,
     { layers, bytes, tokensPerSecond }: Omit<typeof teacher, 'name'>,
     agrees = '',
-  ) => [...[name, String(layers), count(bytes / 1e6), count(tokensPerSecond), agrees]];
+  ) => [name, String(layers), count(bytes / 1e6), count(tokensPerSecond), agrees];
   const sizes = table([
     ['', 'layers', 'MB', 'tokens a second', 'agreement'],
     row('teacher', teacher),

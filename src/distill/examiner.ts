@@ -5,9 +5,10 @@ import { predictAll } from '../model/predict.js';
 import { type ModelState, withPrecision } from '../model/state.js';
 import { sum } from '../numbers.js';
 import { readBlocks } from '../pipeline/blocks.js';
+import { elementCount } from '../pretrained/weights/tensors.js';
 import type { Control } from '../progress.js';
 import type { Document, Predicted } from '../text/document.js';
-import { answersIn } from '../text/labels.js';
+import { namesIn } from '../text/labels.js';
 import type { Candidate, Cost } from './report.js';
 
 const TIMED_SECONDS = 0.5;
@@ -42,7 +43,7 @@ export class Examiner {
   /** How many spans or labels the agreement rests on. Of classes, the commonest says little. */
   evidence({ task }: ModelState): number {
     const counts = new Map<string, number>();
-    for (const { label } of this.answers.flatMap(({ prediction }) => answersIn(prediction)))
+    for (const label of this.answers.flatMap(({ prediction }) => namesIn(prediction)))
       counts.set(label, (counts.get(label) ?? 0) + 1);
     return sum(counts.values()) - (task.exclusive ? Math.max(...counts.values()) : 0);
   }
@@ -59,7 +60,7 @@ export class Examiner {
     for (; seconds < TIMED_SECONDS; seconds = (performance.now() - started) / 1000, passes++)
       await this.#predict(state);
     const { layers, parameters: all } = state.spec.architecture;
-    const sizes = all.filter(({ whole }) => !whole).map(({ shape }) => shape.reduce((a, b) => a * b));
+    const sizes = all.filter(({ whole }) => !whole).map(({ shape }) => elementCount(shape));
     const parameters = sum(sizes) * state.network.members.length;
     return { layers, parameters, bytes: 4 * parameters, tokensPerSecond: (passes * this.tokens) / seconds };
   }

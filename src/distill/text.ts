@@ -1,6 +1,7 @@
 // What a student learns from, and what is held back to judge it.
 import { AcclimateError } from '../errors.js';
-import { withoutLabelled } from '../methods/useful.js';
+import { groupBy } from '../formats/lists.js';
+import { contentOf, withoutLabelled } from '../methods/useful.js';
 import { countFrom, sum } from '../numbers.js';
 import type { Reader } from '../pipeline/blocks.js';
 import type { CutOut } from '../pipeline/segments.js';
@@ -27,14 +28,9 @@ export interface Text {
 
 /** `sample` has sentences, or a classifier's inputs. One text is never on both sides, even with another target. */
 export function holdBack(sample: Document[], gold: Document[], reader: Reader, seed: number): Text {
-  const contentOf = ({ text, target }: Document) => JSON.stringify([text, target]);
   const distinct = [...new Map(withoutLabelled(sample, gold).map((own) => [contentOf(own), own])).values()];
   const byDocument = reader.units && new Set(distinct.map(({ origin }) => origin)).size >= MANY_DOCUMENTS;
-  const groups = new Map<unknown, Document[]>();
-  for (const document of distinct) {
-    const key = byDocument ? document.origin : keyOf(document, reader);
-    if (groups.get(key)?.push(document) === undefined) groups.set(key, [document]);
-  }
+  const groups = groupBy(distinct, (document) => (byDocument ? document.origin : keyOf(document, reader)));
   if (groups.size < FEWEST_TEXTS) {
     const message =
       'The data holds too little text to distil on and to check by. Give more, and check the paths.';

@@ -29,11 +29,10 @@ export async function runSetup(...flags: string[]): Promise<boolean> {
 
 /** Where install scripts are off, the first call finishes the set-up, unless that would take a compiler's minutes. */
 function isHalfInstalled(file: string): boolean {
+  if (existsSync(file) || existsSync(REASON)) return false;
   const engine = `@acclimate/engine-${process.platform}-${process.arch}`;
   const folders = createRequire(import.meta.url).resolve.paths(engine) ?? [];
-  return (
-    !existsSync(file) && !existsSync(REASON) && folders.some((folder) => existsSync(join(folder, engine)))
-  );
+  return folders.some((folder) => existsSync(join(folder, engine)));
 }
 
 function describeFailure(file: string, error: unknown): string {

@@ -13,7 +13,7 @@ import { selectDiverse } from './selection.js';
 /** Of the sample from which they are chosen. */
 export const POOL_TOKENS = 200_000;
 
-const contentOf = ({ text, target }: Document) => JSON.stringify([text, target?.start, target?.end]);
+export const contentOf = ({ text, target }: Document) => JSON.stringify([text, target?.start, target?.end]);
 
 /** A tagger's gold may be whole documents, while the pool has their sentences. */
 function labelledContents(document: Document): string[] {

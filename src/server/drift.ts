@@ -19,7 +19,7 @@ function findingsIn(prediction: Prediction): { label: string | null; score: numb
     : [prediction];
 }
 
-export class Tally {
+class Tally {
   #amount = 0;
   #score = 0;
   readonly #counts: Map<string, number>;

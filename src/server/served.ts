@@ -37,7 +37,7 @@ async function open(name: string, options: LoadOptions) {
   }
 }
 
-export type Loaded = Awaited<ReturnType<typeof open>>;
+type Loaded = Awaited<ReturnType<typeof open>>;
 
 export class Served {
   readonly #inTurn = inTurns();

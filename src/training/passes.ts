@@ -1,6 +1,7 @@
 // Passes that only count or choose. They run in the stage's precision, and a resumed run does not repeat a long one.
 import { predictAll, type PredictingOptions } from '../model/predict.js';
 import { type ModelState, withPrecision } from '../model/state.js';
+import { sum } from '../numbers.js';
 import type { Document, Predicted, Prediction } from '../text/document.js';
 import { hashDocuments } from './hash.js';
 import type { Run } from './run.js';
@@ -25,7 +26,7 @@ export const withoutText = (prediction: Prediction): Prediction => ({
 /** Of the model that the user gave. Their spans have no `text`. */
 export async function recalledPredictions(run: Run, documents: Document[]): Promise<Prediction[]> {
   const { workspace, stage } = run;
-  const total = documents.reduce((characters, { text }) => characters + text.length, 0);
+  const total = sum(documents.map(({ text }) => text.length));
   const predict = async () =>
     (await predictIn(run, workspace.source, documents, { ...workspace.control, total })).map(
       ({ prediction }) => withoutText(prediction),
